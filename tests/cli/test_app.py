@@ -158,6 +158,18 @@ def test_a_refusal_says_why_and_writes_nothing(command, line, message):
     assert [path.name for path in Path().iterdir()] == ["short.csv"]
 
 
+@pytest.mark.parametrize("source", ["~/in.csv", "link.csv", "hard.csv", "folder/../in.csv"])
+def test_the_input_is_never_overwritten_however_it_is_named(command, monkeypatch, tmp_path, source):
+    CASES.write_csv("in.csv")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    Path("link.csv").symlink_to("in.csv")
+    Path("hard.csv").hardlink_to("in.csv")
+    Path("folder").mkdir()
+    status, _, err = command(f"forecast {source} --model naive -o", tmp_path / "in.csv")
+    assert (status, Path("in.csv").read_text()) == (2, CASES.write_csv())
+    assert "is the input file" in err
+
+
 def test_help_loads_no_heavy_library():
     code = "import sys; from epivane.cli.app import run; run(['--help'])"
     code += "; print({'numpy', 'polars', 'numba'} & {*sys.modules})"

@@ -28,7 +28,7 @@ def check_destination(path: Path, suffixes: Collection[str], *inputs: object) ->
         raise EpivaneError(f"Cannot write {path}: it is a folder. Name a file.")
     if not path.absolute().parent.is_dir():
         raise EpivaneError(f"Cannot write {path}: the folder {path.parent} does not exist. Make it first.")
-    sources = [Path(one) for one in inputs if isinstance(one, str | os.PathLike)]
+    sources = [Path(one).expanduser() for one in inputs if isinstance(one, str | os.PathLike)]
     if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
         raise EpivaneError(f"{path} is the input file, and would be overwritten. Choose another name.")
 
