@@ -13,6 +13,7 @@ import numpy as np
 from measuring import duration, made_up_cases, print_table
 
 from epivane.core.calendar import Calendar
+from epivane.core.frequency import MONTHLY
 from epivane.core.panel import Series
 from epivane.core.run import one_blas_thread
 from epivane.registry.build import build
@@ -30,7 +31,7 @@ def ours(spec, panel, intervals=True):
     model = build(spec)
 
     def run(values):
-        fitted = model.fit_series(Series((), 408, values, Calendar("monthly")), HORIZON, np.random.default_rng(0))
+        fitted = model.fit_series(Series((), 408, values, Calendar(MONTHLY)), HORIZON, np.random.default_rng(0))
         return fitted.forecast(HORIZON) if intervals else fitted
 
     run(panel[0])

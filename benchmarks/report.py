@@ -17,7 +17,7 @@ import polars as pl
 from measuring import EPIVANE, duration, print_table, process
 
 import epivane
-from epivane.reporting.prospect import peak_of
+from epivane.summaries.horizon import peak_of
 
 KEYS = ["disease", "region"]
 RANGES = (0.5, 0.8, 0.95)

@@ -17,6 +17,7 @@ import polars as pl
 from measuring import EPIVANE, duration, print_table, process, seconds
 
 import epivane
+from epivane.core import frequency
 from epivane.core.calendar import Calendar
 from epivane.core.panel import Panel, Series
 from epivane.core.run import Run, one_blas_thread
@@ -24,7 +25,7 @@ from epivane.forecasters.ets import Ets
 from epivane.forecasters.sarima.model import Sarima
 
 KEYS = ["disease", "region"]
-MONTHLY = Calendar("monthly")
+MONTHLY = Calendar(frequency.MONTHLY)
 ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 SCARLET_FEVER_FORECASTS = [7039, 2998, 5816, 8759, 13938, 14393, 7584]
 HFMD_COEFFICIENTS = [0.434, -0.524, -0.394, -0.600]

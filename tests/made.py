@@ -5,11 +5,12 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
+from epivane.core import frequency
 from epivane.core.calendar import Calendar
 from epivane.core.panel import Panel, Series
 
-MONTHLY = Calendar("monthly")
-WEEKLY = Calendar("weekly", weekday=5)
+MONTHLY = Calendar(frequency.MONTHLY)
+WEEKLY = Calendar(frequency.WEEKLY, weekday=5)
 
 
 def seasonal(length, season=12, seed=0):

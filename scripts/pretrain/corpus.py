@@ -16,6 +16,7 @@ import polars as pl
 from holidays.registry import COUNTRIES
 
 from epivane.core.calendar import Calendar
+from epivane.core.frequency import FREQUENCIES, MONTHLY
 from epivane.core.holidays import calendar_effects
 from epivane.forecasters.pretrained.layout import layout_of
 
@@ -69,7 +70,7 @@ def as_matrix(group: pl.DataFrame) -> tuple[int, np.ndarray, list[Calendar]]:
     """The first period, values [series, periods], and each series' calendar."""
     frequency = "monthly" if (group["date"].dt.day() == 1).all() else "weekly"
     series = group.partition_by("disease", "region", maintain_order=True)
-    calendars = [Calendar(frequency, one["date"][0].weekday(), one["country"][0]) for one in series]
+    calendars = [Calendar(FREQUENCIES[frequency], one["date"][0].weekday(), one["country"][0]) for one in series]
     if frequency == "monthly":
         calendars = [replace(calendar, weekday=0) for calendar in calendars]
     periods = [calendar.periods(one["date"].to_numpy()) for calendar, one in zip(calendars, series, strict=True)]
@@ -88,7 +89,7 @@ def as_months(first: int, weekly: np.ndarray, calendars: list[Calendar]) -> tupl
     total, days = (np.add.reduceat(part, starts, axis=1) for part in (np.nan_to_num(daily), np.isfinite(daily) * 1.0))
     whole = np.round(total * np.diff(starts, append=len(months)) / days.clip(min=1))
     values = np.where(days >= 21, whole, np.nan)[:, 1:-1].astype(np.float32)
-    return int(months[0].astype(int)) + 1, values, [Calendar("monthly", 0, one.country) for one in calendars]
+    return int(months[0].astype(int)) + 1, values, [Calendar(MONTHLY, 0, one.country) for one in calendars]
 
 
 def effects_around(calendar: Calendar, first: int, length: int) -> np.ndarray:
@@ -121,7 +122,8 @@ def main() -> None:
                 corpus |= arrays(f"{source}-summed/{number}", *as_months(first, values, calendars))
     for frequency, season in (("monthly", 12), ("weekly", 52)):
         effects = [
-            effects_around(Calendar(frequency, 0, code), 35 * season, 20 * season) for code in SIMULATED_COUNTRIES
+            effects_around(Calendar(FREQUENCIES[frequency], 0, code), 35 * season, 20 * season)
+            for code in SIMULATED_COUNTRIES
         ]
         corpus[f"calendars/{season}"] = np.stack(effects)
     np.savez_compressed(args.out, **corpus)

@@ -95,7 +95,7 @@ def test_pandas_in_gives_pandas_out_with_unknown_alerts_missing():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"last": 0}, "--last must be"), ({"method": "farington"}, "Did you mean"), ({"model": "ets"}, "Add --method")],
+    [({"last": 0}, "last= must be"), ({"method": "farington"}, "Did you mean"), ({"model": "ets"}, "Add method=")],
 )
 def test_bad_alert_options_are_refused(options, message):
     with pytest.raises(EpivaneError, match=message):
@@ -136,7 +136,7 @@ def test_a_series_without_seasons_fails_unless_a_threshold_is_given():
     "options", [{"threshold": -1}, {"threshold": float("nan")}, {"threshold": "many"}, {"season_start": 40}]
 )
 def test_bad_threshold_options_are_refused(options):
-    with pytest.raises(EpivaneError, match=r"--threshold takes|--season-start"):
+    with pytest.raises(EpivaneError, match=r"threshold=|season_start="):
         epivane.thresholds(ending(), "naive", **options)
 
 

@@ -88,10 +88,10 @@ def test_the_forecast_of_a_rate_does_not_depend_on_its_unit():
     [
         ({"horizon": 1_000_000}, "between 1 and 120"),
         ({"horizon": 0}, "between 1 and 120"),
-        ({"jobs": 0}, "--jobs"),
+        ({"jobs": 0}, "jobs="),
         ({"country": "Atlantis"}, "ISO country code"),
         ({"ignore": "2021..2020"}, "ends before it begins"),
-        ({"ignore": "2015..2022"}, "no values outside --ignore"),
+        ({"ignore": "2015..2022"}, "no values outside ignore="),
         ({"bye": "region"}, "Did you mean 'by'"),
         ({"covariate": "rain"}, "not used by naive"),
     ],

@@ -1,7 +1,7 @@
 from datetime import date, timedelta
 from pathlib import Path
 
-import hubs
+import made_hubs as hubs
 import numpy as np
 import polars as pl
 import pytest
@@ -119,17 +119,17 @@ def test_another_required_target_is_a_warning_and_a_required_location_a_refusal(
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"target": None}, "needs --target"),
+        ({"target": None}, "needs target="),
         ({"target": "hops"}, "Did you mean 'hosp'"),
         ({"target": "peak"}, "not a number for each week ahead"),
         ({"reference_date": "18/11/2023"}, "not a date like"),
         ({"reference_date": "2023-11-15"}, "a Wednesday, but the cases' weeks end on a Saturday, such as 2023-11-18"),
         ({"reference_date": "2023-12-02"}, "no round 2023-12-02. The nearest: 2023-11-25"),
         ({"reference_date": "2033-11-19"}, "no value in the year before"),
-        ({"cases": WHOLE}, "add --until 2023-11-11"),
+        ({"cases": WHOLE}, "add until=.2023-11-11"),
         ({"samples": 11}, "exactly 10 samples"),
         ({"location": "US"}, "a file of one series"),
-        ({"cases": CASES.filter(region="US").drop("region"), "by": None}, "--location CODE"),
+        ({"cases": CASES.filter(region="US").drop("region"), "by": None}, "location=CODE"),
         ({"cases": CASES.with_columns(pl.col("region") + "x")}, "Use its codes: US, 01, 02"),
         ({"cases": CASES.with_columns(age="region"), "by": ["region", "age"]}, "The series differ by region, age"),
     ],
@@ -146,7 +146,7 @@ def test_percentages_are_not_cut_down_to_a_proportion(tmp_path):
 
 
 def test_hub_options_need_the_format():
-    with pytest.raises(EpivaneError, match="need --format hubverse"):
+    with pytest.raises(EpivaneError, match="need format=.hubverse"):
         epivane.forecast(CASES, "naive", by="region", target="hosp")
 
 
@@ -196,5 +196,5 @@ def test_hub_forecasts_that_cannot_be_scored_are_refused(spoil, message):
 
 
 def test_several_columns_of_values_are_refused_with_the_option_that_picks_one():
-    with pytest.raises(EpivaneError, match=r"several columns of values: cases, rate\. Name one with --value"):
+    with pytest.raises(EpivaneError, match=r"several columns of values: cases, rate\. Name one with value="):
         submit(CASES.with_columns(rate=pl.col("cases") / 7))

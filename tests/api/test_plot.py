@@ -9,7 +9,7 @@ import vl_convert
 from made import months, regions, seasonal, weeks
 
 import epivane
-from epivane.reporting.sheet import VEGA_LITE
+from epivane.figures.sheet import VEGA_LITE
 
 CASES = months(seasonal(72))
 SEVERAL = regions({"北京": CASES, "01": months(seasonal(72, seed=1))})

@@ -4,6 +4,7 @@ from made import seasonal
 
 from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError
+from epivane.core.frequency import FREQUENCIES
 from epivane.core.panel import Series
 from epivane.core.quantiles import MEDIAN
 from epivane.forecasters.sarima.model import Sarima
@@ -16,7 +17,7 @@ COUNTS = seasonal(120)
 
 
 def fit(spec, values=COUNTS, horizon=12, transform=None, frequency="monthly", **covariates):
-    series = Series((), 540, np.asarray(values, float), Calendar(frequency), covariates)
+    series = Series((), 540, np.asarray(values, float), Calendar(FREQUENCIES[frequency]), covariates)
     return build(spec, transform).fit_series(series, horizon, np.random.default_rng(0))
 
 

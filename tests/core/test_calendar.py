@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from made import MONTHLY, WEEKLY
 
 from epivane.core.calendar import Calendar
+from epivane.core.frequency import MONTHLY, WEEKLY
 
-calendars = st.builds(Calendar, st.sampled_from(["monthly", "weekly"]), st.integers(0, 6))
+calendars = st.builds(Calendar, st.sampled_from([MONTHLY, WEEKLY]), st.integers(0, 6))
 
 
 @given(calendars, st.integers(-3000, 5000))
@@ -15,7 +16,7 @@ def test_a_period_comes_back_from_its_date(calendar, period):
     day = calendar.dates(period)
     assert calendar.periods(day) == period
     assert calendar.periods(day - 1) == period - 1
-    assert day.item().day == 1 if calendar.monthly else day.item().weekday() == calendar.weekday
+    assert day.item().day == 1 if calendar.frequency == MONTHLY else day.item().weekday() == calendar.weekday
 
 
 def test_a_week_dated_by_saturday_began_on_sunday():

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from epivane.core.calendar import Calendar
+from epivane.core.frequency import MONTHLY, WEEKLY
 from epivane.core.holidays import EFFECTS, calendar_effects
 
 
@@ -11,7 +12,7 @@ def effects(calendar, day):
 
 
 def test_a_month_has_its_length_and_its_weekends():
-    february = effects(Calendar("monthly"), "2024-02-01")
+    february = effects(Calendar(MONTHLY), "2024-02-01")
     assert np.exp(february["length"]) * 365.2425 / 12 == pytest.approx(29)
     assert february["weekend"] == pytest.approx(8 / 29)
     assert february["holiday"] == february["known"] == 0
@@ -20,24 +21,24 @@ def test_a_month_has_its_length_and_its_weekends():
 @pytest.mark.parametrize("country", ["CN", "VN", "KR", "TW"])
 def test_the_lunar_new_year_moves_between_months(country):
     # It fell on 23 January 2012 and on 19 February 2015.
-    shares = [effects(Calendar("monthly", country=country), day)["lunar_new_year"] for day in ("2012-01", "2015-01")]
+    shares = [effects(Calendar(MONTHLY, country=country), day)["lunar_new_year"] for day in ("2012-01", "2015-01")]
     assert shares == pytest.approx([14 / 31, 0])
 
 
 def test_a_country_without_the_festival_has_none():
-    assert effects(Calendar("monthly", country="JP"), "2012-01")["lunar_new_year"] == 0
+    assert effects(Calendar(MONTHLY, country="JP"), "2012-01")["lunar_new_year"] == 0
 
 
 def test_a_week_dated_by_its_saturday_holds_the_days_before():
-    thanksgiving, after = (effects(Calendar("weekly", 5, "US"), day) for day in ("2023-11-25", "2023-12-02"))
+    thanksgiving, after = (effects(Calendar(WEEKLY, 5, "US"), day) for day in ("2023-11-25", "2023-12-02"))
     assert (thanksgiving["holiday"], after["holiday"]) == pytest.approx((1 / 7, 0))
 
 
 def test_worked_weekends_are_not_days_off():
     # China worked on Sunday 4 February 2024.
-    assert effects(Calendar("weekly", 0, "CN"), "2024-01-29")["weekend"] == pytest.approx(1 / 7)
+    assert effects(Calendar(WEEKLY, 0, "CN"), "2024-01-29")["weekend"] == pytest.approx(1 / 7)
 
 
 def test_a_period_does_not_depend_on_the_span_asked_for():
-    calendar = Calendar("weekly", 0, "DE")
+    calendar = Calendar(WEEKLY, 0, "DE")
     np.testing.assert_array_equal(calendar_effects(calendar, 2600, 2700)[60:70], calendar_effects(calendar, 2660, 2669))

@@ -5,18 +5,18 @@ from typing import Any, Literal, Unpack
 import numpy as np
 import polars as pl
 
-from epivane.analysis.alerts import alert_rows
-from epivane.analysis.exceedance import SEASONAL, chance_rows, level_rows
+from epivane.alerting.alerts import alert_rows
+from epivane.alerting.exceedance import SEASONAL, chance_rows, level_rows
 from epivane.api.job import Job, build_model
 from epivane.api.options import Frame, Options, Source, running
 from epivane.api.results import Result
-from epivane.core.errors import EpivaneError, nearest, require_whole, warn
-from epivane.evaluate.outlook import Training
-from epivane.io.frames import with_rates
+from epivane.core.errors import EpivaneError, require_between, suggest, warn
+from epivane.pipeline.forecasting import TrainingSet
+from epivane.writing.frames import with_rates
 
 Method = Literal["farrington", "forecast"]
 
-MOST_THRESHOLDS = 20
+MAX_THRESHOLDS = 20
 
 
 class Thresholds(Result):
@@ -44,9 +44,11 @@ def alert_table(
     data: Source, last: int | None, method: Method, model: str | None, transform: str | None, options: Mapping[str, Any]
 ) -> tuple[Job, pl.DataFrame]:
     if method not in ("farrington", "forecast"):
-        raise EpivaneError(f"There is no method {method!r}. {nearest(method, ['farrington', 'forecast'])}")
+        raise EpivaneError(f"There is no method {method!r}. {suggest(method, ['farrington', 'forecast'])}")
     if method == "farrington" and (model or transform or options.get("covariate")):
-        raise EpivaneError("Farrington's method takes no --model, --transform or --covariate. Add --method forecast.")
+        raise EpivaneError(
+            "Farrington's method takes no `--model`, `--transform` or `--covariate`. Add `--method forecast`."
+        )
     spec = build_model(model or "auto", transform, options) if method == "forecast" else None
     job = Job.open(data, options)
     empty = [position for position, series in enumerate(job.panel) if not len(series)]
@@ -75,16 +77,16 @@ def thresholds(
     """
     given = given_thresholds(threshold)
     if season_start is not None:
-        require_whole("--season-start (a month)", season_start, 1, 12)
+        require_between("`--season-start` (a month)", season_start, 1, 12)
     spec = build_model(model, transform, options)
     job = Job.open(data, options)
-    training, horizon = Training.of(job.panel, job.exclusions), job.horizon(horizon)
+    training, horizon = TrainingSet.of(job.panel, job.exclusions), job.horizon(horizon)
     with running(options) as run:
         levels = level_rows(training, run, season_start)
         lacking = dict(levels.drop_nulls("reason").select("position", "reason").rows())
         if not given:
             causes = {
-                position: training.left_out.get(position, f"{reason}. Give a --threshold.")
+                position: training.left_out.get(position, f"{reason}. Give a `--threshold`.")
                 for position, reason in lacking.items()
             }
             job.report_failures(causes, "set thresholds for")
@@ -105,6 +107,6 @@ def given_thresholds(threshold: float | Sequence[float] | None) -> list[float]:
         values = np.unique(np.asarray([] if threshold is None else threshold, dtype=np.float64)).tolist()
     except (TypeError, ValueError):
         values = [math.nan]
-    if len(values) > MOST_THRESHOLDS or not all(0 <= value < math.inf for value in values):
-        raise EpivaneError(f"--threshold takes up to {MOST_THRESHOLDS} numbers of at least 0, not {threshold!r}.")
+    if len(values) > MAX_THRESHOLDS or not all(0 <= value < math.inf for value in values):
+        raise EpivaneError(f"`--threshold` takes up to {MAX_THRESHOLDS} numbers of at least 0, not {threshold!r}.")
     return values

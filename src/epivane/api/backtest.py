@@ -9,16 +9,16 @@ import polars as pl
 from epivane.api.job import Job, build_models
 from epivane.api.options import Frame, Options, Source, running
 from epivane.api.plot import Gallery, Plan, Plotted
-from epivane.core.errors import EpivaneError, require_whole, warn
+from epivane.core.cases import Cases, to_panel
+from epivane.core.errors import EpivaneError, require_between, warn
 from epivane.core.model import Model
 from epivane.core.panel import Panel
-from epivane.evaluate.outlook import Exclusions, check_horizon, longest_horizon
-from epivane.evaluate.rolling import BASELINE, MOST_ORIGINS, Trial, Window, rolling_windows, trial
-from epivane.evaluate.significance import compare
-from epivane.evaluate.summary import summarise, with_baseline
-from epivane.io.cases import Cases
-from epivane.io.frames import to_panel, with_rates
+from epivane.evaluation.rolling import BASELINE, MAX_ORIGINS, Trial, Window, rolling_windows, trial
+from epivane.evaluation.significance import compare
+from epivane.evaluation.summary import summarise, with_baseline
+from epivane.pipeline.forecasting import Exclusions, check_horizon, longest_horizon
 from epivane.registry.build import build
+from epivane.writing.frames import with_rates
 
 _SCORE_KEYS = ["position", "model", "origin", "period", "horizon", "value"]
 
@@ -70,12 +70,12 @@ def backtest(
     if test is not None:
         if (horizon or test, origins or 1, step, as_of) != (test, 1, None, None):
             raise EpivaneError(
-                "--test N is one origin, N periods ahead. To roll the origin, use --horizon and --origins."
+                "`--test N` is one origin, N periods ahead. To roll the origin, use `--horizon` and `--origins`."
             )
         horizon, origins = test, 1
     job = Job.open(data, options, as_of)
     if test is not None:
-        require_whole("--test", test, 1, longest_horizon(job.panel.calendar))
+        require_between("`--test`", test, 1, longest_horizon(job.panel.calendar))
     horizon = job.horizon(horizon)
     check_horizon(horizon, job.panel)
     if as_of is None:
@@ -102,8 +102,8 @@ def score_table(job: Job, scores: pl.DataFrame) -> pl.DataFrame:
 
 def _published_windows(job: Job, origins: int | None, step: int) -> list[Window]:
     """A window for each period that was once the latest, showing the last version in which it was."""
-    require_whole("--origins", 1 if origins is None else origins, 1, MOST_ORIGINS)
-    require_whole("--step", step, 1, MOST_ORIGINS)
+    require_between("`--origins`", 1 if origins is None else origins, 1, MAX_ORIGINS)
+    require_between("`--step`", step, 1, MAX_ORIGINS)
     versions = (
         job.cases.frame.drop_nulls("value")
         .group_by("as_of")
@@ -115,7 +115,7 @@ def _published_windows(job: Job, origins: int | None, step: int) -> list[Window]
     )
     if versions.is_empty():
         raise EpivaneError(
-            "--as-of needs at least two versions that end in different periods, to score one on the other."
+            "`--as-of` needs at least two versions that end in different periods, to score one on the other."
         )
     return [
         Window(int(job.panel.calendar.periods(last)), partial(_published, job.cases, as_of))
@@ -131,7 +131,7 @@ def _report_failures(job: Job, made: Trial, models: Sequence[str]) -> None:
     """A series fails if a model that was asked for has no score on it. Missing some origins is only a warning."""
     scored = set(made.scores.select("position", "model").unique().rows())
     failures: dict[int, str] = {}
-    hidden = "" if job.exclusions == Exclusions() else ", or --ignore and --incomplete hide all those held out"
+    hidden = "" if job.exclusions == Exclusions() else ", or `--ignore` and `--incomplete` hide all those held out"
     for position, series in enumerate(job.panel):
         for model in models[:-1] or models:
             if (position, model) not in scored:

@@ -7,20 +7,20 @@ from typing import Any, Unpack, cast
 import numpy as np
 import polars as pl
 
-from epivane.analysis.annual import Years, compare_years
-from epivane.analysis.attempts import Attempts
-from epivane.analysis.description import ANALYSES, SUMMARISED, DescribeSettings, describe_series, summary
 from epivane.api.job import Job
 from epivane.api.options import Frame, Options, Source, running, several
 from epivane.api.plot import Gallery, Plotted
-from epivane.core.arrays import Floats, Table
-from epivane.core.errors import EpivaneError, listed, nearest
+from epivane.core.arrays import Columns, Floats
+from epivane.core.errors import EpivaneError, list_briefly, suggest
 from epivane.core.panel import Series
-from epivane.evaluate.outlook import Training
-from epivane.io.frames import stacked, with_rates
+from epivane.diagnostics.annual import Years, compare_years
+from epivane.diagnostics.attempts import Attempts
+from epivane.diagnostics.description import ANALYSES, SUMMARISED, DescribeSettings, describe_series, summary
+from epivane.pipeline.forecasting import TrainingSet
+from epivane.writing.frames import stacked, with_rates
 
 TABLES = ("summary", "comparison", *(name for name in ANALYSES if name != "overview"), "skipped")
-MOST_GROUPS = 40
+MAX_GROUPS = 40
 
 _NOTHING_SKIPPED = pl.DataFrame(schema={"position": pl.Int64, "analysis": pl.String, "reason": pl.String})
 _Subject = tuple[Series, Floats | None]  # with its population
@@ -78,7 +78,7 @@ def describe(
     spans = tuple(map(_years, several(years)))
     settings = DescribeSettings(cast(Any, transform), spans, hp_lambda, stl_seasonal, stl_trend, stl_robust)
     job = _open(data, compare, options)
-    training = Training.of(job.panel, job.exclusions)
+    training = TrainingSet.of(job.panel, job.exclusions)
     job.report_failures(training.left_out, "describe")
     subjects = dict(zip(training.positions.tolist(), _with_populations(job, training), strict=True))
     compared = _comparisons(job, subjects, compare) if compare is not None and "comparison" in wanted else []
@@ -96,28 +96,28 @@ def _open(data: Source, compare: str | None, options: Options) -> Job:
     try:
         return Job.open(data, options | {"by": [*by, compare]})
     except EpivaneError as error:
-        if not str(error).startswith(f"--by: there is no column {compare!r}"):
+        if not error.text.startswith(f"`--by`: there is no column {compare!r}"):
             raise
-        raise EpivaneError(str(error).replace("--by", "--compare", 1)) from None
+        raise EpivaneError(error.text.replace("`--by`", "`--compare`", 1)) from None
 
 
 def _wanted(tables: Sequence[str], compare: str | None) -> tuple[str, ...]:
     for name in tables:
         if name not in TABLES:
-            raise EpivaneError(f"There is no table {name!r}. {nearest(name, TABLES)}")
+            raise EpivaneError(f"There is no table {name!r}. {suggest(name, TABLES)}")
     if "comparison" in tables and compare is None:
-        raise EpivaneError("The table 'comparison' needs --compare COL, the column whose groups are compared.")
+        raise EpivaneError("The table 'comparison' needs `--compare COL`, the column whose groups are compared.")
     return tuple(name for name in tables if name != "skipped") or TABLES[:-1]
 
 
 def _years(text: str) -> tuple[int, int]:
     found = re.fullmatch(r"(\d{4})(?:\.\.|-)(\d{4})", str(text).strip())
     if not found or int(found[1]) > int(found[2]):
-        raise EpivaneError(f"--years {text!r} is not a span of years. Write FROM..TO, as in 2011..2017.")
+        raise EpivaneError(f"`--years {text!r}` is not a span of years. Write FROM..TO, as in 2011..2017.")
     return int(found[1]), int(found[2])
 
 
-def _with_populations(job: Job, training: Training) -> list[_Subject]:
+def _with_populations(job: Job, training: TrainingSet) -> list[_Subject]:
     history = training.history
     if "population" not in job.cases.frame.columns:
         return [(series, None) for series in history]
@@ -128,7 +128,7 @@ def _with_populations(job: Job, training: Training) -> list[_Subject]:
     return list(zip(history, np.split(populations, np.cumsum(lengths)[:-1]), strict=True))
 
 
-def _tables(wanted: Collection[str], settings: DescribeSettings, subject: _Subject) -> Mapping[str, Table]:
+def _tables(wanted: Collection[str], settings: DescribeSettings, subject: _Subject) -> Mapping[str, Columns]:
     series, population = subject
     names = [name for name in ANALYSES if name in wanted or ("summary" in wanted and name in SUMMARISED)]
     made = describe_series(series, names, settings, population)
@@ -137,19 +137,19 @@ def _tables(wanted: Collection[str], settings: DescribeSettings, subject: _Subje
     return {name: table for name, table in made.items() if name in wanted or name == "skipped"}
 
 
-def _comparisons(job: Job, subjects: Mapping[int, _Subject], column: str) -> list[tuple[int, Mapping[str, Table]]]:
+def _comparisons(job: Job, subjects: Mapping[int, _Subject], column: str) -> list[tuple[int, Mapping[str, Columns]]]:
     """Each series against every later one whose key differs in `column` alone."""
     if column not in job.panel.by:
-        raise EpivaneError(f"--compare {column}: add --by {column}, so that each group is a series.")
+        raise EpivaneError(f"`--compare {column}`: add `--by {column}`, so that each group is a series.")
     place = job.panel.by.index(column)
     families: dict[tuple[str, ...], list[tuple[int, str, Years]]] = defaultdict(list)
     for position, (series, population) in subjects.items():
         others = series.key[:place] + series.key[place + 1 :]
         families[others].append((position, series.key[place], Years.of(series, population)))
     largest = [group for _, group, _ in max(families.values(), key=len)]
-    if not 2 <= len(largest) <= MOST_GROUPS:
-        raise EpivaneError(f"--compare needs 2 to {MOST_GROUPS} groups, and {column} has {listed(largest)}.")
-    results: list[tuple[int, Mapping[str, Table]]] = []
+    if not 2 <= len(largest) <= MAX_GROUPS:
+        raise EpivaneError(f"`--compare` needs 2 to {MAX_GROUPS} groups, and {column} has {list_briefly(largest)}.")
+    results: list[tuple[int, Mapping[str, Columns]]] = []
     for family in families.values():
         for index, (position, _, years) in enumerate(family):
             attempts = Attempts()

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from epivane.analysis.alerts import alert_rows
-from epivane.analysis.description import describe_series
-from epivane.analysis.exceedance import chance_rows, level_rows
+from epivane.alerting.alerts import alert_rows
+from epivane.alerting.exceedance import chance_rows, level_rows
 from epivane.api.fit import fit_tables
 from epivane.api.forecast import forecast_table
 from epivane.api.job import Job
 from epivane.core.run import Run
-from epivane.evaluate.outlook import Outlook, Trained
-from epivane.io.write import write_csv
+from epivane.diagnostics.description import describe_series
+from epivane.pipeline.forecasting import FittedModel, PanelForecast
 from epivane.reporting.findings import DESCRIBED, Findings, Setting
-from epivane.reporting.measure import Measure
-from epivane.reporting.prospect import Prospect
-from epivane.reporting.record import Record
+from epivane.summaries.backtest import BacktestSummary
+from epivane.summaries.horizon import HorizonSummary
+from epivane.summaries.wording import Wording
+from epivane.writing.files import write_csv
 
 _DIGITS_DOWNLOADED = 6
 
@@ -25,7 +25,9 @@ _DIGITS_DOWNLOADED = 6
 class Evidence:
     """The work that is quicker for all series at once is done here; the rest waits until a series is asked for."""
 
-    def __init__(self, job: Job, trained: Trained, made: Outlook, thresholds: Sequence[float], run: Run) -> None:
+    def __init__(
+        self, job: Job, trained: FittedModel, made: PanelForecast, thresholds: Sequence[float], run: Run
+    ) -> None:
         self._job, self._run = job, run
         self._rows = _by_position(made.rows().with_row_index())
         self._table = forecast_table(job, made).with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS_DOWNLOADED))
@@ -42,9 +44,9 @@ class Evidence:
         """Of the series that have a forecast."""
         return list(self._rows)
 
-    def findings(self, position: int, setting: Setting, record: Record | None) -> Findings:
+    def findings(self, position: int, setting: Setting, record: BacktestSummary | None) -> Findings:
         series, rows = self._job.panel.series[position], self._rows[position]
-        measure, table = Measure.of(series, setting.cases.value_name), self._table.slice(rows["index"][0], rows.height)
+        measure, table = Wording.of(series, setting.cases.value_name), self._table.slice(rows["index"][0], rows.height)
         return Findings(
             setting=setting,
             series=series,
@@ -52,7 +54,7 @@ class Evidence:
             rows=rows,
             csv=(self._header, _csv(table).removeprefix(self._header)),
             population=table["population"][-1] if "population" in self._job.cases.frame.columns else None,
-            prospect=Prospect.of(series, rows, measure, self._run.rng()),
+            prospect=HorizonSummary.of(series, rows, measure, self._run.rng()),
             record=record,
             checks=self._checks[position],
             level=self._levels.row(position, named=True),

@@ -5,18 +5,18 @@ from epivane.api.forecast import forecast_table
 from epivane.api.job import Job, build_model
 from epivane.api.options import Frame, Options, Source, running
 from epivane.api.plot import Gallery, Plotted
-from epivane.core.arrays import Table
+from epivane.core.arrays import Columns
 from epivane.core.model import InSample
 from epivane.core.panel import Series
 from epivane.core.run import Run
-from epivane.evaluate.outlook import Trained, Training
-from epivane.io.frames import stacked, with_rates
+from epivane.pipeline.forecasting import FittedModel, TrainingSet
+from epivane.writing.frames import stacked, with_rates
 
 
 class Fit(Plotted):
     """A fitted model's tables: `summary`, the model's own (such as `coefficients`), `fitted`, and residual checks."""
 
-    def __init__(self, job: Job, trained: Trained, horizon: int, run: Run) -> None:
+    def __init__(self, job: Job, trained: FittedModel, horizon: int, run: Run) -> None:
         self._rows = stacked(fit_tables(trained, run))
         frames = {name: job.labelled(rows) for name, rows in self._rows.items()}
         if "fitted" in frames:
@@ -51,12 +51,12 @@ def fit(
     spec = build_model(model, transform, options)
     job = Job.open(data, options)
     with running(options) as run:
-        trained = Training.of(job.panel, job.exclusions).fit(spec, job.horizon(horizon), run)
+        trained = TrainingSet.of(job.panel, job.exclusions).fit(spec, job.horizon(horizon), run)
         job.report_failures(trained.training.failures(trained.fitted.failures if trained.fitted else {}), "fit")
         return Fit(job, trained, job.horizon(horizon), run)
 
 
-def fit_tables(trained: Trained, run: Run) -> Iterator[tuple[int, Mapping[str, Table]]]:
+def fit_tables(trained: FittedModel, run: Run) -> Iterator[tuple[int, Mapping[str, Columns]]]:
     """Each fitted series' position in the panel, with the model's own tables and the checks of its residuals."""
     if trained.fitted is None:
         return
@@ -69,8 +69,8 @@ def fit_tables(trained: Trained, run: Run) -> Iterator[tuple[int, Mapping[str, T
             yield int(training.positions[index]), {"summary": own["summary"], **own, **checks[index]}
 
 
-def _checks(pair: tuple[Series, InSample | None]) -> Mapping[str, Table]:
-    from epivane.analysis.residuals import residual_tables
+def _checks(pair: tuple[Series, InSample | None]) -> Mapping[str, Columns]:
+    from epivane.diagnostics.residuals import residual_tables
 
     series, in_sample = pair
     return {} if in_sample is None else residual_tables(series, in_sample)

@@ -8,8 +8,8 @@ from epivane.api.hub import Place, hub_request, hub_table
 from epivane.api.job import Job, build_model
 from epivane.api.options import Frame, Options, Source, running
 from epivane.core.quantiles import COLUMNS
-from epivane.evaluate.outlook import Outlook, outlook
-from epivane.io.frames import with_rates
+from epivane.pipeline.forecasting import PanelForecast, outlook
+from epivane.writing.frames import with_rates
 
 
 def forecast(
@@ -40,7 +40,7 @@ def forecast(
 
 def make_outlook(
     data: Source, model: str, horizon: int | None, transform: str | None, options: Mapping[str, Any]
-) -> tuple[Job, Outlook]:
+) -> tuple[Job, PanelForecast]:
     spec = build_model(model, transform, options)
     job = Job.open(data, options)
     with running(options) as run:
@@ -49,5 +49,5 @@ def make_outlook(
     return job, made
 
 
-def forecast_table(job: Job, made: Outlook) -> pl.DataFrame:
+def forecast_table(job: Job, made: PanelForecast) -> pl.DataFrame:
     return with_rates(job.labelled(made.rows()), job.cases, ["mean", *COLUMNS])

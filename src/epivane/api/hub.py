@@ -10,13 +10,13 @@ import polars as pl
 
 from epivane.api.job import Job, build_model
 from epivane.api.options import Source, running
-from epivane.core.errors import EpivaneError, nearest
-from epivane.evaluate.outlook import check_horizon, outlook
-from epivane.io.hub.config import read_hub
-from epivane.io.hub.files import FILE_NAME, name_faults, read_submission
-from epivane.io.hub.plan import Request, plan
-from epivane.io.hub.rules import faults, type_faults
-from epivane.io.hub.submission import check_scale, submission
+from epivane.core.errors import EpivaneError, suggest
+from epivane.hubs.config import read_hub
+from epivane.hubs.files import FILE_NAME, name_faults, read_submission
+from epivane.hubs.plan import Request, plan
+from epivane.hubs.rules import faults, type_faults
+from epivane.hubs.submission import check_scale, submission
+from epivane.pipeline.forecasting import check_horizon, outlook
 
 Place = str | os.PathLike[str]
 
@@ -32,17 +32,19 @@ def hub_request(
 ) -> Request | None:
     """What `forecast`'s options ask of a hub submission; None for an ordinary table."""
     if format not in ("table", "hubverse"):
-        raise EpivaneError(f"There is no format {format!r}. {nearest(format, ['table', 'hubverse'])}")
+        raise EpivaneError(f"There is no format {format!r}. {suggest(format, ['table', 'hubverse'])}")
     if format == "table":
         if any(option is not None for option in (target, reference_date, tasks, samples, location)):
-            raise EpivaneError("--target, --reference-date, --tasks, --samples and --location need --format hubverse.")
+            raise EpivaneError(
+                "`--target`, `--reference-date`, `--tasks`, `--samples` and `--location` need `--format hubverse`."
+            )
         return None
     if not target or reference_date is None:
-        raise EpivaneError('--format hubverse needs --target, such as "wk inc flu hosp", and --reference-date.')
+        raise EpivaneError('`--format hubverse` needs `--target`, such as "wk inc flu hosp", and `--reference-date`.')
     try:
         day = datetime.datetime.fromisoformat(str(reference_date)).date()
     except ValueError:
-        raise EpivaneError(f"--reference-date {reference_date!r} is not a date like 2024-01-06.") from None
+        raise EpivaneError(f"`--reference-date {reference_date!r}` is not a date like 2024-01-06.") from None
     return Request(target, day, None if tasks is None else read_hub(tasks), samples, location, horizon)
 
 

@@ -9,16 +9,16 @@ import polars as pl
 
 from epivane.api.options import Frame, Source, read_options, several
 from epivane.core.calendar import Calendar
+from epivane.core.cases import Cases, to_panel
 from epivane.core.countries import country_code
-from epivane.core.errors import EpivaneError, SeriesFailedWarning, listed, require_whole, warn
+from epivane.core.errors import EpivaneError, SeriesFailedWarning, list_briefly, require_between, warn
 from epivane.core.model import Model
 from epivane.core.panel import Panel
-from epivane.evaluate.outlook import Exclusions
-from epivane.io.cases import Cases
-from epivane.io.frames import labelled, like, to_panel
-from epivane.io.read import period_of, read_cases
+from epivane.pipeline.forecasting import Exclusions
+from epivane.reading.read import period_of, read_cases
 from epivane.registry.build import build, has_transform
 from epivane.registry.syntax import parse
+from epivane.writing.frames import labelled, like
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Job:
         return cls(source, options, cases, to_panel(cases), exclusions)
 
     def horizon(self, asked: int | None) -> int:
-        return self.panel.calendar.default_horizon if asked is None else asked
+        return self.panel.calendar.frequency.default_horizon if asked is None else asked
 
     def labelled(self, rows: pl.DataFrame) -> pl.DataFrame:
         return labelled(rows, self.panel)
@@ -55,7 +55,7 @@ class Job:
         names = defaultdict(list)
         for position, cause in by_position:
             names[cause].append(self.panel.series[position].name)
-        return listed([f"\n  {listed(those, most)}: {cause}" for cause, those in names.items()], most, "")
+        return list_briefly([f"\n  {list_briefly(those, most)}: {cause}" for cause, those in names.items()], most, "")
 
     def report_failures(
         self, failures: Mapping[int, str], doing: str = "forecast", others_succeeded: bool = False
@@ -79,9 +79,9 @@ def build_models(specs: str | Sequence[str], transform: str | None, options: Map
         raise EpivaneError("Name at least one model; see `epivane models`.")
     names = " or ".join(models)
     if transform not in (None, "auto") and not any(map(has_transform, models.values())):
-        warn(f"--transform has no effect on {names}, which chooses its own scale.")
+        warn(f"`--transform` has no effect on {names}, which chooses its own scale.")
     if options.get("covariate") and not any(getattr(model, "takes_covariates", False) for model in models.values()):
-        raise EpivaneError(f"--covariate is not used by {names}. Choose --model sarima or --model narx.")
+        raise EpivaneError(f"`--covariate` is not used by {names}. Choose `--model sarima` or `--model narx`.")
     return models
 
 
@@ -93,7 +93,7 @@ def build_model(spec: str, transform: str | None, options: Mapping[str, Any]) ->
 
 def _exclusions(options: Mapping[str, Any], calendar: Calendar) -> Exclusions:
     incomplete = options.get("incomplete") or 0
-    require_whole("--incomplete", incomplete, 0, calendar.season)
+    require_between("`--incomplete`", incomplete, 0, calendar.season)
     return Exclusions(tuple(_span(text, calendar) for text in several(options.get("ignore"))), incomplete)
 
 
@@ -101,10 +101,10 @@ def _span(text: str, calendar: Calendar) -> tuple[int, int]:
     start, dots, end = str(text).partition("..")
     remedy = "Write FROM..TO, as in 2020-02..2022-12, 2020..2022 or 2020-W10..2021-W20."
     try:
-        first, _ = period_of(start, calendar, "--ignore")
-        _, last = period_of(end if dots else start, calendar, "--ignore")
+        first, _ = period_of(start, calendar, "`--ignore`")
+        _, last = period_of(end if dots else start, calendar, "`--ignore`")
     except EpivaneError as error:
-        raise EpivaneError(f"--ignore {text} is not a span of periods. {remedy}") from error
+        raise EpivaneError(f"`--ignore {text}` is not a span of periods. {remedy}") from error
     if first > last:
-        raise EpivaneError(f"--ignore {text} ends before it begins. {remedy}")
+        raise EpivaneError(f"`--ignore {text}` ends before it begins. {remedy}")
     return first, last

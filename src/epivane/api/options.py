@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
-from epivane.core.errors import EpivaneError, nearest
+from epivane.core.errors import EpivaneError, suggest
 from epivane.core.run import Progress, Run, one_blas_thread
-from epivane.io.options import ReadOptions
+from epivane.reading.options import ReadOptions
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -46,7 +46,7 @@ class Options(Reading, total=False):
 
 def read_options(options: Mapping[str, Any], as_of: str | None = None) -> ReadOptions:
     for name in options.keys() - Options.__optional_keys__:
-        raise EpivaneError(f"There is no option {name!r}. {nearest(name, sorted(Options.__optional_keys__))}")
+        raise EpivaneError(f"There is no option {name!r}. {suggest(name, sorted(Options.__optional_keys__))}")
     given = _given(options, [field.name for field in fields(ReadOptions)])
     given.update((name, several(options.get(name))) for name in ("by", "covariate"))
     return ReadOptions(**given, as_of=as_of)

@@ -5,12 +5,12 @@ import polars as pl
 
 from epivane.api.forecast import make_outlook
 from epivane.api.options import Frame, Options, Source, running
-from epivane.core.errors import EpivaneError, require_whole
-from epivane.core.paths import sample_paths
-from epivane.evaluate.outlook import MOST_ROWS
-from epivane.io.frames import with_rates
+from epivane.core.errors import EpivaneError, require_between
+from epivane.pipeline.forecasting import MAX_ROWS
+from epivane.pipeline.paths import sample_paths
+from epivane.writing.frames import with_rates
 
-MOST_PATHS = 100_000
+MAX_PATHS = 100_000
 
 
 def paths(
@@ -27,10 +27,10 @@ def paths(
     Sum a path, or take its highest value, to get the range of a total or a peak; quantiles cannot be summed.
     A path is joint over horizons only: do not add up the paths of different series.
     """
-    require_whole("count", count, 1, MOST_PATHS)
+    require_between("count", count, 1, MAX_PATHS)
     job, made = make_outlook(data, model, horizon, transform, options)
-    if count * made.horizon * len(job.panel) > MOST_ROWS:
-        raise EpivaneError(f"These paths would be past the limit of {MOST_ROWS:,} rows. Lower count or split the file.")
+    if count * made.horizon * len(job.panel) > MAX_ROWS:
+        raise EpivaneError(f"These paths would be past the limit of {MAX_ROWS:,} rows. Lower count or split the file.")
     with running(options) as run:
         drawn = {
             position: sample_paths(series, ahead.quantiles, count, run.rng())

@@ -10,18 +10,18 @@ from epivane.api.forecast import make_outlook
 from epivane.api.job import Job
 from epivane.api.options import Options, Source, several
 from epivane.api.results import Result
-from epivane.core.errors import EpivaneError, nearest, warn
+from epivane.core.errors import EpivaneError, suggest, warn
 from epivane.core.model import Model
-from epivane.evaluate.rolling import Window
-from epivane.io.write import check_destination, replacing
+from epivane.evaluation.rolling import Window
+from epivane.writing.files import check_destination, replacing
 
 if TYPE_CHECKING:
     from altair import VConcatChart
 
-    from epivane.reporting.plot import Plot
+    from epivane.figures.plot import Plot
 
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
-MOST_SERIES_DRAWN, MOST_PANELS = 12, 72
+MAX_SERIES_DRAWN, MAX_PANELS = 12, 72
 
 Names = str | Sequence[str] | None
 Figures = Mapping[str, Iterable["Plot"]]
@@ -49,7 +49,7 @@ class Gallery:
         return list(self.figures_of(self._by_size(self.positions)[0]))
 
     def plot(self, figure: Names = None, series: Names = None, path: str | Path | None = None) -> "VConcatChart":
-        from epivane.reporting.sheet import save, sheet
+        from epivane.figures.sheet import save, sheet
 
         if path is not None:
             check_destination(Path(path), FIGURE_SUFFIXES, self.job.source)
@@ -70,23 +70,23 @@ class Gallery:
         known = {self.job.panel.series[position].name: position for position in self.positions}
         for name in names:
             if name not in known:
-                raise EpivaneError(f"There is no series {name!r} to draw. {nearest(str(name), known)}")
+                raise EpivaneError(f"There is no series {name!r} to draw. {suggest(str(name), known)}")
         return [known[name] for name in dict.fromkeys(names)] or self.positions
 
     def _by_size(self, positions: Sequence[int]) -> list[int]:
         return sorted(positions, key=lambda position: -self.job.panel.series[position].known.sum())
 
     def _each(self, chosen: Sequence[int], names: Sequence[str]) -> list["Plot"]:
-        each = {position: self.figures_of(position) for position in sorted(self._by_size(chosen)[:MOST_SERIES_DRAWN])}
+        each = {position: self.figures_of(position) for position in sorted(self._by_size(chosen)[:MAX_SERIES_DRAWN])}
         wanted = _named(names, list({name: None for figures in each.values() for name in figures}), self.usual)
         plots = []
         for position, figures in each.items():
             own, name = _plots(figures, wanted)[: None if names else 1], self.job.panel.series[position].name
             plots += [replace(plot, title=name if len(own) == 1 else f"{name}: {plot.title}") for plot in own]
-        if len(plots) > MOST_PANELS:
-            raise EpivaneError(f"That is {len(plots)} panels, and a picture holds {MOST_PANELS}. Name a --series.")
+        if len(plots) > MAX_PANELS:
+            raise EpivaneError(f"That is {len(plots)} panels, and a picture holds {MAX_PANELS}. Name a `--series`.")
         if len(chosen) > len(each):
-            warn(f"Drew the {len(each)} largest of {len(chosen):,} series. Choose others with --series NAME.")
+            warn(f"Drew the {len(each)} largest of {len(chosen):,} series. Choose others with `--series NAME`.")
         return plots
 
 
@@ -94,7 +94,7 @@ def _named(names: Sequence[str], known: Sequence[str], usual: Sequence[str]) -> 
     if not known:
         raise EpivaneError("None of these tables has a figure. Ask for all the tables.")
     for name in set(names) - {"all", *known}:
-        raise EpivaneError(f"There is no figure {name!r} for this data and model. {nearest(name, known)}")
+        raise EpivaneError(f"There is no figure {name!r} for this data and model. {suggest(name, known)}")
     return known if "all" in names else names or [name for name in usual if name in known] or known
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from epivane.api.options import Frame, Reading, Source, read_options
-from epivane.core.errors import require_whole, warn
+from epivane.core.cases import Cases
+from epivane.core.errors import require_between, warn
 from epivane.core.panel import PER
-from epivane.io.cases import Cases
-from epivane.io.frames import like, own_name
-from epivane.io.read import read_cases
+from epivane.reading.read import read_cases
+from epivane.writing.frames import like, own_name
 
 
 def read(data: Source, *, incomplete: int | None = None, **options: Unpack[Reading]) -> Frame:
@@ -30,7 +30,7 @@ def understand(data: Source, options: Reading, incomplete: int | None) -> Cases:
 def _without_incomplete(cases: Cases, count: int) -> Cases:
     calendar = cases.calendar
     known = calendar.periods(cases.frame.drop_nulls("value")["date"].to_numpy())
-    require_whole("--incomplete", count, 0, min(calendar.season, int(np.ptp(known))))
+    require_between("`--incomplete`", count, 0, min(calendar.season, int(np.ptp(known))))
     last = int(known.max()) - count
     fact = f"What follows {calendar.label(last)} is incomplete, and left out."
     complete = cases.frame.filter(pl.col("date") <= calendar.dates(last).item())

@@ -13,15 +13,15 @@ from epivane.api.results import Result
 from epivane.core.errors import EpivaneError
 from epivane.core.model import Model
 from epivane.core.run import Run
-from epivane.evaluate.outlook import Outlook, Training
-from epivane.evaluate.rolling import rolling_windows, trial
-from epivane.io.write import check_destination, replacing
+from epivane.evaluation.rolling import rolling_windows, trial
+from epivane.pipeline.forecasting import PanelForecast, TrainingSet
 from epivane.reporting.findings import Setting
 from epivane.reporting.invocation import Invocation
 from epivane.reporting.page import Page
-from epivane.reporting.record import overall_record, series_records
+from epivane.summaries.backtest import summarise_by_series, summarise_overall
+from epivane.writing.files import check_destination, replacing
 
-MOST_SERIES = 5_000
+MAX_SERIES = 5_000
 
 
 class Report(Result):
@@ -53,12 +53,12 @@ def report(
     check_destination(path, (".html", ".htm"), data)
     thresholds, asked = given_thresholds(threshold), build_models(model, transform, options)
     job = Job.open(data, options)
-    if len(job.panel) > MOST_SERIES:
-        raise EpivaneError(f"A report holds up to {MOST_SERIES:,} series, not {len(job.panel):,}. Split the file.")
+    if len(job.panel) > MAX_SERIES:
+        raise EpivaneError(f"A report holds up to {MAX_SERIES:,} series, not {len(job.panel):,}. Split the file.")
     horizon, models = job.horizon(horizon), with_seasonal_naive(asked)
     own = {"model": list(asked), "horizon": horizon, "origins": origins, "threshold": thresholds, "title": title}
     with running(options) as run:
-        trained = Training.of(job.panel, job.exclusions).fit(next(iter(asked.values())), horizon, run)
+        trained = TrainingSet.of(job.panel, job.exclusions).fit(next(iter(asked.values())), horizon, run)
         made = trained.outlook(horizon, run)
         job.report_failures(made.failures)
         invocation = Invocation.of(data, {**options, **own, "transform": transform, "seed": run.seed})
@@ -70,7 +70,7 @@ def report(
     return Report(job, path, job.labelled(pl.DataFrame(summary, infer_schema_length=None).fill_nan(None)))
 
 
-def _setting(job: Job, made: Outlook, invocation: Invocation, models: Sequence[str]) -> Setting:
+def _setting(job: Job, made: PanelForecast, invocation: Invocation, models: Sequence[str]) -> Setting:
     return Setting(
         asked=invocation,
         cases=job.cases,
@@ -93,11 +93,13 @@ def _page(
 ) -> tuple[str, list[dict[str, Any]]]:
     """The HTML, and a row a series of the figures that it opens with."""
     page, summary = Page(setting, several=len(evidence.positions) + len(setting.failures) > 1), []
-    records = {} if scores is None else series_records(scores)
+    records = {} if scores is None else summarise_by_series(scores)
     with run.progress("Writing the report", len(evidence.positions)) as advance:
         for position in evidence.positions:
             found = evidence.findings(position, setting, records.get(position))
             page.add(found)
             summary.append({"position": position, **found.summary()})
             advance(1)
-    return page.html(found.measure, found.prospect.horizon, None if scores is None else overall_record(scores)), summary
+    return page.html(
+        found.measure, found.prospect.horizon, None if scores is None else summarise_overall(scores)
+    ), summary

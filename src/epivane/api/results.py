@@ -6,7 +6,7 @@ import polars as pl
 
 from epivane.api.job import Job
 from epivane.api.options import Frame
-from epivane.core.errors import nearest
+from epivane.core.errors import suggest
 
 
 class Result:
@@ -29,7 +29,7 @@ class Result:
         if name.startswith("_"):
             raise AttributeError(name)
         if name not in self._frames:
-            raise AttributeError(f"There is no table {name!r}. {nearest(name, self._frames)}")
+            raise AttributeError(f"There is no table {name!r}. {suggest(name, self._frames)}")
         return self._job.returned(self._frames[name])
 
     def __dir__(self) -> list[str]:

@@ -5,15 +5,15 @@ import polars as pl
 from epivane.api.backtest import score_table
 from epivane.api.job import Job
 from epivane.api.options import Frame, Options, Source, running
-from epivane.core.errors import EpivaneError, nearest, warn
-from epivane.evaluate.outlook import Training, check_horizon
-from epivane.evaluate.rolling import BASELINE, Window, scored, trial
-from epivane.evaluate.summary import summarise, with_baseline
-from epivane.io.forecasts import parse_forecasts
-from epivane.io.frames import like
-from epivane.io.hub.files import is_hub_table, read_forecast_files
-from epivane.io.hub.scoring import hub_forecasts, varying_keys
+from epivane.core.errors import EpivaneError, suggest, warn
+from epivane.evaluation.rolling import BASELINE, Window, scored, trial
+from epivane.evaluation.summary import summarise, with_baseline
+from epivane.hubs.files import is_hub_table, read_forecast_files
+from epivane.hubs.scoring import hub_forecasts, varying_keys
+from epivane.pipeline.forecasting import TrainingSet, check_horizon
+from epivane.reading.forecasts import parse_forecasts
 from epivane.registry.build import build
+from epivane.writing.frames import like
 
 Per = Literal["series", "horizon", "model", "forecast"]
 
@@ -28,9 +28,9 @@ def score(
     `forecasts` may be hubverse output, or a folder of it; `target` picks one of several targets there.
     """
     if per not in _GROUPS:
-        raise EpivaneError(f"per cannot be {per!r}. {nearest(per, _GROUPS)}")
+        raise EpivaneError(f"per cannot be {per!r}. {suggest(per, _GROUPS)}")
     job, rows = _open(forecasts, data, target, options)
-    scores = scored(rows, Training.of(job.panel, job.exclusions))
+    scores = scored(rows, TrainingSet.of(job.panel, job.exclusions))
     if scores.is_empty():
         first, last = map(job.panel.calendar.label, rows["period"].sort()[[0, -1]])
         raise EpivaneError(
@@ -51,7 +51,7 @@ def _open(forecasts: Source, data: Source, target: str | None, options: Options)
         job = Job.open(data, options | {"by": options.get("by") or varying_keys(table)})
         return job, hub_forecasts(table, target, job.panel)
     if target is not None:
-        raise EpivaneError("--target is for hubverse files, and these forecasts are not one. Leave it out.")
+        raise EpivaneError("`--target` is for hubverse files, and these forecasts are not one. Leave it out.")
     from_csv = not hasattr(forecasts, "columns") and not str(forecasts).lower().endswith((".parquet", ".xlsx"))
     table, keys = parse_forecasts(table, from_csv)
     job = Job.open(data, options | {"by": options.get("by") or keys})
@@ -64,7 +64,7 @@ def _matched(table: pl.DataFrame, keys: tuple[str, ...], job: Job) -> pl.DataFra
     if set(keys) != set(panel.by):
         raise EpivaneError(
             f"The forecasts name their series by {list(keys)}, but the cases by {list(panel.by)}. "
-            "Give the --by and --value that made the forecasts."
+            "Give the `--by` and `--value` that made the forecasts."
         )
     place = f"position of {keys}"  # longer than any key's name
     positions = job.labelled(pl.DataFrame({"position": range(len(panel)), place: range(len(panel))}))
@@ -78,7 +78,7 @@ def _matched(table: pl.DataFrame, keys: tuple[str, ...], job: Job) -> pl.DataFra
     if len(strays := dates[panel.calendar.dates(periods) != dates]):
         raise EpivaneError(
             f"The forecast for {strays[0]} matches no {panel.calendar.unit} of the cases. "
-            "Read the cases with the --weeks and --frequency that made the forecasts."
+            "Read the cases with the `--weeks` and `--frequency` that made the forecasts."
         )
     rows = rows.drop(*keys, "date").rename({place: "position"}).with_columns(period=periods)
     return rows.with_columns(origin=pl.col("period") - pl.col("horizon")).sort("position", "model", "origin", "horizon")

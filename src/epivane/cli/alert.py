@@ -53,12 +53,12 @@ def alert(
 
 
 def _show_alerts(table: "pl.DataFrame", by: Sequence[str]) -> None:
-    from epivane.cli.display import MOST_ROWS, show
-    from epivane.io.frames import own_name
+    from epivane.cli.display import MAX_ROWS, show
+    from epivane.writing.frames import own_name
 
     alerts, reasons = (table[own_name(name, by)] for name in ("alert", "reason"))
     shown = table if reasons.is_not_null().any() else table.drop(reasons.name)
-    if table.height <= MOST_ROWS:
+    if table.height <= MAX_ROWS:
         show(shown)
     elif alerts.any():
         show(table.filter(alerts).drop(alerts.name, reasons.name).sort("date", descending=True, maintain_order=True))
@@ -97,7 +97,7 @@ def _show_thresholds(tables: "Tables", by: Sequence[str]) -> None:
     import polars as pl
 
     from epivane.cli.display import show
-    from epivane.io.frames import own_name
+    from epivane.writing.frames import own_name
 
     def column(name: str) -> pl.Expr:
         return pl.col(own_name(name, by))

@@ -99,7 +99,7 @@ def run(arguments: list[str]) -> int:
             if done.code:
                 return int(done.code)
         except EpivaneError as error:
-            note(f"Error: {error}")
+            note(f"Error: {error.command_line}")
             return REFUSED
         except (OSError, MemoryError) as error:
             cause = error if isinstance(error, OSError) else "out of memory. Split the file, or use fewer --jobs."

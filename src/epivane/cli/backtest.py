@@ -68,7 +68,7 @@ def backtest(
 
 
 def note_zeros(scores: "pl.DataFrame", by: Sequence[str]) -> None:
-    from epivane.io.frames import own_name
+    from epivane.writing.frames import own_name
 
     first = scores.filter(model=scores["model"][0])
     if zeros := first[own_name("zeros", by)].sum():

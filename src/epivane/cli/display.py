@@ -13,11 +13,11 @@ from rich.text import Text
 
 from epivane.cli.messages import printable
 
-MOST_ROWS = 40
+MAX_ROWS = 40
 _WRAPPED_FROM = 24  # characters; longer text may take several lines
 
 
-def show(table: pl.DataFrame, title: str = "", columns: Sequence[str] | None = None, most: int = MOST_ROWS) -> None:
+def show(table: pl.DataFrame, title: str = "", columns: Sequence[str] | None = None, most: int = MAX_ROWS) -> None:
     """The table's first rows, with those of `columns` that it has.
 
     If it is too wide, a single row is turned on its side, and several go on in blocks that repeat the first column.

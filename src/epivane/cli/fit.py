@@ -53,7 +53,7 @@ def fit(
 def _records(tables: "Tables", by: Sequence[str]) -> list[dict[str, Any]]:
     """The summary's fields at the top, coefficients by name, and each other table as a list of rows."""
     from epivane.cli.output import by_series
-    from epivane.io.frames import own_name
+    from epivane.writing.frames import own_name
 
     records, term, estimate = [], own_name("term", by), own_name("estimate", by)
     for record in by_series(tables, by):

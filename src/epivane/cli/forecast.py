@@ -21,7 +21,7 @@ from epivane.core.errors import EpivaneError
 if TYPE_CHECKING:
     from epivane.api.job import Job
     from epivane.cli.plot import Picture
-    from epivane.evaluate.outlook import Outlook
+    from epivane.pipeline.forecasting import PanelForecast
 
 
 @with_options(Reading, History, Modelling, Running, Drawing)
@@ -58,13 +58,13 @@ def forecast(
     destination.send({"forecast": forecast_table(job, made)}, job.panel.by, partial(_show, job, made), draw=draw)
 
 
-def _draw(picture: "Picture", job: "Job", made: "Outlook") -> None:
+def _draw(picture: "Picture", job: "Job", made: "PanelForecast") -> None:
     from epivane.api.galleries import forecast_gallery
 
     picture.draw(forecast_gallery(job, made))
 
 
-def _show(job: "Job", made: "Outlook") -> None:
+def _show(job: "Job", made: "PanelForecast") -> None:
     from epivane.cli.outlook import show_outlook
 
     show_outlook(job, made)

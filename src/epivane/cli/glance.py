@@ -10,10 +10,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from epivane.analysis.years import MONTHS
 from epivane.api.describe import Description
-from epivane.cli.display import MOST_ROWS, format_cell, show
+from epivane.cli.display import MAX_ROWS, format_cell, show
 from epivane.cli.output import Tables
+from epivane.core.calendar import MONTHS
 
 Row = Mapping[str, Any]
 
@@ -34,18 +34,18 @@ def show_one(result: Description) -> None:
     for topic, finding in findings:
         grid.add_row(Text(topic, style="bold"), Text(finding))
     Console(highlight=False).print(grid, "")
-    _show_years(tables["annual"].tail(MOST_ROWS), row["unit"])
+    _show_years(tables["annual"].tail(MAX_ROWS), row["unit"])
     if "season" in tables:
         _show_season(tables["season"], "per 100,000" if "yearly_rate" in row else "mean")
 
 
 def show_many(result: Description) -> None:
-    rows = [_glance(name, tables) for name, tables in islice(result.each(), MOST_ROWS)]
+    rows = [_glance(name, tables) for name, tables in islice(result.each(), MAX_ROWS)]
     count = result.summary.height
     glance = pl.DataFrame(rows, infer_schema_length=None)
     show(glance, f"{count:,} series (* marks a change with p < 0.05)")
-    if count > MOST_ROWS:
-        print(f"... and {count - MOST_ROWS:,} more series; -o PATH writes them all.\n")
+    if count > MAX_ROWS:
+        print(f"... and {count - MAX_ROWS:,} more series; -o PATH writes them all.\n")
     tables = result.tables
     if "annual_change" in tables and tables["annual_change"].select(result.by).is_duplicated().any():
         show(tables["annual_change"], "Annual percent change, with 95% limits")

@@ -9,7 +9,7 @@ from epivane.core.errors import EpivaneError, warn
 
 if TYPE_CHECKING:
     from epivane.cli.output import Destination
-    from epivane.io.hub.plan import Request
+    from epivane.hubs.plan import Request
 
 
 def _option(help: str, metavar: str | None = None) -> Any:
@@ -30,7 +30,7 @@ def submit(
     import polars as pl
 
     from epivane.api.hub import hub_table
-    from epivane.io.hub.files import name_faults
+    from epivane.hubs.files import name_faults
 
     suffix = to.path.suffix.lower() if to.path else ".csv"
     if suffix == ".xlsx":

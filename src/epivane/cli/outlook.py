@@ -8,33 +8,33 @@ from rich.table import Table
 from rich.text import Text
 
 from epivane.api.job import Job
-from epivane.cli.display import MOST_ROWS
+from epivane.cli.display import MAX_ROWS
 from epivane.cli.messages import printable
 from epivane.core.arrays import Floats, Ints
 from epivane.core.panel import Series
 from epivane.core.run import Run
-from epivane.evaluate.outlook import Outlook
-from epivane.io.frames import with_rates
-from epivane.reporting.measure import Measure, number
-from epivane.reporting.prospect import Prospect
+from epivane.pipeline.forecasting import PanelForecast
+from epivane.summaries.horizon import HorizonSummary
+from epivane.summaries.wording import Wording, number
+from epivane.writing.frames import with_rates
 
 _BAR_WIDTH, _PAST_SHOWN, _AHEAD_SHOWN = 28, 12, 12
-_LEAST_FOR_NAMES = 14
+_MIN_FOR_NAMES = 14
 # By whether the console is limited to ASCII.
 _HEIGHTS = {False: "▁▂▃▄▅▆▇█", True: "_.,-~=*#"}
 _SHADES = {False: " ░▒█", True: " -=#"}
 _QUANTILES = ["q0.025", "q0.25", "q0.5", "q0.75", "q0.975"]
 
 
-def show_outlook(job: Job, made: Outlook) -> None:
+def show_outlook(job: Job, made: PanelForecast) -> None:
     console, rows = Console(highlight=False), made.rows()
     positions = rows["position"].unique(maintain_order=True).to_list()
     if len(positions) == 1:
         _show_one(console, job, rows)
     else:
-        _show_many(console, job, made, rows, positions[:MOST_ROWS])
-    if len(positions) > MOST_ROWS:
-        console.print(f"... and {len(positions) - MOST_ROWS:,} more series.")
+        _show_many(console, job, made, rows, positions[:MAX_ROWS])
+    if len(positions) > MAX_ROWS:
+        console.print(f"... and {len(positions) - MAX_ROWS:,} more series.")
     console.print("Every quantile: -o forecast.csv. A chart: --plot forecast.png.", style="dim")
 
 
@@ -60,7 +60,7 @@ def _show_one(console: Console, job: Job, rows: pl.DataFrame) -> None:
         console.print("* Still being reported, and not in the last row.")
 
 
-def _show_many(console: Console, job: Job, made: Outlook, rows: pl.DataFrame, positions: list[int]) -> None:
+def _show_many(console: Console, job: Job, made: PanelForecast, rows: pl.DataFrame, positions: list[int]) -> None:
     each = {position: _prospect(job, rows.filter(position=position)) for position in positions}
     first = next(iter(each.values()))[0]
     totals = any(measure.counts for measure, _, _ in each.values())
@@ -91,14 +91,14 @@ def _show_many(console: Console, job: Job, made: Outlook, rows: pl.DataFrame, po
 def _room_for_chart(console: Console, lines: list[list[str]]) -> int:
     """What is left of the width beside the figures and the names, which may wrap but must stay readable."""
     names, *figures = (max(map(len, cells)) + 2 for cells in zip(*lines, strict=True))
-    return console.width - min(names, _LEAST_FOR_NAMES) - sum(figures)
+    return console.width - min(names, _MIN_FOR_NAMES) - sum(figures)
 
 
-def _prospect(job: Job, rows: pl.DataFrame) -> tuple[Measure, Prospect, Floats]:
+def _prospect(job: Job, rows: pl.DataFrame) -> tuple[Wording, HorizonSummary, Floats]:
     """From one series' rows; with the medians from horizon 1."""
     series = job.panel.series[rows["position"][0]]
-    measure = Measure.of(series, job.cases.value_name)
-    prospect = Prospect.of(series, rows, measure, Run(job.options.get("seed") or 0).rng())
+    measure = Wording.of(series, job.cases.value_name)
+    prospect = HorizonSummary.of(series, rows, measure, Run(job.options.get("seed") or 0).rng())
     return measure, prospect, rows["q0.5"].tail(prospect.horizon).to_numpy()
 
 
@@ -116,7 +116,7 @@ def _grid(name: str, *figures: str, chart: str) -> Table:
     return grid
 
 
-def _range(measure: Measure, low: float, high: float) -> str:
+def _range(measure: Wording, low: float, high: float) -> str:
     return f"{measure.rough(low)} to {measure.rough(high)}"
 
 

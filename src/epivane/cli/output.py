@@ -9,9 +9,9 @@ from typing import Any
 
 import polars as pl
 
-from epivane.core.errors import EpivaneError, nearest
-from epivane.io.frames import own_name
-from epivane.io.write import TABLE_SUFFIXES, check_destination, require_room, write_csv, write_tables
+from epivane.core.errors import EpivaneError, suggest
+from epivane.writing.files import TABLE_SUFFIXES, check_destination, require_room, write_csv, write_tables
+from epivane.writing.frames import own_name
 
 Tables = Mapping[str, pl.DataFrame]
 
@@ -43,7 +43,7 @@ class Destination:
         """
         if self.table is not None:
             if self.table not in tables:
-                raise EpivaneError(f"There is no table {self.table!r}. {nearest(self.table, tables)}")
+                raise EpivaneError(f"There is no table {self.table!r}. {suggest(self.table, tables)}")
             tables, show, records = {self.table: tables[self.table]}, None, None
         main = next(iter(tables.values()))
         if self.path is not None:

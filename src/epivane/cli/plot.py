@@ -7,7 +7,7 @@ from typing import Any, Self
 from epivane.api.plot import FIGURE_SUFFIXES, Gallery, Plotted
 from epivane.cli.messages import note
 from epivane.core.errors import EpivaneError
-from epivane.io.write import check_destination
+from epivane.writing.files import check_destination
 
 
 @dataclass(frozen=True)

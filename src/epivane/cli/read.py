@@ -34,7 +34,7 @@ def read(
         rows = by_series({"values": tidy}, cases.by)
         summaries = series_table(cases).iter_rows(named=True)
         return [
-            {"frequency": cases.calendar.frequency, **summary, **own}
+            {"frequency": cases.calendar.frequency.name, **summary, **own}
             for summary, own in zip(summaries, rows, strict=True)
         ]
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from epivane.core.arrays import Table
+from epivane.core.arrays import Columns
 from epivane.core.forecast import Forecast
 from epivane.core.model import Fitted, InSample
 from epivane.core.panel import Panel, Series
@@ -35,7 +35,7 @@ class Default:
     def in_sample(self, run: Run) -> Sequence[InSample | None]:
         return self.member.in_sample(run)
 
-    def tables(self, run: Run) -> Sequence[Mapping[str, Table]]:
+    def tables(self, run: Run) -> Sequence[Mapping[str, Columns]]:
         return list(map(_tables, self.history, self.member.tables(run)))
 
 
@@ -44,7 +44,7 @@ def _label(series: Series, member: str) -> str:
     return "auto" if len(series.known) >= series.calendar.season else member
 
 
-def _tables(series: Series, tables: Mapping[str, Table]) -> Mapping[str, Table]:
+def _tables(series: Series, tables: Mapping[str, Columns]) -> Mapping[str, Columns]:
     member = str(tables["summary"]["model"][0])
     summary = {**tables["summary"], "model": [_label(series, member)]}
     return {"summary": summary, "members": {"member": [member], "weight": [1.0]}}

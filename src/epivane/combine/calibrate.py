@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Table
+from epivane.core.arrays import Columns, Floats
 from epivane.core.forecast import Forecast
 from epivane.core.model import Fitted, InSample, Model
 from epivane.core.panel import Panel
@@ -13,7 +13,7 @@ from epivane.core.quantiles import LEVELS, MEDIAN, NORMAL_SCORES
 from epivane.core.run import Run
 
 _ORIGINS = 6
-_MOST_SERIES = 200
+_MAX_SERIES = 200
 _FACTORS = 2.0 ** np.linspace(-1, 1.5, 26)
 _PRIOR_ORIGINS = 4.0  # the model's own intervals count as much as this many origins of one series
 _OUTER = np.abs(NORMAL_SCORES) > 1.1  # the 80% interval and beyond
@@ -53,7 +53,7 @@ def _sample(panel: Panel) -> Panel:
     ranked = sorted(
         range(len(panel)), key=lambda row: (panel.series[row].known.sum(), panel.series[row].values.tobytes())
     )
-    return panel.with_series(panel.series[row] for row in sorted(ranked[:: -(-len(panel) // _MOST_SERIES)]))
+    return panel.with_series(panel.series[row] for row in sorted(ranked[:: -(-len(panel) // _MAX_SERIES)]))
 
 
 def _relative_losses(quantiles: Floats, actual: Floats) -> Floats:
@@ -88,7 +88,7 @@ class Widened:
     def in_sample(self, run: Run) -> Sequence[InSample | None]:
         return self.inner.in_sample(run)
 
-    def tables(self, run: Run) -> Sequence[Mapping[str, Table]]:
+    def tables(self, run: Run) -> Sequence[Mapping[str, Columns]]:
         return [
             {**tables, "calibration": {"interval": [0.5, 0.95], "widened_by": factors}} if tables else tables
             for tables, factors in zip(self.inner.tables(run), self.factors, strict=True)

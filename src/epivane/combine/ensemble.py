@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from epivane.combine.calibrate import Calibrated
-from epivane.core.arrays import Floats, Table
+from epivane.core.arrays import Columns, Floats
 from epivane.core.errors import EpivaneError, warn
 from epivane.core.forecast import Forecast
 from epivane.core.model import Fitted, InSample, Model
@@ -82,10 +82,10 @@ class Combination:
         roots = np.nansum(weights * np.sqrt(fitted.clip(min=0)), axis=0) / np.where(total, total, np.nan)
         return InSample(roots**2, np.sqrt(series.values) - roots)
 
-    def tables(self, run: Run) -> Sequence[Mapping[str, Table]]:
+    def tables(self, run: Run) -> Sequence[Mapping[str, Columns]]:
         return [self._tables(tables) for tables in zip(*(member.tables(run) for member in self.members), strict=True)]
 
-    def _tables(self, by_member: Sequence[Mapping[str, Table]]) -> Mapping[str, Table]:
+    def _tables(self, by_member: Sequence[Mapping[str, Columns]]) -> Mapping[str, Columns]:
         names = [str(tables["summary"]["model"][0]) for tables in by_member if tables]
         weights = self.weights[[bool(tables) for tables in by_member]]
         if not names:

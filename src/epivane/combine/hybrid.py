@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 
 from epivane.combine.hybrid_fit import HybridFit, Link, Trial, guide_of, spread_of
-from epivane.core.arrays import Floats, bridged
+from epivane.core.arrays import Floats, interpolate_gaps
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.panel import Series
-from epivane.forecasters.nets.base import LEAST_OBSERVATIONS, Net
+from epivane.forecasters.nets.base import MIN_OBSERVATIONS, Net
 from epivane.forecasters.nets.folds import Fold, held_out_origins, truth_after
 from epivane.forecasters.per_series import PerSeries, SeriesFit, Transformed, require_observations
 from epivane.forecasters.transform import Transform
@@ -45,14 +45,14 @@ class Hybrid(PerSeries):
         return Transformed(replace(self.estimate(rescaled, horizon, rng), outer=transform), transform)
 
     def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> HybridFit:
-        require_observations(series, LEAST_OBSERVATIONS, "a hybrid")
+        require_observations(series, MIN_OBSERVATIONS, "a hybrid")
         linear = self._fit_linear(series, horizon, rng)
         guide = guide_of(linear, 0)
         link = Link(self.stacked, self.net.takes_covariates)
         link = replace(link, transform=Transform.choose(self.net.transform, link.subject(series, guide).series))
         subject = link.subject(series, guide)
         unfitted = len(series.known) - len(subject.series.known)
-        require_observations(series, LEAST_OBSERVATIONS + unfitted, f"a hybrid on {linear.label}")
+        require_observations(series, MIN_OBSERVATIONS + unfitted, f"a hybrid on {linear.label}")
 
         origins = held_out_origins(subject.series) + subject.series.start - series.start
         origins = origins[:: math.ceil(len(origins) / ORIGINS)]
@@ -81,7 +81,7 @@ class Hybrid(PerSeries):
             prediction = linear.forecast(reach)
         except EpivaneError as error:
             raise EpivaneError(
-                f"a hybrid is tried out on the data up to {series.calendar.label(past.last)}, and there {error}"
+                f"a hybrid is tried out on the data up to {series.calendar.label(past.last)}, and there {error.text}"
             ) from None
         ahead, spread = (
             np.pad(part, (0, horizon - reach), "edge") for part in (prediction.mean, spread_of(prediction))
@@ -102,7 +102,11 @@ class Hybrid(PerSeries):
 
 def _bridged_from(origin: int, covariate: Floats) -> Floats:
     """A gap in a covariate must not stop a forecast across it. One that is all gaps is refused by its model."""
-    return covariate if np.isnan(covariate).all() else np.concatenate([covariate[:origin], bridged(covariate)[origin:]])
+    return (
+        covariate
+        if np.isnan(covariate).all()
+        else np.concatenate([covariate[:origin], interpolate_gaps(covariate)[origin:]])
+    )
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Table
+from epivane.core.arrays import Columns, Floats
 from epivane.core.errors import EpivaneError
 from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
 from epivane.core.panel import Series
-from epivane.core.paths import shock_weights
 from epivane.core.quantiles import COLUMNS, NORMAL_SCORES
 from epivane.forecasters.nets.bootstrap import around, draw_shocks
 from epivane.forecasters.nets.folds import Subject
 from epivane.forecasters.per_series import SeriesFit
 from epivane.forecasters.transform import Transform
+from epivane.pipeline.paths import shock_weights
 
 if TYPE_CHECKING:
     from epivane.forecasters.nets.fit import NetFit
@@ -98,7 +98,7 @@ class HybridFit:
         fitted = linear.fitted + self.share * self.link.change(self._aligned(net.fitted), linear.fitted)
         return InSample(fitted, self.series.values - fitted, linear.parameters + net.parameters)
 
-    def tables(self) -> Mapping[str, Table]:
+    def tables(self) -> Mapping[str, Columns]:
         net = self.net.tables()
         summary = {"linear": [self.linear.label], **net["summary"], "share": [self.share], **self._trial_errors()}
         tables = {**self.linear.tables(), **net, "summary": summary}
@@ -106,7 +106,7 @@ class HybridFit:
             tables["contribution"] = self._contribution(self.trial.errors.shape[1])
         return tables
 
-    def _trial_errors(self) -> Table:
+    def _trial_errors(self) -> Columns:
         trial = self.trial
         if not trial.changes.any():
             return {}
@@ -115,7 +115,7 @@ class HybridFit:
             "hybrid_held_out_mae": [float(np.nanmean(np.abs(trial.errors - self.share * trial.changes)))],
         }
 
-    def _contribution(self, horizon: int) -> Table:
+    def _contribution(self, horizon: int) -> Columns:
         ahead = self.linear.forecast(horizon).mean
         linear, hybrid = self.outer.back(ahead), self.outer.back(ahead + self._change(horizon))
         return {

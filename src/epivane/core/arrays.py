@@ -12,10 +12,10 @@ Bools = NDArray[np.bool_]
 Days = NDArray[np.datetime64]
 
 # Columns of equal length. One named `period` holds integer periods, which users see as `date`.
-Table = Mapping[str, Sequence[Any] | NDArray[Any]]
+Columns = Mapping[str, Sequence[Any] | NDArray[Any]]
 
 
-def bridged(values: Floats) -> Floats:
+def interpolate_gaps(values: Floats) -> Floats:
     """The values, with a straight line across each gap."""
     known = np.flatnonzero(~np.isnan(values))
     return values if len(known) == len(values) else np.interp(np.arange(len(values)), known, values[known])

@@ -1,16 +1,14 @@
-"""Months and weeks as consecutive integers, counted from January 1970."""
+"""Periods as consecutive integers, counted from January 1970."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from epivane.core.arrays import Days, Floats, Ints
+from epivane.core.frequency import MONTHLY, WEEKLY, Frequency
 
-Frequency = Literal["monthly", "weekly"]
-
-DAYS_A_YEAR = 365.2425
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _THURSDAY = 3  # the weekday of 1970-01-01
 _FRIDAY, _SATURDAY = 4, 5
 
@@ -23,50 +21,47 @@ class Calendar:
 
     @property
     def monthly(self) -> bool:
-        return self.frequency == "monthly"
+        return self.frequency == MONTHLY
 
     @property
     def unit(self) -> str:
-        return "month" if self.monthly else "week"
+        return self.frequency.unit
 
     @property
     def season(self) -> int:
-        """Whole periods in a year."""
-        return 12 if self.monthly else 52
+        return self.frequency.season
 
     @property
     def year_length(self) -> float:
-        """Periods in an average year; seasons built on it do not drift over 53-week years."""
-        return 12.0 if self.monthly else DAYS_A_YEAR / 7
+        return self.frequency.year_length
 
     @property
-    def default_horizon(self) -> int:
-        return 12 if self.monthly else 8
+    def days_before_date(self) -> int:
+        """How many of a period's days precede its date. Agencies date a week by its last day on Friday or Saturday."""
+        return 6 if self.frequency == WEEKLY and self.weekday in (_FRIDAY, _SATURDAY) else 0
+
+    @property
+    def _first_step(self) -> int:
+        """The day or month that dates period 0."""
+        return self.weekday - _THURSDAY if self.frequency == WEEKLY else 0
 
     def dates(self, periods: ArrayLike) -> Days:
-        counts = np.asarray(periods, dtype=np.int64)
-        if self.monthly:
-            return counts.astype("datetime64[M]").astype("datetime64[D]")
-        return (7 * counts + self.weekday - _THURSDAY).astype("datetime64[D]")
+        return self._steps(periods).astype("datetime64[D]")
 
     def periods(self, dates: ArrayLike) -> Ints:
         """The last period dated on or before each date."""
-        days = np.asarray(dates, dtype="datetime64[D]")
-        if self.monthly:
-            return days.astype("datetime64[M]").astype(np.int64)
-        return (days.astype(np.int64) - self.weekday + _THURSDAY) // 7
+        steps = np.asarray(dates, dtype="datetime64[D]").astype(f"datetime64[{self.frequency.step}]", copy=False)
+        return (steps.view(np.int64) - self._first_step) // self.frequency.length
 
     def first_days(self, periods: ArrayLike) -> Days:
-        """The day on which each period begins. Agencies date a week by its last day if that is Friday or Saturday."""
-        dated_by_end = not self.monthly and self.weekday in (_FRIDAY, _SATURDAY)
-        return self.dates(periods) - np.timedelta64(6 if dated_by_end else 0, "D")
+        return self.dates(periods) - np.timedelta64(self.days_before_date, "D")
 
     def last_days(self, periods: ArrayLike) -> Days:
         return self.first_days(np.add(periods, 1)) - np.timedelta64(1, "D")
 
     def containing(self, dates: ArrayLike) -> Ints:
         """The period that holds each day, whether its week is dated by its first day or its last."""
-        return self.periods(np.asarray(dates, dtype="datetime64[D]") + (self.dates(0) - self.first_days(0)))
+        return self.periods(np.asarray(dates, dtype="datetime64[D]") + np.timedelta64(self.days_before_date, "D"))
 
     def phase(self, periods: ArrayLike) -> Floats:
         """How far through the year each period lies, from 0 to 1."""
@@ -77,6 +72,9 @@ class Calendar:
         return np.rint(np.asarray(years) * self.year_length).astype(np.int64)
 
     def label(self, period: int) -> str:
-        """`2019-05` for a month, and the ISO date for a week."""
-        text = str(self.dates(period))
-        return text[:-3] if self.monthly else text
+        """`2019-05` for a month, and the ISO date for a week or a day."""
+        return str(self._steps(period))
+
+    def _steps(self, periods: ArrayLike) -> Days:
+        steps = self.frequency.length * np.asarray(periods, dtype=np.int64) + self._first_step
+        return steps.astype(f"datetime64[{self.frequency.step}]")

@@ -26,7 +26,7 @@ def connected(scheduler: "str | Client") -> Iterator[Client]:
     try:
         client = Client(scheduler, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except ValueError as error:
-        raise EpivaneError(f"--scheduler {scheduler!r} is not an address like tcp://HOST:8786 ({error}).") from None
+        raise EpivaneError(f"`--scheduler {scheduler!r}` is not an address like tcp://HOST:8786 ({error}).") from None
     with client:
         yield client
 

@@ -11,5 +11,5 @@ def country_code(text: str) -> str:
         if text.strip().upper() in (two_letters, *aliases):
             return two_letters
     raise EpivaneError(
-        f"--country {text!r} is not an ISO country code with known holidays. Write it like CN, JP or US."
+        f"`--country {text!r}` is not an ISO country code with known holidays. Write it like CN, JP or US."
     )

@@ -1,12 +1,46 @@
-"""What epivane tells its user when something is wrong."""
+"""What epivane tells its user when something is wrong.
+
+A message names an option in backticks, as the command line spells it: `--horizon`, or with a value `--blanks zero`.
+It is put into the words of Python or of the command line where it leaves the library.
+"""
 
 import difflib
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 
+_OPTION = re.compile(r"`--([a-z][a-z-]*)(?: ([^`]+))?`")
+_COMMAND = re.compile(r"`epivane ([a-z]+)`")
+_NEEDS_NO_QUOTES = re.compile(r"""[1-9]\d*|0|COL|CODE|DATE|NAME|N|(["']).*\1""")
 
-class EpivaneError(ValueError):
+
+class Message:
+    """Text that may name options."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return in_python_words(self.text)
+
+    @property
+    def command_line(self) -> str:
+        """The message as a user of the command line should read it."""
+        return in_command_line_words(self.text)
+
+    @property
+    def options(self) -> list[tuple[str, str | None]]:
+        """Each keyword that the message names, with the value that it proposes, if any."""
+        return [
+            (name.replace("-", "_"), _unquoted(value) if value else None) for name, value in _OPTION.findall(self.text)
+        ]
+
+
+class EpivaneError(Message, ValueError):
     """A mistake in the input or the options. The message names the place and the remedy."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.text = text
 
 
 class EpivaneWarning(UserWarning):
@@ -17,27 +51,38 @@ class SeriesFailedWarning(EpivaneWarning):
     """Some series have no result; all the others do."""
 
 
+def in_python_words(text: str) -> str:
+    def keyword(match: re.Match[str]) -> str:
+        value = match[2] or ""
+        written = value if not value or _NEEDS_NO_QUOTES.fullmatch(value) else repr(value)
+        return f"{match[1].replace('-', '_')}={written}"
+
+    return _COMMAND.sub(r"epivane.\1()", _OPTION.sub(keyword, text))
+
+
+def in_command_line_words(text: str) -> str:
+    return _OPTION.sub(lambda match: match[0][1:-1], text)
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1] if value[0] == value[-1] in "\"'" else value
+
+
 def warn(message: str, category: type[EpivaneWarning] = EpivaneWarning) -> None:
-    warnings.warn(message, category, stacklevel=2)
+    warnings.warn(in_command_line_words(message), category, stacklevel=2)
 
 
-def listed(items: Sequence[object], most: int = 5, separator: str = ", ") -> str:
+def list_briefly(items: Sequence[object], most: int = 5, separator: str = ", ") -> str:
     """`a, b, c and 4 more`."""
     shown = separator.join(map(str, items[:most]))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
-def nearest(word: str, known: Iterable[str]) -> str:
+def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that suggests the known word most like `word`, or lists them all."""
     options = list(known)
     close = difflib.get_close_matches(word, options, n=1)
-    return f"Did you mean {close[0]!r}?" if close else f"Choose from: {listed(options, 30)}."
-
-
-def require_whole(name: str, value: int, low: int, high: int) -> None:
-    if not hasattr(value, "__index__"):
-        raise EpivaneError(f"{name} must be a whole number, not {value!r}.")
-    require_between(name, value, low, high)
+    return f"Did you mean {close[0]!r}?" if close else f"Choose from: {list_briefly(options, 30)}."
 
 
 def require_between(name: str, value: float, low: float, high: float) -> None:

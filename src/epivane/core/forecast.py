@@ -40,7 +40,7 @@ class Forecast:
         labels, failures = [""] * len(outcomes), {}
         for index, outcome in enumerate(outcomes):
             if isinstance(outcome, EpivaneError):
-                failures[index] = str(outcome)
+                failures[index] = outcome.text
             else:
                 quantiles[index], mean[index], labels[index] = outcome.quantiles, outcome.mean, outcome.label
         return cls(quantiles, mean, labels, failures)

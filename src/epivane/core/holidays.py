@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from epivane.core.calendar import DAYS_A_YEAR, Calendar
+from epivane.core.calendar import Calendar
+from epivane.core.frequency import DAYS_A_YEAR
 
 EFFECTS = ("length", "weekend", "holiday", "lunar_new_year", "after_lunar_new_year", "year_end", "sin", "cos", "known")
 _LUNAR_NEW_YEAR = re.compile("(Chinese|Lunar|Korean) New Year")

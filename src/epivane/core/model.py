@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
-from epivane.core.arrays import Floats, Table
+from epivane.core.arrays import Columns, Floats
 from epivane.core.forecast import Forecast
 from epivane.core.panel import Panel
 from epivane.core.run import Run
@@ -31,7 +31,7 @@ class Fitted(Protocol):
 
     def in_sample(self, run: Run) -> Sequence[InSample | None]: ...
 
-    def tables(self, run: Run) -> Sequence[Mapping[str, Table]]:
+    def tables(self, run: Run) -> Sequence[Mapping[str, Columns]]:
         """Each series' tables. The one named `summary` has one row, with the model's label under `model`."""
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from epivane.core.arrays import Floats, Ints
 from epivane.core.calendar import Calendar
+from epivane.core.measure import Measure
 
 Key = tuple[str, ...]
 
@@ -26,6 +27,7 @@ class Series:
     covariates: Mapping[str, Floats] = field(default_factory=dict)
     # Set on what a transform or a hybrid hands to the model inside it: these values may be negative.
     rescaled: bool = False
+    measure: Measure = Measure.CASES
 
     def __len__(self) -> int:
         return len(self.values)

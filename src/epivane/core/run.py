@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from epivane.core.errors import require_whole
+from epivane.core.errors import require_between
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 # Given a description and a total, gives a function to call with each amount done.
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], Any]]]
 
-MOST_JOBS = 1024
+MAX_JOBS = 1024
 _BATCHES_A_WORKER = 16  # enough that no worker waits long for the last one
 _LARGEST_BATCH = 64
 
@@ -39,8 +39,8 @@ class Run:
     progress: Progress = _silent
 
     def __post_init__(self) -> None:
-        require_whole("--seed", self.seed, 0, 2**63 - 1)
-        require_whole("--jobs", self.jobs, 1, MOST_JOBS)
+        require_between("`--seed`", self.seed, 0, 2**63 - 1)
+        require_between("`--jobs`", self.jobs, 1, MAX_JOBS)
 
     @property
     def serial(self) -> "Run":

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Table
+from epivane.core.arrays import Columns, Floats
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
@@ -18,7 +18,7 @@ from epivane.forecasters.transform import Transform, TransformName
 from epivane.kernels import count
 from epivane.kernels.lanes import WIDTH
 
-LEAST_OBSERVATIONS = 6
+MIN_OBSERVATIONS = 6
 PATHS = 2000
 _RANKS = np.rint(LEVELS * (PATHS - 1)).astype(np.int64)
 _HARMONICS = 5
@@ -45,7 +45,7 @@ class Count(PerSeries):
         return Transform()
 
     def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> "FittedCount":
-        require_observations(series, LEAST_OBSERVATIONS, "count")
+        require_observations(series, MIN_OBSERVATIONS, "count")
         if series.known.min() < 0:
             raise EpivaneError("count needs values of 0 or more, but is given negative ones. Try sarima or ets.")
         fourier = min(_HARMONICS, supported_harmonics(series)) if self.fourier is None else self.fourier
@@ -85,7 +85,7 @@ class FittedCount:
         fitted = self.one_case * self._predict(0)[0]
         return InSample(fitted, self.series.values - fitted, len(self.parameters))
 
-    def tables(self) -> Mapping[str, Table]:
+    def tables(self) -> Mapping[str, Columns]:
         terms = ["endemic", "short_share", "long_share", "short_decay", "long_decay", *harmonic_names(self.fourier)]
         estimates = [self.one_case * self._endemic, *self._weights, *self.parameters[count.FIRST_WAVE :]]
         summary = {"loglik": self.loglik, "size": self.size, "one_case": self.one_case, "n": len(self.series.known)}

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Ints, Table
+from epivane.core.arrays import Columns, Floats, Ints
 from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
 from epivane.core.panel import Series
@@ -16,11 +16,11 @@ from epivane.forecasters.harmonics import choose_harmonics, harmonics
 from epivane.forecasters.per_series import PerSeries, require_observations
 from epivane.kernels import ets
 from epivane.kernels.lanes import WIDTH
-from epivane.kernels.least_squares import LEAST_SQUARES
+from epivane.kernels.least_squares import MIN_SQUARES
 
 Trend = Literal["none", "damped", "linear"]
 
-LEAST_OBSERVATIONS = 8
+MIN_OBSERVATIONS = 8
 _YEARS_FOR_TREND = 3  # in fewer, a trend cannot be told from a season
 _YEARLY_WEIGHT = 0.8  # of a year's errors against the next year's
 _THEORY_WEIGHT = 30  # in observations
@@ -35,14 +35,14 @@ class Ets(PerSeries):
     seasonal: bool | None = field(default=None, kw_only=True)
 
     def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> "FittedEts":
-        require_observations(series, LEAST_OBSERVATIONS, "ets")
+        require_observations(series, MIN_OBSERVATIONS, "ets")
         scaled = _Scaled(series, float(series.known.mean()), float(series.known.std()) or 1.0, self._waves(series))
         forms = self._forms(scaled)
         problem, frees = scaled.problem(0), [form.free(scaled.waves) for form in forms]
         parameters = np.tile(_start(problem[0]), (len(forms), 1))
         squares = [ets.fit(problem, form.switches(series), parameters[at], frees[at]) for at, form in enumerate(forms)]
         observations = len(series.known)
-        variances = (np.array(squares) + LEAST_SQUARES) * scaled.spread**2 / observations
+        variances = (np.array(squares) + MIN_SQUARES) * scaled.spread**2 / observations
         scores = criteria(variances, np.array([len(free) for free in frees]), observations)
         best = int(np.argmin(scores["aicc"]))
         return FittedEts(scaled, forms[best], parameters[best], {"candidate": [form.label for form in forms], **scores})
@@ -113,7 +113,7 @@ class FittedEts:
     scaled: _Scaled
     form: _Form
     parameters: Floats
-    candidates: Table
+    candidates: Columns
 
     @property
     def label(self) -> str:
@@ -133,7 +133,7 @@ class FittedEts:
         means, variances = self._predict(0)
         return InSample(means, self._residuals(means, variances), len(self._free))
 
-    def tables(self) -> Mapping[str, Table]:
+    def tables(self) -> Mapping[str, Columns]:
         fitted = {name: value for at, (name, value) in enumerate(self._smoothing().items()) if at in self._free}
         row = list(self.candidates["candidate"]).index(self.label)
         scores = {name: [column[row]] for name, column in self.candidates.items() if name != "candidate"}

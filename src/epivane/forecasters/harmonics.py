@@ -8,7 +8,7 @@ from epivane.core.arrays import Floats
 from epivane.core.calendar import Calendar
 from epivane.core.panel import Series
 
-MOST_HARMONICS = 12
+MAX_HARMONICS = 12
 _LAGS = 3
 
 
@@ -37,7 +37,7 @@ def supported_harmonics(series: Series) -> int:
         return 0
     phases = np.sort(calendar.phase(periods))
     widest_hole = np.diff(phases, append=phases[0] + 1).max()
-    return min(MOST_HARMONICS, (calendar.season - 1) // 2, int(1 / widest_hole), len(periods) // 12)
+    return min(MAX_HARMONICS, (calendar.season - 1) // 2, int(1 / widest_hole), len(periods) // 12)
 
 
 def choose_harmonics(series: Series) -> int:

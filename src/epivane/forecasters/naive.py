@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Ints, Table, bridged
+from epivane.core.arrays import Columns, Floats, Ints, interpolate_gaps
 from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
 from epivane.core.panel import Series
@@ -43,7 +43,7 @@ class Repeated:
         steps = np.arange(1, horizon + 1)
         cycles = np.ceil((steps - 0.5) / self.cycle)
         sources = len(self.series) - 1 + steps - np.rint(cycles * self.cycle).astype(np.int64)
-        return Prediction.normal(bridged(self.series.values)[sources], self._deviation() * np.sqrt(cycles))
+        return Prediction.normal(interpolate_gaps(self.series.values)[sources], self._deviation() * np.sqrt(cycles))
 
     def in_sample(self) -> InSample:
         """After a gap the prediction reaches further back, and its residual is scaled to the variance of one cycle."""
@@ -52,7 +52,7 @@ class Repeated:
         fitted = np.where(sources >= 0, values[sources], np.nan)
         return InSample(fitted, (values - fitted) / np.sqrt((np.arange(len(values)) - sources) / lag))
 
-    def tables(self) -> Mapping[str, Table]:
+    def tables(self) -> Mapping[str, Columns]:
         return {"summary": {"sigma2": [self._deviation() ** 2]}}
 
     def _deviation(self) -> float:

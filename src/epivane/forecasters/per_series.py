@@ -8,7 +8,7 @@ from typing import ClassVar, Protocol, TypeVar
 
 import numpy as np
 
-from epivane.core.arrays import Table
+from epivane.core.arrays import Columns
 from epivane.core.errors import EpivaneError
 from epivane.core.forecast import Forecast, Prediction
 from epivane.core.model import InSample
@@ -30,7 +30,7 @@ class SeriesFit(Protocol):
 
     def in_sample(self) -> InSample: ...
 
-    def tables(self) -> Mapping[str, Table]:
+    def tables(self) -> Mapping[str, Columns]:
         """Any named tables. `summary`, if given, has one row."""
 
 
@@ -74,7 +74,7 @@ class Transformed:
         inner = self.inner.in_sample()
         return replace(inner, fitted=self.transform.fitted(inner.fitted, inner.residuals))
 
-    def tables(self) -> Mapping[str, Table]:
+    def tables(self) -> Mapping[str, Columns]:
         tables = self.inner.tables()
         summary = {"model": [self.label], "transform": [str(self.transform)], **tables.get("summary", {})}
         return {**tables, "summary": summary}
@@ -86,7 +86,7 @@ class FittedPanel:
 
     @property
     def failures(self) -> Mapping[int, str]:
-        return {index: str(fit) for index, fit in enumerate(self.fits) if isinstance(fit, EpivaneError)}
+        return {index: fit.text for index, fit in enumerate(self.fits) if isinstance(fit, EpivaneError)}
 
     def forecast(self, horizon: int, run: Run) -> Forecast:
         return Forecast.stack(self._ask(lambda fit: fit.forecast(horizon), run, "Forecasting"), horizon)
@@ -95,7 +95,7 @@ class FittedPanel:
         answers = self._ask(lambda fit: fit.in_sample(), run, "Checking the fit")
         return [None if isinstance(answer, EpivaneError) else answer for answer in answers]
 
-    def tables(self, run: Run) -> Sequence[Mapping[str, Table]]:
+    def tables(self, run: Run) -> Sequence[Mapping[str, Columns]]:
         answers = self._ask(lambda fit: fit.tables(), run, "Making tables")
         return [{} if isinstance(answer, EpivaneError) else answer for answer in answers]
 
@@ -111,7 +111,7 @@ def require_observations(series: Series, least: int, model: str) -> None:
 
 def too_few(count: int, least: int, model: str) -> EpivaneError:
     held = "1 observation is" if count == 1 else f"{count} observations are"
-    return EpivaneError(f"{held} too few: {model} needs at least {least}. Try --model auto.")
+    return EpivaneError(f"{held} too few: {model} needs at least {least}. Try `--model auto`.")
 
 
 def _fit(model: PerSeries, horizon: int, run: Run, series: Series) -> SeriesFit | EpivaneError:

@@ -9,9 +9,9 @@ from epivane.kernels.arma import Problem, run_filter
 from epivane.kernels.arma_polynomials import PARTS, lag_polynomial
 from epivane.kernels.jit import helper, kernel
 from epivane.kernels.lanes import WIDTH
-from epivane.kernels.least_squares import LEAST_SQUARES, minimise, nudged
+from epivane.kernels.least_squares import MIN_SQUARES, minimise, nudged
 
-MOST_CANDIDATES = 94
+MAX_CANDIDATES = 94
 CONSTANT = PARTS  # a form is the orders p, q, P, Q, then 1 if the last regressor is used
 SMALLEST_ROOT = 1.01
 ROUGH, FINE = 0.02, 1e-6  # the gain in log-likelihood at which a fit stops
@@ -88,7 +88,7 @@ def search(
     partials = len(start) - (problem[0].shape[1] - 1)
     free = np.empty(len(start), np.int64)
     count, best, least, move = 0, 0, math.inf, -len(_FIRST_FORMS)
-    while move < len(_MOVES) and count < MOST_CANDIDATES:
+    while move < len(_MOVES) and count < MAX_CANDIDATES:
         for part in range(PARTS + 1):
             if move >= 0:
                 forms[count, part] = forms[best, part] + _MOVES[move, part]
@@ -105,7 +105,7 @@ def search(
         for _ in range(2):  # only a form that takes the lead is worth a fine fit
             tolerance = 2.0 * gain / observations
             squares[count] = minimise(run_filter, problem, form, parameters, free, terms, partials, tolerance)
-            score, gain = observations * math.log(squares[count] + LEAST_SQUARES) + penalties[terms], FINE
+            score, gain = observations * math.log(squares[count] + MIN_SQUARES) + penalties[terms], FINE
             accepted[count] = score < math.inf and _clear_of_unit_circle(parameters, form)
             if count > 0 and not (accepted[count] and score < least):
                 break

@@ -14,7 +14,7 @@ from epivane.kernels.least_squares import minimise, nudged
 
 EPIDEMIC, RECENT, SHORT, LONG, ENDEMIC, FIRST_WAVE = range(6)
 ROUNDS, TOLERANCE = 3, 1e-5
-LEAST_SIZE, MOST_SIZE = 0.05, 1000.0
+MIN_SIZE, MAX_SIZE = 0.05, 1000.0
 
 # The counts and the waves [time, 1 + waves], with an empty row for each parameter after them; each parameter's prior
 # mean and deviation [parameter, 2]; and the level before the first period, then the negative binomial's size.
@@ -103,7 +103,7 @@ def fit(problem: Problem, parameters: Floats, free: Ints) -> float:
         loglik, stride = _loglik(data, means, settings[1]), 3.0
         while stride > 1.02:  # try the size this factor up and down
             for size in (settings[1] * stride, settings[1] / stride):
-                tried = _loglik(data, means, size) if LEAST_SIZE <= size <= MOST_SIZE else -math.inf
+                tried = _loglik(data, means, size) if MIN_SIZE <= size <= MAX_SIZE else -math.inf
                 if tried > loglik:
                     loglik, settings[1] = tried, size
                     break

@@ -16,7 +16,7 @@ TREND, DAMPED, SEASONAL, SLOTS = range(4)  # a form: three switches, and how man
 TOLERANCE = 1e-5
 # Left free, the likelihood of a monthly series often freezes the season and lets the level chase every value, which
 # forecasts the next month well and the next year badly.
-LEAST_MONTHLY_GAMMA = 0.2
+MIN_MONTHLY_GAMMA = 0.2
 
 # The series and the waves [time, 1 + waves], and each period's time of year.
 Problem = tuple[Floats, Ints]
@@ -25,7 +25,7 @@ Problem = tuple[Floats, Ints]
 @helper
 def smoothing(form: Ints, points: Rows) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """Alpha, beta, gamma and phi, in their usual region: beta < alpha, gamma < 1 - alpha, phi from 0.8 to 0.98."""
-    least = LEAST_MONTHLY_GAMMA if form[SEASONAL] and form[SLOTS] == 12 else 0.0
+    least = MIN_MONTHLY_GAMMA if form[SEASONAL] and form[SLOTS] == 12 else 0.0
     alpha = (1.0 - least) * (0.5 + 0.5 * load(points, ALPHA))
     beta = alpha * (0.5 + 0.5 * load(points, BETA)) if form[TREND] else splat(0.0)
     gamma = least + (1.0 - least - alpha) * (0.5 + 0.5 * load(points, GAMMA)) if form[SEASONAL] else splat(0.0)

@@ -13,8 +13,8 @@ from epivane.kernels.linalg import cholesky, cholesky_solve
 
 NUDGE = 1e-7
 BOUND = 0.9999
-LEAST_SQUARES = 1e-12  # keeps a perfect fit's likelihood finite
-MOST_STEPS = 200
+MIN_SQUARES = 1e-12  # keeps a perfect fit's likelihood finite
+MAX_STEPS = 200
 COLUMNS = WIDTH - 1  # of the Jacobian, from one pass
 
 
@@ -131,7 +131,7 @@ def minimise(
     for i in range(len(parameters)):
         trial[i] = parameters[i]
     least, damping, promise = math.inf, 0.01, math.inf
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         squares = 0.0
         for block in range(blocks):
             residuals = run_model(problem, form, nudged(trial, free, block * COLUMNS, count))[0]

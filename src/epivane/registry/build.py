@@ -7,7 +7,7 @@ from importlib import import_module
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from epivane.core.errors import EpivaneError, nearest
+from epivane.core.errors import EpivaneError, suggest
 from epivane.core.model import Model
 from epivane.forecasters.transform import TransformName
 from epivane.registry.syntax import Argument, Term, parse
@@ -19,7 +19,7 @@ _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 def build(spec: str, transform: str | None = None) -> Model:
     """The model that `spec` names. `transform` applies if the model has that setting and the spec leaves it out."""
     if transform is not None and transform.lower() not in get_args(TransformName):
-        raise EpivaneError(f"There is no transform {transform!r}. {nearest(transform, get_args(TransformName))}")
+        raise EpivaneError(f"There is no transform {transform!r}. {suggest(transform, get_args(TransformName))}")
     term = parse(spec)
     model = _model(term)
     stated = any(argument.name == "transform" for group in term.groups for argument in group)
@@ -49,7 +49,7 @@ def _resolve(term: Term) -> tuple[Any, Term]:
     """The class that a term names, and the term with any alias written out."""
     name = term.word.replace("_", "-")
     if name not in MODELS:
-        raise EpivaneError(f"There is no model {term.word!r}. {nearest(name, MODELS)}")
+        raise EpivaneError(f"There is no model {term.word!r}. {suggest(name, MODELS)}")
     module, _, class_name = MODELS[name].source.partition(":")
     if class_name:
         return getattr(import_module(f"epivane.{module}"), class_name), term
@@ -102,7 +102,7 @@ def _pass_inward(given: dict[str, Term], model: str, kind: Any, types: dict[str,
     own = [field.name for field in fields(kind)]
     for name in [name for name in given if name not in own]:
         if name not in homes:
-            known = nearest(name, [*own, *homes]) if own else "It takes none."
+            known = suggest(name, [*own, *homes]) if own else "It takes none."
             raise EpivaneError(f"{model} has no setting {name!r}. {known}")
         inner = given[homes[name]]
         given[homes[name]] = replace(inner, groups=(*inner.groups, (Argument(name, given.pop(name)),)))

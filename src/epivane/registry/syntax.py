@@ -7,7 +7,7 @@ from epivane.core.errors import EpivaneError
 
 _TOKEN = re.compile(r"[()\[\],=]|[^\s()\[\],=]+")
 _PUNCTUATION = frozenset("()[],=")
-_MOST_CHARACTERS = 2000
+_MAX_CHARACTERS = 2000
 _DEEPEST = 8
 
 
@@ -32,8 +32,8 @@ class Term:
 
 
 def parse(spec: str) -> Term:
-    if len(spec) > _MOST_CHARACTERS:
-        raise EpivaneError(f"A model spec may have at most {_MOST_CHARACTERS:,} characters.")
+    if len(spec) > _MAX_CHARACTERS:
+        raise EpivaneError(f"A model spec may have at most {_MAX_CHARACTERS:,} characters.")
     parser = _Parser(spec)
     term = parser.term(depth=0)
     parser.expect("")

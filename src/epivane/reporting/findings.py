@@ -7,14 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from epivane.core.arrays import Table
+from epivane.core.arrays import Columns
+from epivane.core.cases import Cases
 from epivane.core.panel import Series
-from epivane.evaluate.outlook import Exclusions
-from epivane.io.cases import Cases
+from epivane.pipeline.forecasting import Exclusions
 from epivane.reporting.invocation import Invocation
-from epivane.reporting.measure import Measure
-from epivane.reporting.prospect import Prospect
-from epivane.reporting.record import Record
+from epivane.summaries.backtest import BacktestSummary
+from epivane.summaries.horizon import HorizonSummary
+from epivane.summaries.wording import Wording
 
 DESCRIBED = ("annual", "annual_change", "season", "seasonality", "month_plot", "hp", "decomposition")
 
@@ -42,17 +42,17 @@ class Setting:
 class Findings:
     setting: Setting
     series: Series
-    measure: Measure
+    measure: Wording
     rows: pl.DataFrame  # the forecast
     csv: tuple[str, str]  # the same as `forecast` writes it: the header, and the rest
     population: float | None
-    prospect: Prospect
-    record: Record | None
+    prospect: HorizonSummary
+    record: BacktestSummary | None
     checks: pl.DataFrame  # for alerts
     level: Mapping[str, Any]  # the seasonal thresholds
     chances: pl.DataFrame | None  # of passing each threshold
-    description: Mapping[str, Table]
-    fit: Mapping[str, Table]
+    description: Mapping[str, Columns]
+    fit: Mapping[str, Columns]
 
     @property
     def model(self) -> str:

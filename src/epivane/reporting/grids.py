@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from epivane.core.arrays import Table
+from epivane.core.arrays import Columns
 from epivane.core.calendar import Calendar
 from epivane.core.panel import PER
 from epivane.reporting.findings import Findings
-from epivane.reporting.measure import chance, number, percent
-from epivane.reporting.record import Record
+from epivane.summaries.backtest import BacktestSummary
+from epivane.summaries.wording import chance, number, percent
 
 THRESHOLD_NAMES = {
     "onset": "Epidemic onset",
@@ -85,7 +85,7 @@ def thresholds(found: Findings) -> Grid | None:
     return Grid(headings, rows) if rows else None
 
 
-def models(record: Record, order: Sequence[str], several: bool = False) -> Grid:
+def models(record: BacktestSummary, order: Sequence[str], several: bool = False) -> Grid:
     """Errors in the data's unit mean nothing across series, and are left out for `several`."""
     columns: dict[str, tuple[str, Any]] = {
         "relative_wis": ("Relative error", lambda ratio: "–" if ratio is None else f"{ratio:,.2f}")
@@ -98,7 +98,7 @@ def models(record: Record, order: Sequence[str], several: bool = False) -> Grid:
     return Grid(["Model", *(heading for heading, _ in columns.values())], rows)
 
 
-def model_tables(fit: Mapping[str, Table], calendar: Calendar) -> dict[str, Grid]:
+def model_tables(fit: Mapping[str, Columns], calendar: Calendar) -> dict[str, Grid]:
     """Whatever short tables the model gives, by title, and the tests of its residuals."""
     grids = {
         _TITLES.get(name, name.replace("_", " ").capitalize()): _grid(table, calendar)
@@ -110,7 +110,7 @@ def model_tables(fit: Mapping[str, Table], calendar: Calendar) -> dict[str, Grid
     return grids
 
 
-def _residual_tests(ljung_box: Table, arch: Table) -> Grid:
+def _residual_tests(ljung_box: Columns, arch: Columns) -> Grid:
     rows = [
         [str(lag), number(ljung_box["q"][lag - 1]), _p(ljung_box["adjusted_p_value"][lag - 1]), number(lm), _p(p_value)]
         for lag, lm, p_value in zip(arch["lag"], arch["lm"], arch["p_value"], strict=True)
@@ -119,7 +119,7 @@ def _residual_tests(ljung_box: Table, arch: Table) -> Grid:
     return Grid(["Lag", "Ljung-Box Q", "p", "ARCH-LM", "p"], rows)
 
 
-def _grid(table: Table, calendar: Calendar) -> Grid:
+def _grid(table: Columns, calendar: Calendar) -> Grid:
     if "period" in table:
         table = {**table, "period": list(map(calendar.label, table["period"]))}
     columns = [

@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from epivane.core.arrays import Floats
-from epivane.core.errors import listed
-from epivane.evaluate.rolling import BASELINE
+from epivane.core.errors import list_briefly
+from epivane.evaluation.rolling import BASELINE
 from epivane.reporting import sentences
 from epivane.reporting.findings import Findings
-from epivane.reporting.measure import percent
-from epivane.reporting.record import Record
 from epivane.reporting.sentences import Point
+from epivane.summaries.backtest import BacktestSummary
+from epivane.summaries.wording import percent
 
 SPARK_WIDTH, SPARK_HEIGHT = 132, 34
 _LIKELY = 0.8
@@ -151,11 +151,11 @@ def headline(rows: Sequence[Row], ahead: str) -> tuple[str, str, str]:
     return f"Over the next {ahead},", f"{_some(rising)} of the {compared:,} series", which + likely
 
 
-def points(rows: Sequence[Row], record: Record | None, model: str, recent: str) -> list[Point]:
+def points(rows: Sequence[Row], record: BacktestSummary | None, model: str, recent: str) -> list[Point]:
     """`rows` come in order of urgency."""
     found = [_alerts(rows, recent)]
     if rising := [row.name for row in sorted(rows, key=lambda row: -row.total.order) if row.rising]:
-        text = f"{listed(rising, 3)}. Each has at least an 80% chance of being above last year."
+        text = f"{list_briefly(rising, 3)}. Each has at least an 80% chance of being above last year."
         found.append(Point("Likely to rise", f"{len(rising):,} series", text))
     if record and (scores := record.of(model)):
         text = f"{sentences.verdict(scores)} That is over {scores['series_scored']:,} series."
@@ -171,7 +171,7 @@ def _alerts(rows: Sequence[Row], recent: str) -> Point:
     if unchecked == len(rows):
         return Point("Unusual rises", "Not checked", "No series has enough history to say what is usual.")
     rest = f" Too little data kept {unchecked:,} from being checked." if unchecked else ""
-    text = f"{listed(alerts, 3) or 'No series'} passed the alert threshold in the last {recent}.{rest}"
+    text = f"{list_briefly(alerts, 3) or 'No series'} passed the alert threshold in the last {recent}.{rest}"
     return Point("Unusual rises", f"{len(alerts):,} series" if alerts else "None", text, warning=bool(alerts))
 
 

@@ -18,17 +18,17 @@ import jinja2
 import vl_convert
 from markupsafe import Markup
 
+from epivane.figures import backtest as backtest_charts
+from epivane.figures.data import data_figures
+from epivane.figures.forecast import alerts, fan
+from epivane.figures.model import model_figures
+from epivane.figures.parts import CONFIG
+from epivane.figures.plot import Axes, Figure, Plot
+from epivane.figures.sheet import VEGA_LITE, sheet, svg
 from epivane.reporting import grids, overview, remarks, sentences
-from epivane.reporting.charts import record as record_charts
-from epivane.reporting.charts.data import data_figures
-from epivane.reporting.charts.forecast import alerts, fan
-from epivane.reporting.charts.model import model_figures
-from epivane.reporting.charts.parts import CONFIG
 from epivane.reporting.findings import Findings, Setting
-from epivane.reporting.measure import Measure
-from epivane.reporting.plot import Axes, Figure, Plot
-from epivane.reporting.record import Record
-from epivane.reporting.sheet import VEGA_LITE, sheet, svg
+from epivane.summaries.backtest import BacktestSummary
+from epivane.summaries.wording import Wording
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("epivane.reporting"),
@@ -58,7 +58,7 @@ class Page:
         self._rows.append(overview.Row.of(len(self._rows) + 1, found))
         self._packets[name] = _packed({**packet, "csv": found.csv, "html": self._last if self._several else ""})
 
-    def html(self, measure: Measure, horizon: int, record: Record | None) -> str:
+    def html(self, measure: Wording, horizon: int, record: BacktestSummary | None) -> str:
         """`measure` and `record` are those of all the series together."""
         body = self._overview(measure, horizon, record) if self._several else Markup(self._last)
         specs = [_spec(draw, axes) for draw, axes in self._specs]
@@ -73,10 +73,10 @@ class Page:
             hashes=[base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts],
         )
 
-    def _overview(self, measure: Measure, horizon: int, record: Record | None) -> Markup:
+    def _overview(self, measure: Wording, horizon: int, record: BacktestSummary | None) -> Markup:
         rows = sorted(self._rows, key=lambda row: row.urgency, reverse=True)
         plots = (
-            [record_charts.error_by_horizon(record, measure, True), record_charts.coverage(record, measure)]
+            [backtest_charts.error_by_horizon(record, measure, True), backtest_charts.coverage(record, measure)]
             if record
             else []
         )
@@ -114,8 +114,11 @@ def _figures(found: Findings) -> dict[str, Figure]:
     if found.checks["threshold"].is_not_null().any():
         figures["alerts"] = [alerts({column.name: column.to_numpy() for column in found.checks}, measure)]
     if record and found.scores:
-        figures["origins"] = [record_charts.past_forecasts(series, record, found.model, measure)]
-        figures["scores"] = [record_charts.error_by_horizon(record, measure), record_charts.coverage(record, measure)]
+        figures["origins"] = [backtest_charts.past_forecasts(series, record, found.model, measure)]
+        figures["scores"] = [
+            backtest_charts.error_by_horizon(record, measure),
+            backtest_charts.coverage(record, measure),
+        ]
     return figures | data_figures(found.description, measure) | model_figures(found.fit, measure)
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from epivane.core.errors import listed
+from epivane.core.errors import list_briefly
 from epivane.reporting.findings import Findings
-from epivane.reporting.measure import capital, counted, in_full, percent
+from epivane.summaries.wording import capital, counted, in_full, percent
 
 
 def cautions(found: Findings) -> list[str]:
@@ -51,7 +51,7 @@ def _extent(found: Findings) -> str:
     if not len(gaps):
         return f"{extent}, with no gap."
     runs = [measure.span(run[0], run[-1]) for run in np.split(gaps, np.flatnonzero(np.diff(gaps) > 1) + 1)]
-    return f"{extent}, of which {len(gaps):,} {'is' if len(gaps) == 1 else 'are'} missing: {listed(runs)}."
+    return f"{extent}, of which {len(gaps):,} {'is' if len(gaps) == 1 else 'are'} missing: {list_briefly(runs)}."
 
 
 def _highest(found: Findings) -> str:

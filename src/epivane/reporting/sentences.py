@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from epivane.analysis.checks import FEWEST_CASES
+from epivane.alerting.verdicts import MIN_CASES
 from epivane.core.panel import PER
-from epivane.evaluate.rolling import BASELINE
+from epivane.evaluation.rolling import BASELINE
 from epivane.reporting.findings import Findings
-from epivane.reporting.measure import capital, chance, counted, number, percent
+from epivane.summaries.wording import capital, chance, counted, number, percent
 
 _ABOUT_THE_SAME = 0.03
-_FEWEST_FOR_A_PERCENTAGE = 20
-_FEWEST_FOR_A_PEAK = 3
+_MIN_FOR_A_PERCENTAGE = 20
+_MIN_FOR_A_PEAK = 3
 _SMALL_COUNT = 5  # a period; a miss is then given in cases
 _TOO_NARROW = 0.85  # the share of outcomes in 95% ranges
 
@@ -74,13 +74,13 @@ def comparison(found: Findings) -> Point:
 def has_percentage(found: Findings) -> bool:
     """A change from a handful of cases is given in cases."""
     before = found.prospect.earlier_total
-    return before >= _FEWEST_FOR_A_PERCENTAGE if found.measure.counts else before > 0
+    return before >= _MIN_FOR_A_PERCENTAGE if found.measure.counts else before > 0
 
 
 def has_peak(found: Findings) -> bool:
     """Whether there are cases enough for one, and its likeliest period is twice as likely as by chance."""
     top, horizon = found.prospect.peak, found.prospect.horizon
-    enough = top.height.middle >= _FEWEST_FOR_A_PEAK if found.measure.counts else top.height.middle > 0
+    enough = top.height.middle >= _MIN_FOR_A_PEAK if found.measure.counts else top.height.middle > 0
     narrow = top.last - top.first + 1 <= horizon / 2
     return horizon > 1 and enough and (narrow or top.chance >= min(2 / horizon, 2 / 3))
 
@@ -133,7 +133,7 @@ def _against_usual(found: Findings, check: Mapping[str, Any]) -> str:
     usual = f"{had}, where about {measure.rough(check['expected'])} would be usual."
     if check["reason"]:
         return f"{usual} There is no alert for {check['reason']}."
-    if measure.counts and max(check["value"], check["threshold"]) < FEWEST_CASES:
+    if measure.counts and max(check["value"], check["threshold"]) < MIN_CASES:
         return usual  # so few raise no alert, whatever the threshold
     return f"{usual} The alert threshold is {measure.exact(check['threshold'])}."
 

@@ -37,7 +37,7 @@ def test_a_seasonal_series_gets_its_true_mean_and_spread(calendar):
     assert np.abs(made[:, 11] / truth - 1).mean() < 0.07
     # Real series drift, so intervals start near the counting noise and grow with the horizon.
     over_noise = (made[:, 21] - made[:, 1]) / (3.92 * np.sqrt(truth))
-    assert 0.8 < over_noise[: calendar.default_horizon].mean() < 2
+    assert 0.8 < over_noise[: calendar.frequency.default_horizon].mean() < 2
 
 
 @BOTH
@@ -101,7 +101,7 @@ def test_order_and_cores_change_no_bit_in_a_panel_of_many_batches():
 
 
 def test_the_dip_follows_the_spring_festival():
-    china = Calendar("monthly", country="CN")
+    china = Calendar(MONTHLY.frequency, country="CN")
     festival = calendar_effects(china, 408, 565)[:, EFFECTS.index("lunar_new_year")]
     counts = np.random.default_rng(0).poisson(5000 * (1 - 0.6 * festival))
     # The festival fell in February in 2016 and in January in 2017.

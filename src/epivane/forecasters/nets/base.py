@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 
-LEAST_OBSERVATIONS = 18
+MIN_OBSERVATIONS = 18
 LEVEL = 12  # periods, whose mean is the level
 
 _LIMITS: dict[str, tuple[float, float]] = {
@@ -85,7 +85,7 @@ class Net(PerSeries):
         return self.division != "rolling"
 
     def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> "NetFit":
-        require_observations(series, LEAST_OBSERVATIONS, self.name)
+        require_observations(series, MIN_OBSERVATIONS, self.name)
         subject, origins = Subject(series), held_out_origins(series)
         return self.learn(subject, [Fold(subject, origins, truth_after(series, origins, horizon))], rng)
 

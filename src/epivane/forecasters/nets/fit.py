@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Table
+from epivane.core.arrays import Columns, Floats
 from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
 from epivane.forecasters.nets.bootstrap import around, draw_shocks
@@ -64,5 +64,5 @@ class NetFit:
         fitted = network.one_step(network.view.rows(self.subject))
         return InSample(fitted, self.subject.series.values - fitted, network.size)
 
-    def tables(self) -> Mapping[str, Table]:
+    def tables(self) -> Mapping[str, Columns]:
         return tables_of(self.subject, self.outcome)

@@ -14,10 +14,10 @@ from epivane.forecasters.nets.rows import Rows, View
 from epivane.kernels.nets.loop import close_loop
 from epivane.kernels.nets.training import Lesson
 
-LEAST_TRAINING_ROWS = 6
-MOST_WEIGHTS = 20_000
-_MOST_SHUFFLES = 500
-_MOST_OFFERED = 64
+MIN_TRAINING_ROWS = 6
+MAX_WEIGHTS = 20_000
+_MAX_SHUFFLES = 500
+_MAX_OFFERED = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,10 +113,10 @@ def train(view: View, subject: Subject, rng: np.random.Generator) -> Network:
 def _divide(usable: Ints, recipe: Recipe, rng: np.random.Generator) -> Subsets:
     validation, test = (_count(size, len(usable)) for size in (recipe.validation, recipe.test))
     training = len(usable) - validation - test
-    if training < LEAST_TRAINING_ROWS:
+    if training < MIN_TRAINING_ROWS:
         raise EpivaneError(
             f"{recipe.name} with lags={recipe.lags} is left with {max(training, 0)} rows to train on, and needs "
-            f"{LEAST_TRAINING_ROWS}. Give fewer lags, smaller validation and test sets, or a longer series."
+            f"{MIN_TRAINING_ROWS}. Give fewer lags, smaller validation and test sets, or a longer series."
         )
     dealt = rng.permutation(usable) if recipe.division == "random" else usable
     return Subsets(*map(np.sort, np.split(dealt, [training, training + validation])))
@@ -131,11 +131,11 @@ def _descend(
     recipe: Recipe, shape: Ints, rows: Rows, subsets: Subsets, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     w = starting_weights(recipe, shape[0], rng)
-    if len(w) > MOST_WEIGHTS:
+    if len(w) > MAX_WEIGHTS:
         raise EpivaneError(
-            f"{recipe.name} would have {len(w):,} weights, and {MOST_WEIGHTS:,} is the most. Make it smaller."
+            f"{recipe.name} would have {len(w):,} weights, and {MAX_WEIGHTS:,} is the most. Make it smaller."
         )
-    shuffles = min(recipe.epochs, _MOST_SHUFFLES) if recipe.trainer == "adam" else 1
+    shuffles = min(recipe.epochs, _MAX_SHUFFLES) if recipe.trainer == "adam" else 1
     orders = rng.permuted(np.tile(subsets.training, (shuffles, 1)), axis=1)
     lesson = Lesson(
         shape=shape,
@@ -161,8 +161,8 @@ def _grow(
     """Growth has no chance in it, so each restart after the first is offered a random part of the centres."""
     offered = subsets.training
     if restart:
-        offered = rng.permutation(offered)[: np.clip(len(offered) // 4, LEAST_TRAINING_ROWS, _MOST_OFFERED)]
-    return radial.grow(recipe, rows.x, rows.y, subsets.training, subsets.validation, offered[-radial.MOST_CANDIDATES :])
+        offered = rng.permutation(offered)[: np.clip(len(offered) // 4, MIN_TRAINING_ROWS, _MAX_OFFERED)]
+    return radial.grow(recipe, rows.x, rows.y, subsets.training, subsets.validation, offered[-radial.MAX_CANDIDATES :])
 
 
 def _outputs(recipe: Recipe, shape: Ints, weights: Floats, x: Floats) -> Floats:

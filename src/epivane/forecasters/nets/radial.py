@@ -5,7 +5,7 @@ import numpy as np
 from epivane.core.arrays import Floats, Ints
 from epivane.forecasters.nets.recipe import Recipe
 
-MOST_CANDIDATES = 400  # keeps time and memory in proportion to a long series
+MAX_CANDIDATES = 400  # keeps time and memory in proportion to a long series
 _PENALTIES = np.logspace(-6, 2, 25)
 
 

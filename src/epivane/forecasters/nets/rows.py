@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Ints, bridged
+from epivane.core.arrays import Floats, Ints, interpolate_gaps
 from epivane.core.errors import EpivaneError
 from epivane.core.panel import Series
 from epivane.forecasters.harmonics import harmonics
@@ -26,7 +26,7 @@ class Scale:
     @classmethod
     def learn(cls, values: Floats, series: Series, recipe: Recipe, seasonal: bool, level: int = 0) -> Self:
         season = Season.estimate(values if seasonal else values[:0], series.start, series.calendar)
-        plain = bridged(values - season.over(series.start, len(values)))
+        plain = interpolate_gaps(values - season.over(series.start, len(values)))
         low, width = float(plain.min()), float(np.ptp(plain))
         match recipe.scaling:
             case "standard":
@@ -88,7 +88,7 @@ class View:
             for name, column in _lagged_inputs(series, recipe, length).items()
         ]
         sources = np.maximum(np.arange(length)[:, None] - np.array(recipe.input_lags, dtype=np.int64), 0)
-        columns = [bridged(column)[sources] for column in guides + others]
+        columns = [interpolate_gaps(column)[sources] for column in guides + others]
         if recipe.time == "cycle":
             sine, cosine = harmonics(series.calendar, series.start, length, 1).T
             columns += [np.column_stack([cosine, sine]) / 2]

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Table
+from epivane.core.arrays import Columns, Floats
 from epivane.forecasters.nets.folds import Fold, Subject, before, held_out_origins, truth_after
 from epivane.forecasters.nets.network import Network, train
 from epivane.forecasters.nets.recipe import Recipe
 from epivane.forecasters.nets.rows import View
 
-MOST_TRIAL_RESTARTS = 3
+MAX_TRIAL_RESTARTS = 3
 ENOUGH_ERRORS = 12
 STRAYING = 1.25  # times the best restart's closed-loop error
 
@@ -30,7 +30,7 @@ class HeldOut:
 class Outcome:
     network: Network
     held_out: HeldOut
-    search: Table
+    search: Columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,7 @@ def _screened(network: Network, subject: Subject, folds: Sequence[Fold]) -> Netw
 
 def _try(view: View, folds: Sequence[Fold], rng: np.random.Generator) -> _Trial:
     """Train on what precedes the first origin, and forecast from every origin."""
-    quick = replace(view.recipe, restarts=min(math.ceil(view.recipe.restarts / 4), MOST_TRIAL_RESTARTS))
+    quick = replace(view.recipe, restarts=min(math.ceil(view.recipe.restarts / 4), MAX_TRIAL_RESTARTS))
     network, horizon = train(replace(view, recipe=quick), before(folds[0]), rng), folds[0].truth.shape[1]
     forecasts = []
     for fold in folds:
@@ -104,7 +104,7 @@ def _held_out(trial: _Trial, subject: Subject, folds: Sequence[Fold]) -> HeldOut
     return HeldOut(np.where(unseen, errors, np.nan), trial.forecasts, trial.truth)
 
 
-def _table(recipes: Sequence[Recipe], measure: str, losses: Sequence[float]) -> Table:
+def _table(recipes: Sequence[Recipe], measure: str, losses: Sequence[float]) -> Columns:
     radial = {"spread": [recipe.spread for recipe in recipes]} if recipes[0].architecture == "rbf" else {}
     return {
         "lags": [recipe.lags for recipe in recipes],

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from epivane.core.arrays import Floats, bridged
+from epivane.core.arrays import Floats, interpolate_gaps
 from epivane.core.calendar import Calendar
 from epivane.forecasters.harmonics import harmonics, yearly_means
 
-MOST_HARMONICS = 16
+MAX_HARMONICS = 16
 HALF_LIFE_YEARS = 3  # seasons drift, so recent years count for more
 OUTLYING = 2.5  # times the median miss
 _TINY = 1e-150
@@ -25,10 +25,10 @@ class Season:
         known = ~np.isnan(values)
         if known.sum() < 2 * calendar.season:
             return cls(calendar, np.empty(0))
-        count = min(calendar.season // 2, MOST_HARMONICS)
+        count = min(calendar.season // 2, MAX_HARMONICS)
         positions = np.flatnonzero(known)
         waves = harmonics(calendar, start, len(values), count)[known]
-        trend = np.pad(yearly_means(bridged(values), calendar.season), calendar.season // 2, "edge")
+        trend = np.pad(yearly_means(interpolate_gaps(values), calendar.season), calendar.season // 2, "edge")
         swing = (values - trend)[known]
         recency = 0.5 ** ((positions[-1] - positions) / (HALF_LIFE_YEARS * calendar.season))
         # Huber's weights keep one outbreak from becoming a season.

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Table
+from epivane.core.arrays import Columns, Floats
 from epivane.forecasters.nets.folds import Subject
 from epivane.forecasters.nets.network import Network
 from epivane.forecasters.nets.rows import Rows
@@ -13,7 +13,7 @@ from epivane.forecasters.nets.search import Outcome
 SUBSETS = ("training", "validation", "test")
 
 
-def tables_of(subject: Subject, outcome: Outcome) -> dict[str, Table]:
+def tables_of(subject: Subject, outcome: Outcome) -> dict[str, Columns]:
     network = outcome.network
     rows = network.view.rows(subject)
     response = _response(subject, network, rows)
@@ -28,7 +28,7 @@ def tables_of(subject: Subject, outcome: Outcome) -> dict[str, Table]:
     }
 
 
-def _summary(outcome: Outcome) -> Table:
+def _summary(outcome: Outcome) -> Columns:
     network = outcome.network
     recipe, radial = network.recipe, network.recipe.architecture == "rbf"
     facts = {
@@ -44,7 +44,7 @@ def _summary(outcome: Outcome) -> Table:
     return {name: [value] for name, value in facts.items()}
 
 
-def _restarts(network: Network, rows: Rows) -> Table:
+def _restarts(network: Network, rows: Rows) -> Columns:
     numbers, outputs = np.arange(len(network.weights)), network.outputs(rows, network.weights)
     return {
         "restart": numbers + 1,
@@ -68,7 +68,7 @@ def _response(subject: Subject, network: Network, rows: Rows) -> dict[str, Any]:
     }
 
 
-def _subsets(response: dict[str, Any], unit: float) -> Table:
+def _subsets(response: dict[str, Any], unit: float) -> Columns:
     names = np.array(response["subset"])
     chosen = {name: names == name for name in SUBSETS if name in names}
     if len(chosen) > 1:

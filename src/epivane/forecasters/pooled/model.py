@@ -14,9 +14,9 @@ from epivane.forecasters.pretrained.model import Cohort, Networks, Pretrained, c
 from epivane.forecasters.pretrained.relatives import Family
 from epivane.forecasters.pretrained.store import Store
 
-_MOST_SERIES = 1024
+_MAX_SERIES = 1024
 _ORIGINS_A_SERIES = 8  # each costs a forecast
-_FEWEST_EXAMPLES, _MOST_EXAMPLES = 48, 2048
+_MIN_EXAMPLES, _MAX_EXAMPLES = 48, 2048
 _YEARS = 4
 _GOLDEN_RATIO = 0.6180339887  # its multiples spread evenly over any range
 _PENALTIES = (300.0, 1000.0, 3000.0, 10000.0)
@@ -34,9 +34,9 @@ class Pooled:
 def _tuning(store: Store, cohort: Cohort, run: Run) -> Floats | None:
     """One ridge-penalised Newton step on a robust likelihood of the errors' centre, and one on their size."""
     work = list(batches(cohort.families))
-    work = work[:: -(-len(work) * BATCH // _MOST_SERIES)]
+    work = work[:: -(-len(work) * BATCH // _MAX_SERIES)]
     count = sum(len(family.rows) for batch in work for family in batch)
-    each = max(min(_ORIGINS_A_SERIES, _MOST_EXAMPLES // count), _FEWEST_EXAMPLES // count, 1)
+    each = max(min(_ORIGINS_A_SERIES, _MAX_EXAMPLES // count), _MIN_EXAMPLES // count, 1)
     evidence = run.map(partial(_evidence, store, each), work, "Tuning")
     curvatures, slopes = (np.sum(part, axis=0) for part in zip(*evidence, strict=True))
     tuning = ridge_by_folds(curvatures, slopes)
@@ -77,7 +77,7 @@ def _evidence(store: Store, each: int, families: list[Family]) -> tuple[Floats, 
 def _errors(store: Store, past: Batch) -> tuple[Floats, Floats, Ints]:
     """The hidden layer, the error in standard deviations, and the period of each forecast whose outcome is known."""
     calendar = store.calendar
-    horizon = calendar.default_horizon
+    horizon = calendar.frequency.default_horizon
     logs, state = consensus(calendar.frequency, past.shown(calendar, horizon))
     actual = np.log1p(store.cut(past.rows, past.origins + horizon, horizon) / past.units[:, None])
     low, median, high = logs[..., 3], logs[..., MEDIAN], logs[..., -4]

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Ints, Table
-from epivane.core.calendar import Frequency
+from epivane.core.arrays import Columns, Floats, Ints
 from epivane.core.forecast import Forecast
+from epivane.core.frequency import MONTHLY, WEEKLY, Frequency
 from epivane.core.model import InSample
 from epivane.core.panel import Panel
 from epivane.core.quantiles import LEVELS, MEDIAN, NORMAL_SCORES, expectation
@@ -22,11 +22,11 @@ from epivane.forecasters.pretrained.store import Store
 from epivane.forecasters.pretrained.units import on_grid
 from epivane.forecasters.pretrained.weights import networks
 
-_FITTED_PERIODS = {"monthly": 60, "weekly": 120}  # each costs a forecast
+_FITTED_PERIODS = {MONTHLY: 60, WEEKLY: 120}  # each costs a forecast
 _WIDENING = 0.35  # past the networks' reach, the spread grows as this power of the horizon
 # The networks are too sure on data they have not seen, most of all in the tails.
-_CALIBRATION = {"monthly": 1 + 0.04 * np.abs(NORMAL_SCORES), "weekly": 1 + 0.07 * np.abs(NORMAL_SCORES)}
-_MOST_GROWTH = 7.0  # in logs, over the highest value seen
+_CALIBRATION = {MONTHLY: 1 + 0.04 * np.abs(NORMAL_SCORES), WEEKLY: 1 + 0.07 * np.abs(NORMAL_SCORES)}
+_MAX_GROWTH = 7.0  # in logs, over the highest value seen
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Networks:
     def in_sample(self, run: Run) -> Sequence[InSample | None]:
         return run.map(partial(_one_step, self.store), range(len(self.store.lasts)), "Checking the fit")
 
-    def tables(self, run: Run) -> Sequence[Mapping[str, Table]]:
+    def tables(self, run: Run) -> Sequence[Mapping[str, Columns]]:
         relatives = np.zeros(len(self.store.lasts), np.int64)
         for cohort in self.cohorts:
             for family in cohort.families:
@@ -122,7 +122,7 @@ def _extended(store: Store, logs: Floats, horizon: int) -> Floats:
 
 
 def _on_own_scale(logs: Floats, batch: Batch) -> tuple[Floats, Floats]:
-    ceiling = batch.logs[:, 0].max(axis=-1)[:, None, None] + _MOST_GROWTH
+    ceiling = batch.logs[:, 0].max(axis=-1)[:, None, None] + _MAX_GROWTH
     values = np.expm1(logs.clip(0, ceiling)) * batch.units[:, None, None]
     return values, expectation(values, partial(np.maximum, 0.0))
 

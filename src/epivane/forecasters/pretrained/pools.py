@@ -4,7 +4,7 @@ from typing import Any
 
 from epivane.forecasters.pretrained.layout import Array, Layout
 
-MOST_RELATIVES_COUNTED = 24
+MAX_RELATIVES_COUNTED = 24
 
 
 def average(values: Array, weights: Array, over: Array) -> Array:
@@ -46,7 +46,7 @@ def pools(xp: Any, layout: Layout, counts: Array, relatives: Array, allowed: Arr
         present = weights @ known
         values.append(weights @ centred / present.clip(min=1e-20))
         masks.append((present > 0.3) * xp.ones_like(present))
-        concentration = (weights * weights).sum(axis=-1).clip(min=1 / MOST_RELATIVES_COUNTED)
+        concentration = (weights * weights).sum(axis=-1).clip(min=1 / MAX_RELATIVES_COUNTED)
         exists = weights.sum(axis=-1)
         facts += [(weights * likeness).sum(axis=-1), concentration * exists, (weights @ level)[..., 0] / 4, exists]
     mask = xp.stack(masks, axis=2)

@@ -13,7 +13,7 @@ from epivane.forecasters.pretrained.pools import logs, surprises
 from epivane.forecasters.pretrained.store import Store
 from epivane.forecasters.pretrained.units import in_cases
 
-MOST_RELATIVES = 256
+MAX_RELATIVES = 256
 _JUDGES = 48  # series on which the ways of grouping are compared
 _RELATIVES_JUDGED = 12
 
@@ -50,7 +50,7 @@ def families(store: Store, options: Sequence[Ints], origin: int, wanted: Ints) -
     groups, members = choices[0], dict[int, list[int]]()
     for row, group in zip(targets.tolist(), groups.numbers[targets].tolist(), strict=True):
         members.setdefault(group, []).append(row)
-    return [Family(origin, np.array(rows), groups.largest(rows[0], MOST_RELATIVES)) for rows in members.values()]
+    return [Family(origin, np.array(rows), groups.largest(rows[0], MAX_RELATIVES)) for rows in members.values()]
 
 
 def largest_first(store: Store, origin: int) -> Ints:

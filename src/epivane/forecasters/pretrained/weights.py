@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from epivane.core.calendar import Frequency
+from epivane.core.frequency import Frequency
 from epivane.forecasters.pretrained.network import Weights
 
 

@@ -5,20 +5,20 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Ints, Table
+from epivane.core.arrays import Columns, Floats, Ints
 from epivane.forecasters.sarima.estimation import Estimates
 from epivane.kernels.arma import Problem, run_filter
 from epivane.kernels.arma_polynomials import PARTS, lag_polynomial
 from epivane.kernels.arma_search import CONSTANT
 from epivane.kernels.lanes import WIDTH
-from epivane.kernels.least_squares import LEAST_SQUARES
+from epivane.kernels.least_squares import MIN_SQUARES
 
 _PREFIXES = ("ar", "ma", "sar", "sma")
 _SIGNS = (-1, 1, -1, 1)  # 1 - ar1 B, but 1 + ma1 B
 _STEP = 4e-5  # two of them stay inside the bound on partial autocorrelations
 
 
-def coefficient_table(data: Problem, estimates: Estimates, regressors: list[str]) -> Table:
+def coefficient_table(data: Problem, estimates: Estimates, regressors: list[str]) -> Columns:
     form, parameters = estimates.form, estimates.parameters
     names = [f"{prefix}{lag + 1}" for prefix, order in zip(_PREFIXES, form, strict=False) for lag in range(order)]
     regressors = regressors if form[CONSTANT] else regressors[:-1]
@@ -68,4 +68,4 @@ def _covariance(data: Problem, estimates: Estimates, steps: Floats) -> Floats:
 def _losses(data: Problem, estimates: Estimates, points: Floats) -> Floats:
     """Minus the log-likelihood, up to a constant, of the parameters in each row."""
     residuals = run_filter(data, estimates.form, points.T.flatten())[0].reshape(-1, WIDTH)
-    return 0.5 * estimates.observations * np.log((residuals**2).sum(axis=0) + LEAST_SQUARES)
+    return 0.5 * estimates.observations * np.log((residuals**2).sum(axis=0) + MIN_SQUARES)

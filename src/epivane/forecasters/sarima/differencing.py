@@ -6,14 +6,14 @@ from functools import cache
 
 import numpy as np
 
-from epivane.core.arrays import Floats, bridged
+from epivane.core.arrays import Floats, interpolate_gaps
 from epivane.kernels.stl import decompose
 
 STRONG_SEASON = 0.64
 _SEASONAL_WINDOW = 11
 KPSS_CRITICAL = 0.463  # at the 5% level
 # In fewer values, one wave passes for a changing slope, and a second difference would carry it on for ever.
-LEAST_FOR_SECOND, LEAST_AFTER_SEASONAL = 48, 24
+MIN_FOR_SECOND, MIN_AFTER_SEASONAL = 48, 24
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ def polynomial(differencing: Differencing) -> Floats:
 
 def seasonal_strength(values: Floats, season: int) -> float:
     """The share of the detrended series' variance that its season explains."""
-    seasonal, trend = decompose(bridged(values), season, _SEASONAL_WINDOW, passes=2, sloped=False)  # as R's `mstl`
+    seasonal, trend = decompose(
+        interpolate_gaps(values), season, _SEASONAL_WINDOW, passes=2, sloped=False
+    )  # as R's `mstl`
     known = ~np.isnan(values)
     detrended = (values - trend)[known]
     return 1 - _squares(detrended - seasonal[known]) / _squares(detrended)
@@ -69,7 +71,7 @@ def seasonal_differences(values: Floats, season: int) -> int:
 def regular_differences(values: Floats, seasonal: int) -> int:
     """For values that have had their `seasonal` differences. A search never takes three in all."""
     values = values[~np.isnan(values)]
-    most = int(len(values) >= LEAST_AFTER_SEASONAL) if seasonal else 1 + (len(values) >= LEAST_FOR_SECOND)
+    most = int(len(values) >= MIN_AFTER_SEASONAL) if seasonal else 1 + (len(values) >= MIN_FOR_SECOND)
     for count in range(most):
         if len(values) < 4 or _is_constant(values) or kpss(values) <= KPSS_CRITICAL:
             return count

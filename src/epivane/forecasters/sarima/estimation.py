@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Ints, bridged
+from epivane.core.arrays import Floats, Ints, interpolate_gaps
 from epivane.core.errors import EpivaneError
 from epivane.forecasters.criteria import Criterion, criteria, penalties
 from epivane.forecasters.per_series import too_few
@@ -13,8 +13,8 @@ from epivane.forecasters.sarima.differencing import Differencing, polynomial
 from epivane.forecasters.sarima.regressors import Regressors
 from epivane.kernels.arma import Problem
 from epivane.kernels.arma_polynomials import PARTS
-from epivane.kernels.arma_search import CONSTANT, MOST_CANDIDATES, search
-from epivane.kernels.least_squares import LEAST_SQUARES
+from epivane.kernels.arma_search import CONSTANT, MAX_CANDIDATES, search
+from epivane.kernels.least_squares import MIN_SQUARES
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Estimates:
         return self.forms[:, :PARTS].sum(axis=1) + (regressors - 1 + self.forms[:, CONSTANT] if regressors else 0)
 
     def criteria(self) -> dict[str, Floats]:
-        variances = (self.squares + LEAST_SQUARES) * self.basis.scale**2 / self.observations
+        variances = (self.squares + MIN_SQUARES) * self.basis.scale**2 / self.observations
         return criteria(variances, self.terms, self.observations)
 
 
@@ -68,8 +68,8 @@ def estimate(regressors: Regressors, limits: Ints, criterion: Criterion, exact: 
         raise too_few(known, least, "this sarima")
     basis, least_squares = _orthonormal(rows, differencing, regressors.constant)
     start = np.concatenate([np.zeros(PARTS * limits[1, :PARTS].max()), least_squares])
-    forms, accepted = np.empty((MOST_CANDIDATES, PARTS + 1), np.int64), np.empty(MOST_CANDIDATES, np.int64)
-    parameters, squares = np.empty((MOST_CANDIDATES, len(start))), np.empty(MOST_CANDIDATES)
+    forms, accepted = np.empty((MAX_CANDIDATES, PARTS + 1), np.int64), np.empty(MAX_CANDIDATES, np.int64)
+    parameters, squares = np.empty((MAX_CANDIDATES, len(start))), np.empty(MAX_CANDIDATES)
     count, best = search(
         problem(basis.apply(rows), differencing, exact),
         limits,
@@ -96,7 +96,7 @@ def problem(data: Floats, differencing: Differencing, exact: bool) -> Problem:
 
 def _orthonormal(rows: Floats, differencing: Differencing, constant: bool) -> tuple[Basis, Floats]:
     """The basis, and the least-squares coefficients in it. The last column stays the constant's alone."""
-    values, columns = differencing.apply(bridged(rows[:, 0])), differencing.apply(rows[:, 1:])
+    values, columns = differencing.apply(interpolate_gaps(rows[:, 0])), differencing.apply(rows[:, 1:])
     useful = _useful(columns, np.abs(rows[:, 1:]).max(axis=0), constant)
     mixing = np.zeros((columns.shape[1], len(useful)))
     if len(useful):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Ints, Table
+from epivane.core.arrays import Columns, Floats, Ints
 from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
 from epivane.forecasters.sarima.coefficients import coefficient_table
@@ -43,7 +43,7 @@ class FittedSarima:
         )
         return InSample(fitted, residuals, self._terms, arma_terms)
 
-    def tables(self) -> Mapping[str, Table]:
+    def tables(self) -> Mapping[str, Columns]:
         regressors, estimates = self.regressors, self.estimates
         data = problem(estimates.basis.apply(regressors.rows(0)), regressors.differencing, self.exact)
         return {
@@ -94,7 +94,7 @@ class FittedSarima:
         groups: list[Sequence[object]] = [order, seasonal if any(seasonal) else [], settings]
         return "sarima" + "".join(f"({','.join(map(str, group))})" for group in groups if group)
 
-    def _summary(self) -> Table:
+    def _summary(self) -> Columns:
         estimates, best = self.estimates, self.estimates.best
         order, seasonal = self._orders(estimates.form)
         residuals = self.in_sample().residuals
@@ -116,7 +116,7 @@ class FittedSarima:
             return np.nan
         return float(1 - np.nanmean(residuals**2) / differenced.var())
 
-    def _candidates(self) -> Table:
+    def _candidates(self) -> Columns:
         estimates = self.estimates
         chosen = np.arange(len(estimates.forms)) == estimates.best
         return {

@@ -18,7 +18,7 @@ from epivane.forecasters.sarima.regressors import Regressors, with_covariates_kn
 
 Order = tuple[int, int, int]
 
-LEAST_TO_SEARCH = 12
+MIN_TO_SEARCH = 12
 _GREATEST_ORDER, _GREATEST_SEASONAL = (24, 2, 24), (4, 2, 4)
 _SEARCHED_ORDER, _SEARCHED_SEASONAL = 5, 2
 _OBSERVATIONS_A_LAG = 10
@@ -55,7 +55,7 @@ class Sarima(PerSeries):
     def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> FittedSarima:
         first, series = series.start, with_covariates_known(series)
         if self.order is None or not len(series.known):
-            require_observations(series, LEAST_TO_SEARCH, "sarima")
+            require_observations(series, MIN_TO_SEARCH, "sarima")
         fourier = self._fourier(series)
         differencing = self._differencing(series, fourier)
         constant = self.constant

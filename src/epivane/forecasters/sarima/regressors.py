@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from epivane.core.arrays import Floats, bridged
+from epivane.core.arrays import Floats, interpolate_gaps
 from epivane.core.errors import EpivaneError
 from epivane.core.panel import Series
 from epivane.forecasters.harmonics import harmonic_names, harmonics
@@ -71,9 +71,11 @@ class Regressors:
             first, last = (series.calendar.label(series.last + 1 + at) for at in (unknown[0], horizon - 1))
             raise EpivaneError(
                 f"the covariate {name!r} has no value for {first}. Add rows up to {last} that give it and leave the "
-                "count empty, or shorten --horizon."
+                "count empty, or shorten `--horizon`."
             )
-        return bridged(column)  # such a period adds nothing to the likelihood, but it still gets a fitted value
+        return interpolate_gaps(
+            column
+        )  # such a period adds nothing to the likelihood, but it still gets a fitted value
 
 
 def with_covariates_known(series: Series) -> Series:

@@ -12,7 +12,7 @@ from epivane.kernels.nets.interface import Kernel
 from epivane.kernels.nets.training import TRAINER, Lesson, assign, finished, measure, squared_length
 
 MIN_GRADIENT = 1e-7
-MOST_DAMPING = 1e10
+MAX_DAMPING = 1e10
 
 # Sums may be reordered here, which lets them run on vector units.
 summing = kernel(fastmath={"contract", "reassoc"})
@@ -132,7 +132,7 @@ def _descend(predict: Kernel, jacobian: Kernel, w: Floats, lesson: Lesson, curve
         if 2 / rows * np.sqrt(squared_length(trial)) < MIN_GRADIENT:
             break
         objective, gain = beta * squares + alpha * squared_length(w), 0.0
-        while not gain > 0 and damping <= MOST_DAMPING:
+        while not gain > 0 and damping <= MAX_DAMPING:
             ridge = (alpha + damping) / beta
             if _factorise(gram, ridge, factor):
                 _step(by_weight, by_row, factor, trained_errors, w, alpha / beta, ridge, trial)

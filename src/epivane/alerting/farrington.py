@@ -1,0 +1,142 @@
+"""Outbreak thresholds by the improved Farrington method (Noufaily et al. 2013, Statistics in Medicine 32:1206)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import betainc, pdtr
+
+from epivane.alerting.quasipoisson import Regression, Rows, regress
+from epivane.alerting.verdicts import Limits
+from epivane.core.arrays import Floats, Ints
+from epivane.core.calendar import Calendar
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.core.panel import Panel, Series
+from epivane.core.run import Run
+
+YEARS = 4
+LEVEL = 0.99
+_OUTBREAK_RESIDUAL = 2.58
+_REGRESSIONS_A_BATCH = 256  # few enough for the arrays to stay in the processor's cache
+_LEFT_OUT = -1
+
+
+@dataclass(frozen=True)
+class _Design:
+    half_window: int
+    seasons: int
+    recent: int  # periods before the one checked that stay out, so that a slow outbreak cannot hide itself
+    span: int  # periods that hold any baseline and the period checked
+
+
+_DESIGNS = ByFrequency(
+    "Farrington's method",
+    {
+        WEEKLY: _Design(half_window=3, seasons=10, recent=26, span=213),
+        MONTHLY: _Design(half_window=1, seasons=4, recent=6, span=50),
+    },
+)
+
+
+def farrington_limits(history: Panel, periods: Ints, run: Run) -> Limits:
+    size = max(_REGRESSIONS_A_BATCH // len(periods), 1)
+    batches = [history.series[first : first + size] for first in range(0, len(history), size)]
+    parts = run.map(partial(_batch_limits, periods), batches, "Checking")
+    return Limits(
+        np.concatenate([part.expected for part in parts]),
+        np.concatenate([part.threshold for part in parts]),
+        np.concatenate([part.reasons for part in parts]),
+    )
+
+
+def _batch_limits(periods: Ints, batch: Sequence[Series]) -> Limits:
+    calendar = batch[0].calendar
+    design = _DESIGNS[calendar.frequency]
+    season = np.array([_seasons(calendar, period) for period in periods.tolist()])
+    baseline = periods[:, None] + np.arange(1 - design.span, 1)
+    counts = np.where(season == _LEFT_OUT, np.nan, [series.at(baseline) for series in batch])
+
+    limits = Limits.unknown(len(batch), len(periods))
+    _note_obstacles(limits, batch, counts, season, baseline)
+    able = ~limits.reasons.astype(bool)
+    if able.any():
+        rows = Rows.of(counts[able], np.broadcast_to(np.maximum(season, 0), counts.shape)[able], design.seasons)
+        limits.expected[able], dispersion = _predict(rows)
+        limits.threshold[able] = _upper_quantile(limits.expected[able], dispersion)
+    return limits
+
+
+@lru_cache(maxsize=4096)
+def _seasons(calendar: Calendar, period: int) -> Ints:
+    """The season of each period of the span that ends with `period`.
+
+    Season 0 is a window around this time of year; the others share each stretch between two windows evenly.
+    """
+    design = _DESIGNS[calendar.frequency]
+    centres = _same_time_of_year(calendar, period) - period + design.span - 1
+    season = np.full(design.span, _LEFT_OUT)
+    for centre, following in pairwise(centres):
+        season[centre - design.half_window : centre + design.half_window + 1] = 0
+        between = np.arange(centre + design.half_window + 1, following - design.half_window)
+        for number, block in enumerate(np.array_split(between, design.seasons - 1), start=1):
+            season[block] = number
+    season[-design.recent - 1 :] = _LEFT_OUT
+    return season
+
+
+def _same_time_of_year(calendar: Calendar, period: int) -> Ints:
+    """The period dated nearest to the same day of each year, from the baseline's first to `period` itself."""
+    day = calendar.dates(period)
+    month = day.astype("datetime64[M]")
+    months = month - np.arange(YEARS, -1, -1).astype("timedelta64[Y]")
+    return calendar.periods(months.astype("datetime64[D]") + (day - month) + np.timedelta64(3, "D"))
+
+
+def _note_obstacles(limits: Limits, batch: Sequence[Series], counts: Floats, season: Ints, baseline: Ints) -> None:
+    calendar = batch[0].calendar
+    for part in (season != _LEFT_OUT, season == 0):
+        sparse = 2 * (np.isnan(counts) & part).sum(axis=2) > part.sum(axis=1)
+        limits.reasons[sparse] = f"too little history: over half of the baseline {calendar.unit}s are missing"
+    firsts = baseline[:, 0] + np.argmax(season == 0, axis=1)
+    for series, reasons in zip(batch, limits.reasons, strict=True):
+        for index in np.flatnonzero(firsts < series.start):
+            first = calendar.label(firsts[index])
+            reasons[index] = f"too little history: needs {YEARS} years, back to {first}; try `--method forecast`"
+        if not series.holds_counts:
+            reasons[:] = "not counts, which Farrington's method needs: use `--method forecast`"
+
+
+def _predict(rows: Rows) -> tuple[Floats, Floats]:
+    """Expected counts and dispersions. The trend goes where it would predict more than was ever seen."""
+    sloped = _regress_without_outbreaks(rows, trend=True)
+    keep = sloped.converged & (sloped.prediction <= rows.counts.max(axis=1))
+    if keep.all():
+        return sloped.prediction, sloped.dispersion
+    flat = _regress_without_outbreaks(rows, trend=False)
+    return np.where(keep, sloped.prediction, flat.prediction), np.where(keep, sloped.dispersion, flat.dispersion)
+
+
+def _regress_without_outbreaks(rows: Rows, trend: bool) -> Regression:
+    """Fit, weigh down the points whose Anscombe residual marks a past outbreak, and fit again."""
+    first = regress(rows, trend)
+    excess = 1.5 * (np.cbrt(rows.counts) ** 2 - np.cbrt(first.fitted) ** 2)
+    variance = np.cbrt(first.fitted) * first.dispersion[:, None] * (1 - first.leverage)
+    outbreak = (excess > 0) & (variance > 1e-9) & (excess**2 > _OUTBREAK_RESIDUAL**2 * variance)
+    weights = np.divide(variance, excess**2, out=rows.weights.copy(), where=outbreak)
+    weights *= (rows.weights.sum(axis=1) / weights.sum(axis=1))[:, None]
+    return regress(rows.weighted(weights), trend)
+
+
+def _upper_quantile(mean: Floats, dispersion: Floats) -> Floats:
+    """The LEVEL quantile of a negative binomial with variance `dispersion * mean`; Poisson at dispersion 1."""
+    spread = (dispersion > 1) & (mean > 0)
+    size = np.divide(mean, dispersion - 1, out=np.ones_like(mean), where=spread)
+    # Cantelli's inequality bounds the quantile, and bisection finds it.
+    below, above = np.full_like(mean, -1), np.ceil(mean + np.sqrt(dispersion * mean * LEVEL / (1 - LEVEL)))
+    for _ in range(int(np.log2(above.max() + 1)) + 1):
+        middle = (below + above + 1) // 2
+        reached = np.where(spread, betainc(size, middle + 1, 1 / dispersion), pdtr(middle, mean)) >= LEVEL
+        below, above = np.where(reached, below, middle), np.where(reached, middle, above)
+    return above

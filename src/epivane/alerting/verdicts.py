@@ -1,0 +1,61 @@
+"""What an alert method says of the periods that it checks, and the verdicts that follow."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from epivane.core.arrays import Floats, Ints
+from epivane.core.errors import in_command_line_words
+from epivane.core.panel import Panel
+
+MIN_CASES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """Arrays [series, periods checked]. Where the threshold is NaN there is a reason, and elsewhere None."""
+
+    expected: Floats
+    threshold: Floats
+    reasons: NDArray[np.object_]
+
+    @classmethod
+    def unknown(cls, series: int, periods: int) -> Self:
+        shape = (series, periods)
+        return cls(np.full(shape, np.nan), np.full(shape, np.nan), np.full(shape, None))
+
+
+def verdicts(panel: Panel, periods: Ints, limits: Limits, complete_until: int) -> pl.DataFrame:
+    """A row a series and period. `alert` is null wherever "no alert" would claim more than is known."""
+    window, lately = (1, "the month") if panel.calendar.monthly else (4, "4 weeks")
+    recent = np.array([series.at(periods[:, None] - np.arange(window)) for series in panel])
+    few = (np.nansum(recent, axis=2) < MIN_CASES) & np.array([[series.holds_counts] for series in panel])
+    rows = pl.DataFrame(
+        {
+            "position": np.repeat(np.arange(len(panel)), len(periods)),
+            "period": np.tile(periods, len(panel)),
+            "value": recent[..., 0].ravel(),
+            "expected": limits.expected.ravel(),
+            "threshold": limits.threshold.ravel(),
+        },
+        nan_to_null=True,
+    )
+    above = pl.col("value") > pl.col("threshold")
+    raised = above & ~pl.lit(pl.Series(few.ravel()))
+    incomplete = pl.col("period") > complete_until
+    return rows.with_columns(
+        alert=pl.when(raised | ~incomplete).then(pl.when(above.is_not_null()).then(raised)),
+        reason=pl.coalesce(
+            pl.lit(
+                pl.Series(
+                    [why and in_command_line_words(why) for why in limits.reasons.ravel().tolist()], dtype=pl.String
+                )
+            ),
+            pl.when(pl.col("value").is_null()).then(pl.lit(f"no value for this {panel.calendar.unit}")),
+            pl.when(incomplete & ~raised).then(pl.lit("still incomplete")),
+            pl.when(above & ~raised).then(pl.lit(f"fewer than {MIN_CASES} cases in {lately}")),
+        ),
+    )

@@ -1,0 +1,62 @@
+"""How long a period is. Code asks a frequency for what it needs, or looks it up in a `ByFrequency` table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, TypeVar
+
+from epivane.core.errors import EpivaneError
+
+Value = TypeVar("Value")
+
+DAYS_A_YEAR = 365.2425
+_STEPS_A_YEAR = {"D": DAYS_A_YEAR, "M": 12.0}
+
+
+@dataclass(frozen=True)
+class Frequency:
+    name: str
+    unit: str
+    step: Literal["D", "M"]  # numpy's name for what a period is made of: days or months
+    length: int  # in steps
+    default_horizon: int
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def year_length(self) -> float:
+        """Periods in an average year. Seasons built on it do not drift over 53-week years."""
+        return _STEPS_A_YEAR[self.step] / self.length
+
+    @cached_property
+    def season(self) -> int:
+        """Whole periods in a year."""
+        return int(self.year_length)
+
+    @property
+    def days(self) -> float:
+        """Days in an average period."""
+        return self.length * DAYS_A_YEAR / _STEPS_A_YEAR[self.step]
+
+    def periods_in(self, days: float) -> int:
+        """A duration as a number of periods, and at least one."""
+        return max(round(days / self.days), 1)
+
+
+DAILY = Frequency("daily", "day", "D", 1, default_horizon=14)
+WEEKLY = Frequency("weekly", "week", "D", 7, default_horizon=8)
+MONTHLY = Frequency("monthly", "month", "M", 1, default_horizon=12)
+FREQUENCIES = {one.name: one for one in (DAILY, WEEKLY, MONTHLY)}
+
+
+class ByFrequency(dict[Frequency, Value]):
+    """A method's setting for each frequency that it takes. Any other frequency is refused, in the method's name."""
+
+    def __init__(self, method: str, settings: Mapping[Frequency, Value]) -> None:
+        super().__init__(settings)
+        self.method = method
+
+    def __missing__(self, frequency: Frequency) -> Value:
+        taken = " or ".join(one.name for one in self)
+        raise EpivaneError(f"{self.method} takes {taken} data, not {frequency}. Choose one with `--frequency`.")

@@ -1,0 +1,20 @@
+"""What a series' numbers are. That decides how periods are combined, and how high a value can be."""
+
+import math
+from enum import StrEnum
+
+
+class Measure(StrEnum):
+    CASES = "cases"  # new in each period
+    OCCUPANCY = "occupancy"  # present at one time, such as patients in beds
+    RATE = "rate"
+    PERCENT = "percent"
+
+    @property
+    def additive(self) -> bool:
+        """Whether a total over periods means anything. Other measures are averaged."""
+        return self is Measure.CASES
+
+    @property
+    def ceiling(self) -> float:
+        return 100.0 if self is Measure.PERCENT else math.inf

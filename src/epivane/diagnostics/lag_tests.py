@@ -1,0 +1,84 @@
+"""The tests that regress a series on its own lags: augmented Dickey-Fuller and ARCH-LM.
+
+They give the figures of statsmodels' `adfuller` and `het_arch`, which cannot take gaps. Here a gap drops its rows.
+"""
+
+import math
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.special import chdtrc
+
+from epivane.core.arrays import Columns, Floats
+from epivane.core.calendar import Calendar
+from epivane.core.errors import EpivaneError
+from epivane.diagnostics.attempts import ROUNDING, require_variation
+
+_MIN_ROWS = 12
+_UNTESTABLE = "too few consecutive values vary freely"
+
+
+def dickey_fuller(values: Floats) -> Columns:
+    """With a constant, and the number of lagged changes that has the lowest AIC."""
+    from statsmodels.tsa.adfvalues import mackinnonp
+
+    known = require_variation(values, _MIN_ROWS + 1)
+    level = (values - known.mean()) / known.std()
+    most = min(math.ceil(12 * (len(known) / 100) ** 0.25), len(known) // 2 - 2)
+    changes = _with_lags(np.diff(level), most)
+    design = np.column_stack([np.ones(len(changes)), level[:-1], changes[:, 1:]])
+    lags = _best_lags(design, changes[:, 0])
+    # With the level last, its t statistic can be read from the triangle.
+    regression = _regress(design[:, [0, *range(2, lags + 2), 1]], changes[:, 0])
+    if regression is None:
+        raise EpivaneError(_UNTESTABLE)
+    triangle, n = regression
+    statistic = triangle[-2, -1] * np.sign(triangle[-2, -2]) * math.sqrt(n - lags - 2) / abs(triangle[-1, -1])
+    p_value = float(mackinnonp(statistic, regression="c", N=1))
+    return {"statistic": [statistic], "p_value": [p_value], "lags": [lags], "n": [n], "stationary": [p_value < 0.05]}
+
+
+def arch_lm(values: Floats, calendar: Calendar) -> Columns:
+    """Engle's test of the squares, at each of the usual lags that the series is long enough for."""
+    squares = require_variation(values**2, _MIN_ROWS + 1)
+    lags = (1, *range(3, 37, 3)) if calendar.monthly else (1, 4, 13, 26, 52)
+    lagged = _with_lags((values**2 - squares.mean()) / squares.std(), lags[-1])
+    design = np.column_stack([np.ones(len(lagged)), lagged[:, 1:]])
+    found = {}
+    for lag in lags:
+        if regression := _regress(design[:, : lag + 1], lagged[:, 0]):
+            triangle, n = regression
+            found[lag] = n * (1 - triangle[-1, -1] ** 2 / np.sum(triangle[1:, -1] ** 2))
+    if not found:
+        raise EpivaneError(_UNTESTABLE)
+    tested, statistics = np.array(list(found)), np.array(list(found.values()))
+    return {"lag": tested, "lm": statistics, "p_value": chdtrc(tested, statistics)}
+
+
+def _best_lags(design: Floats, target: Floats) -> int:
+    """The candidates are nested and share their rows, so the largest that can be fitted gives every sum of squares."""
+    for columns in range(design.shape[1], 1, -1):
+        if regression := _regress(design[:, :columns], target):
+            triangle, n = regression
+            unexplained = np.cumsum(triangle[:1:-1, -1] ** 2)[::-1]
+            return int(np.argmin(n * np.log(unexplained) + 2 * np.arange(len(unexplained))))
+    raise EpivaneError(_UNTESTABLE)
+
+
+def _with_lags(values: Floats, lags: int) -> Floats:
+    """Column j is the series j periods earlier."""
+    padded = np.concatenate([np.full(lags, np.nan), values])
+    return np.lib.stride_tricks.sliding_window_view(padded, lags + 1)[:, ::-1]
+
+
+def _regress(design: Floats, target: Floats) -> tuple[Floats, int] | None:
+    """R of the QR factors of [design, target] and the rows used; None if they are few or fit exactly.
+
+    Only R's upper triangle is meaningful. The columns must be of order 1.
+    """
+    rows = np.column_stack([design, target])
+    rows = rows[~np.isnan(rows.sum(axis=1))]
+    if len(rows) < max(_MIN_ROWS, 1.5 * design.shape[1]):
+        return None
+    triangle = lapack.dgeqrf(rows)[0][: rows.shape[1]]
+    return (triangle, len(rows)) if np.abs(np.diagonal(triangle)).min() > math.sqrt(ROUNDING) else None

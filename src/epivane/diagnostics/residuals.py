@@ -1,0 +1,83 @@
+"""How well a model fits its own history, and what is left in its one-step errors."""
+
+import math
+from dataclasses import replace
+from functools import cache, partial
+
+import numpy as np
+from scipy.special import ndtri
+
+from epivane.core.arrays import Columns, Floats
+from epivane.core.model import InSample
+from epivane.core.panel import Series
+from epivane.diagnostics.attempts import Attempts, require_values, require_variation, varies
+from epivane.diagnostics.correlation import MIN_VALUES, Autocorrelation, cross_correlation, most_lags
+from epivane.diagnostics.groups import ratio
+from epivane.diagnostics.lag_tests import arch_lm
+from epivane.evaluation.scores import error_measures
+
+
+def residual_tables(series: Series, in_sample: InSample) -> dict[str, Columns]:
+    """The tests use the residuals on the model's own scale; `goodness` uses the errors in the data's unit."""
+    in_sample = replace(in_sample, fitted=in_sample.fitted.clip(min=0))  # as forecasts are
+    residuals, lags = in_sample.residuals, most_lags(series.calendar)
+    correlation = cache(lambda: Autocorrelation.of(residuals, lags))
+    inputs = {"value": series.values, **{name: column[: len(series)] for name, column in series.covariates.items()}}
+    attempts = Attempts()
+    attempts.add("fitted", lambda: _fitted(series, in_sample))
+    attempts.add("residual_correlations", lambda: correlation().table())
+    attempts.add("ljung_box", lambda: _ljung_box(correlation(), in_sample.arma_terms))
+    attempts.add("arch", lambda: arch_lm(residuals, series.calendar))
+    attempts.add("qq", lambda: _quantile_plot(residuals))
+    crossed = {name: partial(cross_correlation, residuals, column, lags) for name, column in inputs.items()}
+    attempts.add_parts("cross_correlations", crossed, "input")
+    attempts.add("goodness", lambda: _goodness(series, in_sample, attempts.tables.get("ljung_box")))
+    return attempts.result()
+
+
+def _fitted(series: Series, in_sample: InSample) -> Columns:
+    return {
+        "period": series.periods,
+        "value": series.values,
+        "fitted": in_sample.fitted,
+        "residual": in_sample.residuals,
+        "standardized": _standardized(in_sample.residuals),
+    }
+
+
+def _standardized(residuals: Floats) -> Floats:
+    count = int(np.count_nonzero(~np.isnan(residuals))) or 1
+    return ratio(residuals, math.sqrt(np.nansum(residuals**2) / count))
+
+
+def _ljung_box(correlation: Autocorrelation, arma_terms: int) -> Columns:
+    """With as many degrees of freedom as lags, and with those less the model's AR and MA terms."""
+    q, _, p_value = correlation.ljung_box()
+    _, freedom, adjusted = correlation.ljung_box(arma_terms)
+    return {"lag": correlation.lags, "q": q, "p_value": p_value, "adjusted_df": freedom, "adjusted_p_value": adjusted}
+
+
+def _quantile_plot(residuals: Floats) -> Columns:
+    sample = np.sort(_standardized(require_variation(residuals, MIN_VALUES)))
+    return {"theoretical": ndtri((np.arange(len(sample)) + 0.5) / len(sample)), "sample": sample}
+
+
+def _goodness(series: Series, in_sample: InSample, ljung_box: Columns | None) -> Columns:
+    errors = series.values - in_sample.fitted
+    n, k = len(require_values(errors, 1)), in_sample.parameters
+    values, fitted = series.values[~np.isnan(errors)], in_sample.fitted[~np.isnan(errors)]
+    squares = np.nansum(errors**2)
+    variance = squares / (n - k) if n > k else np.nan
+    row = {
+        "n": n,
+        "r": np.corrcoef(values, fitted)[0, 1] if varies(values) and varies(fitted) else np.nan,
+        "r2": 1 - squares / (n * values.var()) if varies(values) else np.nan,
+        "normalized_bic": math.log(variance) + k * math.log(n) / n if variance > 0 else np.nan,
+        "residual_se": math.sqrt(variance),
+        **error_measures(values, fitted),
+    }
+    # SPSS tests 18 months; the same span of weeks would blunt the test, so they get one year.
+    lag = min(18 if series.calendar.monthly else 52, len(ljung_box["lag"])) if ljung_box else None
+    for name, column in (("lag", "lag"), ("q", "q"), ("p", "adjusted_p_value")):
+        row[f"ljung_box_{name}"] = ljung_box[column][lag - 1] if ljung_box and lag else None
+    return {name: [value] for name, value in row.items()}

@@ -1,0 +1,136 @@
+"""How past forecasts fared."""
+
+import altair as alt
+import numpy as np
+import polars as pl
+
+from epivane.core.panel import Series
+from epivane.figures import parts
+from epivane.figures.forecast import axes_of
+from epivane.figures.plot import Axes, Figure, Plot
+from epivane.summaries.backtest import BacktestSummary
+from epivane.summaries.wording import Wording
+
+_IN_THE_DATAS_UNIT = {"wis": "WIS", "mae": "MAE", "rmse": "RMSE"}
+_FRACTIONS = {"mape": "MAPE", "mer": "MER", "rmspe": "RMSPE"}
+
+
+def past_forecasts(series: Series, record: BacktestSummary, model: str, measure: Wording) -> Plot:
+    """One model's forecasts from every origin, over what happened."""
+    rows = record.forecasts.filter(pl.col("model") == model)
+    origins = rows["origin"].unique().to_numpy()
+    periods = np.arange(max(origins.min() - series.calendar.season // 2, series.start), series.last + 1)
+    # The rows are what was reported, then the value at each origin, from which its line sets out, then the forecasts.
+    start, blank = series.at(origins), np.full(len(periods), np.nan)
+    table = {
+        "period": np.concatenate([periods, origins, rows["period"]]),
+        "origin": np.concatenate([periods, origins, rows["origin"]]),
+        "ahead": np.concatenate([blank, np.zeros(len(origins)), rows["horizon"]]),
+        "value": np.concatenate([series.at(periods), start, rows["value"]]),
+    }
+    for name, column in {"expected": "q0.5", "low95": "q0.025", "high95": "q0.975"}.items():
+        table[name] = np.concatenate([blank, start, rows[column]])
+    return Plot(f"Past forecasts by {model}", _past_forecasts, axes_of(measure), table)
+
+
+def _past_forecasts(axes: Axes) -> alt.LayerChart:
+    def forecasts(chart: alt.Chart) -> alt.Chart:
+        return chart.transform_filter("isValid(datum.ahead)").encode(detail="origin:N")
+
+    title = f"{parts.date_title(axes)} + ', ' + datum.ahead + ' ahead'"
+    rows = parts.tip(title, {"Reported": "value", "Forecast": "expected", "95% range": ("low95", "high95")})
+    points = alt.Chart().encode(parts.dates(axes), parts.values("expected", axes))
+    entries = {"Reported": (parts.INK, parts.LINE), "Past forecasts": (parts.BLUE, parts.LINE)}
+    return parts.layer(
+        forecasts(parts.band("low95", "high95", axes, parts.BLUE, opacity=0.07)),
+        forecasts(parts.line("expected", axes, parts.BLUE, strokeWidth=1.2, opacity=0.8)),
+        parts.line("value", axes, strokeWidth=1.8).transform_filter("!isValid(datum.ahead)"),
+        points.transform_filter("datum.ahead === 0").mark_circle(color=parts.BLUE, size=26, opacity=1),
+        parts.key(axes, entries | {"95% ranges": (parts.OUTER_BAND, parts.BOX)}),
+        parts.hover(axes, {"Reported": "value"}).transform_filter("!isValid(datum.ahead)"),
+        points.transform_filter("datum.ahead > 0").mark_circle(opacity=0, size=200, tooltip=rows),
+    )
+
+
+def held_out(series: Series, record: BacktestSummary, measure: Wording) -> Plot:
+    """Every model's mean forecast from the last origin, beside what happened."""
+    rows = record.forecasts.filter(pl.col("origin") == pl.max("origin"))
+    periods = rows["period"].unique().sort().to_numpy()
+    table = {
+        "period": np.concatenate([periods, rows["period"]]),
+        "model": [*["Reported"] * len(periods), *rows["model"]],
+        "value": np.concatenate([series.at(periods), rows["mean"]]),
+    }
+    return Plot("The test span", _held_out, axes_of(measure), table)
+
+
+def _held_out(axes: Axes) -> alt.LayerChart:
+    base = alt.Chart().encode(parts.dates(axes), parts.values("value", axes))
+    title = f"datum.model + ', ' + {parts.date_title(axes)}"
+    return _by_model(axes, base, parts.tip(title, {"Value": "value"}), parts.INK, parts.GREY)
+
+
+def error_by_horizon(record: BacktestSummary, measure: Wording, relative: bool = False) -> Plot:
+    """Errors of several series are comparable only as ratios to the baseline's."""
+    rows, title = record.horizons, "WIS ÷ seasonal naive’s" if relative else f"WIS, {measure.name}"
+    table = {"model": rows["model"], "ahead": rows["horizon"], "error": rows["relative_wis" if relative else "wis"]}
+    return Plot("Error by horizon", _error_by_horizon, Axes(measure.calendar, title), table, wide=False)
+
+
+def _error_by_horizon(axes: Axes) -> alt.LayerChart:
+    ahead = parts.numbers("ahead", f"{axes.calendar.unit.capitalize()}s ahead", zero=False, padding=8)
+    base = alt.Chart().encode(ahead, parts.values("error", axes))
+    return _by_model(axes, base, parts.tip("datum.model", {"Horizon": "ahead", "Error": "error"}), parts.GREY)
+
+
+def coverage(record: BacktestSummary, measure: Wording) -> Plot:
+    rows = record.coverage
+    table = {"model": rows["model"], "claimed": 100 * rows["claimed"], "held": 100 * rows["held"]}
+    return Plot("Coverage of the ranges", _coverage, Axes(measure.calendar, "Outcomes inside, %"), table, wide=False)
+
+
+def _coverage(axes: Axes) -> alt.LayerChart:
+    base = alt.Chart().encode(
+        parts.numbers("claimed", "Stated range, %", domain=[0, 100]), parts.values("held", axes, domain=[0, 100])
+    )
+    ideal = parts.once().mark_rule(color=parts.INK, strokeDash=[2, 3])
+    ideal = ideal.encode(x=alt.datum(0), y=alt.datum(0), x2=alt.datum(100), y2=alt.datum(100))
+    return ideal + _by_model(
+        axes, base, parts.tip("datum.model", {"Stated, %": "claimed", "Inside, %": "held"}), parts.GREY
+    )
+
+
+def _by_model(axes: Axes, base: alt.Chart, tooltip: dict[str, str], *first_colours: str) -> alt.LayerChart:
+    colour, shape = parts.named(axes, "model", *first_colours)
+    return parts.layer(
+        base.mark_line().encode(alt.Stroke("model:N", sort=None, scale=parts.palette(*first_colours), legend=None)),
+        base.mark_point(filled=True, size=34, opacity=1, tooltip=tooltip).encode(colour, shape),
+    )
+
+
+def error_measures(record: BacktestSummary, measure: Wording, several: bool = False) -> Figure:
+    """A panel for each measure. Those in the data's unit are left out where several series are pooled."""
+    titles = {"relative_wis": ("Relative WIS", "Ratio to the seasonal naive’s")}
+    if not several:
+        titles = {name: (label, measure.axis) for name, label in _IN_THE_DATAS_UNIT.items()}
+    titles |= {name: (label, "Fraction of the reported value") for name, label in _FRACTIONS.items()}
+    rows = record.models
+    return [
+        Plot(label, _bars, Axes(measure.calendar, unit), {"model": rows["model"], "error": rows[name]}, wide=False)
+        for name, (label, unit) in titles.items()
+        if rows[name].is_not_null().any()
+    ]
+
+
+def _bars(axes: Axes) -> alt.LayerChart:
+    base = alt.Chart().encode(
+        alt.X("error:Q", axis=alt.Axis(title=axes.y, tickCount=4, grid=True)),
+        alt.Y(
+            "model:N",
+            sort=None,
+            axis=alt.Axis(title=None, grid=False),
+            scale=alt.Scale(paddingInner=0.35, paddingOuter=0.3),
+        ),
+    )
+    colour = alt.Color("model:N", sort=None, scale=parts.palette(parts.GREY), legend=None)
+    return parts.layer(base.mark_bar(tooltip=parts.tip("datum.model", {"Error": "error"})).encode(colour))

@@ -1,0 +1,132 @@
+"""The fan chart, and the checks for unusual rises."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import polars as pl
+
+from epivane.core.arrays import Columns, Floats, Ints
+from epivane.core.panel import Series
+from epivane.figures import parts
+from epivane.figures.plot import Axes, Plot
+from epivane.summaries.wording import Wording
+
+_BANDS = {"expected": "q0.5", "low50": "q0.25", "high50": "q0.75", "low95": "q0.025", "high95": "q0.975"}
+HOVER: dict[str, str | tuple[str, str]] = {
+    "Reported": "value",
+    "Forecast": "expected",
+    "50% range": ("low50", "high50"),
+    "95% range": ("low95", "high95"),
+}
+_REPORTED = {"Reported": (parts.INK, parts.LINE)}
+_FAN_KEY = {
+    "Forecast": (parts.BLUE, parts.LINE),
+    "50% range": (parts.INNER_BAND, parts.BOX),
+    "95% range": (parts.OUTER_BAND, parts.BOX),
+}
+_HEADROOM, _LABEL_HEIGHT = 1.5, 0.09  # as shares of the highest value drawn
+
+
+def axes_of(measure: Wording) -> Axes:
+    return Axes(measure.calendar, measure.axis, measure.counts)
+
+
+def fan(series: Series, rows: pl.DataFrame, measure: Wording, thresholds: Sequence[tuple[str, float]] = ()) -> Plot:
+    """The recent past and the forecast, from one series' rows of `period` and quantiles."""
+    first, last = rows["period"][0], rows["period"][-1]
+    past = max(3 * rows.height, 36 if series.calendar.monthly else 60)
+    periods = np.arange(max(first - past, series.start), last + 1)
+    table: dict[str, Any] = {"period": periods, "value": series.at(periods), **fan_columns(series, rows, periods)}
+    table["alone"] = np.isnan(series.at(periods - 1)) & np.isnan(series.at(periods + 1))  # no line reaches these
+    table["partial"] = (periods >= first) & (periods <= series.last)
+    levels = _in_view(thresholds, np.nanmax([table["value"], table["high95"]]))[: len(periods)]
+    padded = [*levels, *[(None, None)] * (len(periods) - len(levels))]  # they ride in the first rows
+    table["level_name"], table["level"] = zip(*padded, strict=True)
+    table["label_at"] = np.full(len(periods), _clearest(np.fmax(table["value"], table["high95"])))
+    return Plot("Forecast", _fan, axes_of(measure), table)
+
+
+def _in_view(thresholds: Sequence[tuple[str, float]], top: float) -> list[tuple[str, float]]:
+    """Those that would neither flatten the chart nor overprint an earlier one."""
+    kept: list[tuple[str, float]] = []
+    for name, height in thresholds:
+        if height <= _HEADROOM * top and all(abs(height - other) > _LABEL_HEIGHT * top for _, other in kept):
+            kept.append((name, height))
+    return kept
+
+
+def _clearest(heights: Floats) -> float:
+    """Where the lowest third of the chart begins, as a share of its width: the place for labels."""
+    thirds = np.lib.stride_tricks.sliding_window_view(np.nan_to_num(heights), max(len(heights) // 3, 1))
+    return float(thirds.max(axis=1).argmin() / len(heights))
+
+
+def fan_columns(series: Series, rows: pl.DataFrame, periods: Ints) -> dict[str, Floats]:
+    """The forecast at `periods`. Its line and bands start from `joint`, the last value before it."""
+    at = rows["period"].to_numpy()
+    columns = {name: placed(rows[column].to_numpy(), at, periods) for name, column in _BANDS.items()}
+    joint = np.where(np.isin(periods, at[:1] - 1), series.at(periods), np.nan)
+    return {**columns, "joint": joint}
+
+
+def placed(values: Floats, at: Ints, periods: Ints) -> Floats:
+    """Values that belong to the periods `at`, laid on a run of `periods`."""
+    column, inside = np.full(len(periods), np.nan), (at >= periods[0]) & (at <= periods[-1])
+    column[at[inside] - periods[0]] = values[inside]
+    return column
+
+
+def fan_layers(axes: Axes, prefix: str = "") -> list[alt.Chart]:
+    """The outer band, the inner band and the line, from `fan_columns` whose names have this prefix."""
+
+    def joined(chart: alt.Chart, *names: str) -> alt.Chart:
+        choice = f"isValid(datum.{prefix}joint) ? datum.{prefix}joint : datum.{prefix}"
+        return chart.transform_calculate(**{f"{prefix}{name}_": choice + name for name in names})
+
+    return [
+        joined(parts.band(f"{prefix}low95_", f"{prefix}high95_", axes, parts.OUTER_BAND), "low95", "high95"),
+        joined(parts.band(f"{prefix}low50_", f"{prefix}high50_", axes, parts.INNER_BAND), "low50", "high50"),
+        joined(parts.line(f"{prefix}expected_", axes, parts.BLUE, strokeWidth=2), "expected"),
+    ]
+
+
+def _fan(axes: Axes) -> alt.LayerChart:
+    levels = alt.Chart().transform_filter("isValid(datum.level)").encode(parts.values("level", axes))
+    label_x = {"expr": f"2 + datum.label_at * {axes.width}"}
+    points = alt.Chart().encode(parts.dates(axes), parts.values("value", axes))
+    return parts.layer(
+        *fan_layers(axes),
+        levels.mark_rule(color=parts.RED, strokeDash=[3, 3], strokeWidth=0.8),
+        parts.line("value", axes).transform_filter("!datum.partial"),
+        points.transform_filter("datum.alone").mark_circle(color=parts.INK, size=18, opacity=1),
+        points.transform_filter("datum.partial").mark_point(
+            color=parts.INK, fill="white", strokeWidth=1.2, size=28, opacity=1
+        ),
+        levels.mark_text(x=label_x, dy=-6, align="left", color="#a84700", fontSize=10.5).encode(text="level_name:N"),
+        parts.key(axes, _REPORTED | _FAN_KEY),
+        parts.hover(axes, HOVER),
+    )
+
+
+def alerts(checks: Columns, measure: Wording) -> Plot:
+    table = {name: checks[name] for name in ("period", "value", "expected", "threshold", "alert")}
+    return Plot("Recent values against the alert threshold", _alerts, axes_of(measure), table)
+
+
+def _alerts(axes: Axes) -> alt.LayerChart:
+    raised = alt.Chart().transform_filter("datum.alert").encode(parts.dates(axes), parts.values("value", axes))
+    entries = {
+        "Usual": (parts.GREY, parts.LINE),
+        "Threshold": (parts.RED, parts.DASHES),
+        "Alert": (parts.RED, parts.ALARM),
+    }
+    return parts.layer(
+        parts.line("expected", axes, parts.GREY),
+        parts.line("threshold", axes, parts.RED, strokeDash=[4, 4], strokeWidth=1.2),
+        parts.line("value", axes),
+        raised.mark_point(shape=parts.ALARM, filled=True, color=parts.RED, size=110, opacity=1),
+        parts.key(axes, _REPORTED | entries),
+        parts.hover(axes, {"Reported": "value", "Usual": "expected", "Threshold": "threshold"}),
+    )

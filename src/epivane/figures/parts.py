@@ -1,0 +1,141 @@
+"""What all charts share: colours, axes, keys and hover values.
+
+Users' text reaches a chart only as data or as an axis title. Anywhere else, Vega-Lite would put it in an expression.
+"""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+import altair as alt
+
+from epivane.figures.plot import Axes
+
+# Okabe and Ito's colours, which stay apart under every common colour blindness.
+BLUE, ORANGE, GREEN, PINK, SKY, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
+INK, GREY, MIST = "#1d2733", "#8b949e", "#e9ecef"
+SAND = "#f6f0e3"
+INNER_BAND, OUTER_BAND = "#8cbfdc", "#d2e6f2"
+LINE, DASHES = "M-1.3,-.2h2.6v.4h-2.6Z", "M-1.3,-.2h1v.4h-1ZM.3,-.2h1v.4h-1Z"
+BOX, ALARM = "square", "triangle-up"
+_SHAPES = ["square", "circle", "triangle-up", "cross", "triangle-down", "triangle-right"]  # one fewer than the colours
+
+_LABELS = {"labelFontSize": 11.5, "labelColor": "#4d5762", "titleFontSize": 11.5, "titleColor": "#4d5762"}
+CONFIG = {
+    "font": "Helvetica Neue, Helvetica, Arial, Liberation Sans, sans-serif",
+    "aria": False,  # Vega-Lite would build its descriptions as expressions, from titles
+    "view": {"stroke": None},
+    "axis": {**_LABELS, "titleFontWeight": "normal", "titlePadding": 8, "gridColor": MIST, "labelSeparation": 6},
+    "axisX": {"grid": False, "domainColor": GREY, "tickColor": GREY, "labelAngle": 0, "labelOverlap": True},
+    "axisY": {"grid": True, "domain": False, "ticks": False, "labelPadding": 6, "tickCount": 5, "minExtent": 38},
+    "legend": {**_LABELS, "orient": "top", "title": None, "offset": 12, "columnPadding": 12, "labelLimit": 240},
+    "line": {"strokeWidth": 1.5, "strokeCap": "round", "strokeJoin": "round"},
+    "title": {"anchor": "start", "fontSize": 13, "fontWeight": "bold", "color": INK, "offset": 8, "subtitleColor": INK},
+}
+
+
+def layer(*charts: alt.Chart | alt.LayerChart) -> alt.LayerChart:
+    return cast(alt.LayerChart, alt.layer(*charts))
+
+
+def dates(axes: Axes, field: str = "period") -> alt.X:
+    """Years alone where the span is long; otherwise months, each January with its year."""
+    day = "''" if axes.calendar.monthly else "utcFormat(datum.value, '%-d %b')"
+    label = (
+        f"utcdate(datum.value) > 1 ? {day}"
+        " : utcmonth(datum.value) && datum.index ? utcFormat(datum.value, '%b')"
+        " : utcFormat(datum.value, utcmonth(datum.value) ? '%b %Y' : '%Y')"
+    )
+    axis = alt.Axis(title=None, labelExpr=label, tickCount={"expr": f"max(4, {axes.width} / 70)"}, labelFlush=False)
+    return alt.X(f"{field}:T", scale=alt.Scale(type="utc"), axis=axis)
+
+
+def numbers(field: str, title: str | None, **scale: Any) -> alt.X:
+    """An axis of whole numbers, such as lags."""
+    axis = alt.Axis(title=title, format="d", tickMinStep=1, labelFlush=False)
+    return alt.X(f"{field}:Q", scale=alt.Scale(nice=False, **scale), axis=axis)
+
+
+def values(field: str, axes: Axes, **scale: Any) -> alt.Y:
+    whole = "datum.value % 1 ? '' : " if axes.whole else ""
+    axis = alt.Axis(title=axes.y, labelExpr=f"{whole}format(datum.value, ',~r')", tickMinStep=int(axes.whole))
+    return alt.Y(f"{field}:Q", scale=alt.Scale(**scale), axis=axis, stack=None)
+
+
+def line(field: str, axes: Axes, colour: str = INK, **style: Any) -> alt.Chart:
+    return alt.Chart().mark_line(color=colour, **style).encode(dates(axes), values(field, axes))
+
+
+def band(low: str, high: str, axes: Axes, colour: str, **style: Any) -> alt.Chart:
+    return alt.Chart().mark_area(color=colour, **style).encode(dates(axes), values(low, axes), alt.Y2(high))
+
+
+def level(height: float, **style: Any) -> alt.Chart:
+    return once().mark_rule(**{"color": GREY, **style}).encode(y=alt.datum(height))
+
+
+def once() -> alt.Chart:
+    """A layer with one mark, however many rows the table has."""
+    return alt.Chart().transform_aggregate(rows="count()")
+
+
+def key(axes: Axes, entries: Mapping[str, tuple[str, str]]) -> alt.Chart:
+    """A legend, from each entry's colour and shape."""
+    colours, shapes = zip(*entries.values(), strict=True)
+    columns = {"expr": f"{axes.width} < {85 * len(entries)} ? 2 : {len(entries)}"}
+    legend = alt.Legend(symbolOpacity=1, symbolStrokeWidth=0, columns=columns)
+    return (
+        once()
+        .transform_filter("false")
+        .mark_point(filled=True, opacity=1)
+        .encode(
+            alt.Color(
+                "entry:N", scale=alt.Scale(domain=list(entries), range=colours), legend=legend if axes.keyed else None
+            ),
+            alt.Shape(
+                "entry:N",
+                scale=alt.Scale(domain=list(entries), range=shapes),
+                legend=alt.Undefined if axes.keyed else None,
+            ),
+        )
+    )
+
+
+def palette(*first: str) -> alt.Scale:
+    """The `first` colours are for what was reported, or the baseline."""
+    return alt.Scale(range=list(dict.fromkeys([*first, BLUE, ORANGE, GREEN, PINK, SKY, RED])))
+
+
+def named(axes: Axes, field: str, *first: str) -> tuple[alt.Color, alt.Shape]:
+    """Colours and shapes in the table's order, with one legend."""
+    shapes = alt.Scale(range=["diamond"] * (INK in first) + _SHAPES)
+    columns = {"expr": f"max(2, floor({axes.width} / 140))"}
+    legend = alt.Legend(columns=columns, symbolOpacity=1, symbolStrokeWidth=0)
+    return alt.Color(f"{field}:N", sort=None, scale=palette(*first), legend=legend), alt.Shape(
+        f"{field}:N", sort=None, scale=shapes
+    )
+
+
+def tip(title: str, rows: Mapping[str, str | tuple[str, str]]) -> dict[str, str]:
+    """Hover values: a title's expression, and a field or a pair of fields for each row. Empty ones are left out."""
+    entries = [f"title: {title}"]
+    for label, fields in rows.items():
+        names = [fields] if isinstance(fields, str) else fields
+        text = " + ' to ' + ".join(f"format(datum.{name}, abs(datum.{name}) < 100 ? '.3~r' : ',.0f')" for name in names)
+        entries.append(f"'{label}': isValid(datum.{names[0]}) ? {text} : datum.nothing")
+    return {"expr": "{" + ", ".join(entries) + "}"}
+
+
+def date_title(axes: Axes, field: str = "period") -> str:
+    return f"utcFormat(toDate(datum.{field}), '{'%B %Y' if axes.calendar.monthly else '%-d %B %Y'}')"
+
+
+def hover(axes: Axes, rows: Mapping[str, str | tuple[str, str]]) -> alt.LayerChart:
+    """An unseen strip over each period, so that the pointer need not hit a line."""
+    half = round(86_400_000 * 365.25 / axes.calendar.year_length / 2)
+    strips = (
+        alt.Chart()
+        .transform_calculate(left=f"toDate(datum.period) - {half}", right=f"toDate(datum.period) + {half}")
+        .mark_rect(color=INK, opacity=0, tooltip=tip(date_title(axes), rows))
+        .encode(dates(axes, "left"), alt.X2("right"))
+    )
+    return layer(*[level(5, opacity=0)] * axes.whole, strips)  # so that one case does not fill the chart

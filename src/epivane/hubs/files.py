@@ -1,0 +1,75 @@
+"""Model-output files: their names, and reading one or a folder of them."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from epivane.core.errors import EpivaneError, list_briefly
+from epivane.hubs.tasks import OUTPUT_COLUMNS
+from epivane.reading.sources import read_table
+
+FILE_NAME = re.compile(
+    r"(?P<round>\d{4}-\d\d-\d\d|\w+)-(?P<model>\w+-\w+)(\.(snappy|gzip|gz|brotli|zstd|lz4|lzo|bz2))?\.(csv|parquet)",
+    re.ASCII,
+)
+_SCORED = pl.col("output_type").is_in(["quantile", "mean"])
+
+
+def name_faults(path: Path, round_name: str) -> Iterator[str]:
+    parts, folder = FILE_NAME.fullmatch(path.name), path.absolute().parent
+    if parts is None or parts["round"] != round_name:
+        yield f"the hub takes this file only under a name like {round_name}-TEAM-MODEL{path.suffix}"
+    elif folder.parent.name == "model-output" and folder.name != parts["model"]:
+        yield f"the file belongs in the folder model-output/{parts['model']}"
+
+
+def is_hub_table(table: pl.DataFrame) -> bool:
+    return set(OUTPUT_COLUMNS) <= set(table.columns)
+
+
+def read_forecast_files(source: object) -> pl.DataFrame:
+    """A table of forecasts, or all the hub files under a folder. Hub rows get a `model_id` from their file's name."""
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    if path is None or not path.is_dir():
+        table = read_table(source)
+        return _named(table, path) if is_hub_table(table) else table
+    files = sorted(file for file in path.rglob("*") if FILE_NAME.fullmatch(file.name))
+    if not files:
+        raise EpivaneError(f"The folder {path} holds no hub file, named like 2024-01-06-TEAM-MODEL.csv. Name a file.")
+    return pl.concat(map(_hub_file, files), how="diagonal")
+
+
+def read_submission(path: Path) -> pl.DataFrame:
+    """Exactly as a hub reads it: Parquet with its own types, and plain CSV as text."""
+    if not path.is_file():
+        raise EpivaneError(f"There is no file {path}. Give the path of a submission.")
+    try:
+        if path.suffix == ".parquet":
+            return pl.read_parquet(path, glob=False)
+        return pl.read_csv(path, infer_schema=False, null_values=["NA", ""], glob=False)
+    except (pl.exceptions.PolarsError, OSError) as error:
+        cause = str(error).splitlines()[0]
+        raise EpivaneError(f"Cannot read {path}: {cause}. A hub takes Parquet, or UTF-8 CSV with commas.") from None
+
+
+def _hub_file(path: Path) -> pl.DataFrame:
+    table = read_submission(path)
+    if not is_hub_table(table):
+        raise EpivaneError(
+            f"{path} lacks one of the columns {list_briefly(OUTPUT_COLUMNS)}. Move it out of the folder."
+        )
+    return _named(table, path)
+
+
+def _named(table: pl.DataFrame, path: Path | None) -> pl.DataFrame:
+    if "model_id" not in table.columns:
+        table = table.with_columns(model_id=pl.lit(_model_of(path) if path else "submission"))
+    return table.cast(pl.String).filter(_SCORED)
+
+
+def _model_of(path: Path) -> str:
+    parts = FILE_NAME.fullmatch(path.name)
+    return parts["model"] if parts else path.stem

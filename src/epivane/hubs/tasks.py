@@ -1,0 +1,100 @@
+"""What each round of a hub accepts. Every value is held as text, as a CSV file would spell it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from epivane.core.errors import EpivaneError, list_briefly
+
+MAX_SAMPLES = 10_000
+OUTPUT_COLUMNS = ("output_type", "output_type_id", "value")
+# The spec gives each of these task IDs several standard names.
+ORIGIN_NAMES = ("reference_date", "origin_date", "forecast_date")
+TARGET_DATE_NAMES = ("target_end_date", "target_date")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """A column's values. With none, its cells stay empty."""
+
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    anything: bool = False  # any value will do
+
+    @property
+    def allowed(self) -> tuple[str, ...]:
+        return self.required + self.optional
+
+
+@dataclass(frozen=True)
+class Sampling:
+    fewest: int
+    most: int
+    whole_ids: bool = False
+    longest_id: int | None = None
+    units: tuple[str, ...] | None = None  # task IDs that stay the same within a sample; it spans all the others
+
+
+@dataclass(frozen=True)
+class Output:
+    required: bool
+    ids: Choices = Choices()
+    sampling: Sampling | None = None
+    whole: bool = False
+    minimum: float = float("-inf")
+    maximum: float = float("inf")
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    keys: Mapping[str, str]  # the task IDs that mark its rows
+    counted: bool
+    time_unit: str | None  # None unless it is forecast step by step
+
+
+@dataclass(frozen=True)
+class ModelTask:
+    ids: Mapping[str, Choices]
+    outputs: Mapping[str, Output]
+    targets: tuple[Target, ...]
+
+
+@dataclass(frozen=True)
+class Round:
+    names: tuple[str, ...]
+    column: str | None  # the task ID that holds the round's name, if one does
+    tasks: tuple[ModelTask, ...]
+
+    @property
+    def id_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for task in self.tasks for name in task.ids))
+
+
+@dataclass(frozen=True)
+class Hub:
+    rounds: tuple[Round, ...]
+    types: Mapping[str, pl.DataType]  # of each column, in a Parquet file
+
+    def round(self, name: str) -> Round:
+        """The round of this name, or else the one whose forecasts are made on this date."""
+        for one in self.rounds:
+            if name in one.names:
+                return one
+        for one in self.rounds:
+            if any(name in task.ids.get(origin, Choices()).allowed for task in one.tasks for origin in ORIGIN_NAMES):
+                return one
+        names = sorted(other for one in self.rounds for other in one.names)
+        place = sum(other < name for other in names)
+        raise EpivaneError(
+            f"The hub has no round {name}. The nearest: {list_briefly(names[max(place - 1, 0) : place + 1])}."
+        )
+
+
+def first_of(names: Sequence[str], columns: Iterable[str]) -> str | None:
+    return next((column for column in columns if column in names), None)
+
+
+def spelled(value: object) -> str:
+    return f"{value:.15g}" if isinstance(value, float) else str(value)

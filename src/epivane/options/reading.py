@@ -1,0 +1,47 @@
+"""What a user can say about a table, where it leaves doubt."""
+
+import datetime
+from typing import Annotated, Literal, TypedDict
+
+from epivane.options.declaring import Names, Option
+
+Blanks = Literal["missing", "zero"]
+Weeks = Literal["iso", "mmwr"]
+Dates = Literal["day-first", "month-first", "year-first"]
+Decimal = Literal["point", "comma"]
+
+
+class ReadingOptions(TypedDict, total=False):
+    """Reading the file"""
+
+    by: Annotated[Names, Option("A column that names the series.", "COL")]
+    date: Annotated[str | None, Option("The column of periods, where the file leaves doubt.", "COL")]
+    value: Annotated[str | None, Option("The column of cases, where the file leaves doubt.", "COL")]
+    until: Annotated[str | datetime.date | None, Option("Use nothing after this day, week, month or year.", "DATE")]
+    blanks: Annotated[Blanks | None, Option("What an empty cell means.")]
+    weeks: Annotated[Weeks | None, Option("Whose week numbers these are.")]
+    dates: Annotated[Dates | None, Option("How to read 03/04/20.")]
+    decimal: Annotated[Decimal | None, Option("The decimal mark, as in 1.234.")]
+    frequency: Annotated[Literal["monthly", "weekly"] | None, Option("Sum daily data or a line list to this.")]
+    year: Annotated[int | None, Option("The year, if the file has only months or weeks.", "YYYY")]
+    encoding: Annotated[str | None, Option("Such as gb18030 or cp1252. The default is UTF-8.", "NAME")]
+    sheet: Annotated[str | None, Option("The sheet of a workbook. The default is every sheet.", "NAME")]
+    population: Annotated[str | float | None, Option("A column or a number. It adds rates per 100,000.", "COL|N")]
+
+
+class CovariateOptions(TypedDict, total=False):
+    """Outside inputs"""
+
+    covariate: Annotated[
+        Names, Option("An outside input, for models that take one. Its future is in rows with no count.", "COL")
+    ]
+
+
+class VersionOptions(TypedDict, total=False):
+    """Revised data"""
+
+    as_of: Annotated[str | None, Option("The column of the dates on which versions were published.", "COL")]
+
+
+class ReaderOptions(ReadingOptions, CovariateOptions, VersionOptions, total=False):
+    """All that the reader takes."""

@@ -1,0 +1,144 @@
+"""The calendar that the dates follow, and each row's step on it."""
+
+from calendar import day_name
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+
+from epivane.core.arrays import Days, Ints
+from epivane.core.calendar import Calendar
+from epivane.core.errors import EpivaneError
+from epivane.core.frequency import FREQUENCIES, MONTHLY, WEEKLY
+from epivane.reading.bounds import days_of
+from epivane.reading.notes import Notes, counted
+from epivane.reading.options import ReadOptions
+from epivane.reading.pieces import Labelled
+
+SATURDAY = 5
+_LONGEST_PLAIN_GAP = 10 * 365
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    calendar: Calendar
+    daily: bool  # if so, steps are days since 1970; otherwise they are the calendar's periods
+    steps: Ints  # by label code
+    last: int  # the last step that `until` allows
+
+    def label(self, step: int) -> str:
+        return str(np.datetime64(int(step), "D")) if self.daily else self.calendar.label(step)
+
+
+def cutoff(days: dict[int, date], options: ReadOptions) -> date:
+    """The last day to read, as far as can be told before the frequency is known."""
+    if options.until is None:
+        return date.max
+    weekend = all(day.weekday() >= SATURDAY for day in days.values())
+    return days_of(options.until, (options.weeks or ("mmwr" if weekend else "iso")) == "mmwr", "`--until`")[1]
+
+
+def find_timeline(
+    labelled: Labelled, days: dict[int, date], line_list: bool, options: ReadOptions, notes: Notes
+) -> Timeline:
+    end = cutoff(days, options)
+    known = {code: day for code, day in days.items() if day <= end}
+    distinct = np.unique(np.array(list(known.values()), dtype="datetime64[D]"))
+    _refuse_strays(distinct, known, labelled, options, notes)
+    kinds = {labelled.labels[code].kind for code in known}
+    dated_by_day = not kinds & {"week", "month"}
+    daily = dated_by_day and (line_list or _is_daily(distinct))
+    if options.frequency is None and (daily or line_list):
+        cases = counted(labelled.table.cells.height, "case")
+        what = f"No column holds counts, so this is a line list of {cases}" if line_list else "The data are daily"
+        otherwise = " If a column does hold counts, name it with `--value`." if line_list else ""
+        raise EpivaneError(f"{what}. Choose `--frequency weekly` or `--frequency monthly` to sum to.{otherwise}")
+    if daily and options.frequency:
+        mmwr = options.frequency == "weekly" and options.weeks == "mmwr"
+        calendar = Calendar(FREQUENCIES[options.frequency], SATURDAY if mmwr else 0)
+    elif "month" in kinds or (dated_by_day and _is_monthly(distinct, options)):
+        calendar = Calendar(MONTHLY)
+        _refuse_sparse(calendar.periods(distinct), {3: "quarterly", 6: "half-yearly", 12: "yearly"})
+    else:
+        calendar = Calendar(WEEKLY, int(np.bincount(weekdays(distinct)).argmax()))
+        _check_weekly(distinct, calendar.weekday, known, labelled, notes)
+    if options.frequency not in (None, calendar.frequency.name):
+        raise EpivaneError(
+            f"The data are {calendar.frequency}, and weeks do not fit into months, so they cannot be made "
+            f"{options.frequency}. Leave out `--frequency`, or start from daily data."
+        )
+    dates = np.zeros(len(labelled.labels), dtype="datetime64[D]")
+    dates[list(days)] = list(days.values())
+    if daily:
+        return Timeline(calendar, True, dates.astype(np.int64), int(np.datetime64(end).astype(np.int64)))
+    nearest = dates if calendar.monthly else dates + 3  # a date moved by a holiday goes back to its week
+    return Timeline(calendar, False, calendar.periods(nearest), int(calendar.periods(np.datetime64(end))))
+
+
+def with_steps(labelled: Labelled, timeline: Timeline) -> Labelled:
+    cells = labelled.table.cells
+    steps = timeline.steps.astype(np.int32).take(cells["label"].to_numpy())
+    return replace(labelled, table=replace(labelled.table, cells=cells.with_columns(step=steps)))
+
+
+def weekdays(days: Days | Ints) -> Ints:
+    """Monday is 0."""
+    return (days.astype(np.int64) + 3) % 7
+
+
+def _is_daily(days: Days) -> bool:
+    steps = np.diff(days).astype(np.int64)
+    many_weekdays = len(np.unique(weekdays(days))) > 2
+    return len(steps) > 0 and bool(np.median(steps) < 6) and (many_weekdays or len(steps) == 1)
+
+
+def _is_monthly(days: Days, options: ReadOptions) -> bool:
+    months = days.astype("datetime64[M]")
+    firsts_or_lasts = (days == months) | ((days + 1).astype("datetime64[M]") > months)
+    if len(days) == 1:
+        return options.frequency == "monthly" if options.frequency else bool(firsts_or_lasts[0])
+    if firsts_or_lasts.all() or len(np.unique(days - months)) == 1:
+        return True
+    steps = np.diff(days).astype(np.int64)
+    return bool(np.median(steps) >= 28 and np.mean(steps == 28) < 0.9 and np.mean(steps == 7) < 0.1)
+
+
+def _refuse_sparse(periods: Ints, names: dict[int, str]) -> None:
+    """Refuses periods that never follow one another, which would be read as mostly gaps."""
+    steps = np.diff(np.unique(periods))
+    usual = int(np.bincount(steps).argmax()) if len(steps) else 1
+    if usual > 1 and np.mean(steps == 1) < 0.1 and (len(steps) > 1 or usual in names):
+        raise EpivaneError(
+            f"The data are {names.get(usual, 'at long or uneven intervals')}, and epivane forecasts monthly or weekly "
+            "data. Export them by month or week. If the absent periods had no cases, give them rows of 0."
+        )
+
+
+def _check_weekly(days: Days, weekday: int, known: dict[int, date], labelled: Labelled, notes: Notes) -> None:
+    off = days[weekdays(days) != weekday]
+    if len(off):
+        first = labelled.example(next(code for code, day in known.items() if day == off[0].item()), notes)
+        usual = f"{first} is a {day_name[off[0].item().weekday()]}, while most dates are {day_name[weekday]}s"
+        # One date moved by a holiday can be put back. A run of them is another calendar.
+        if len(off) > 0.1 * len(days) or np.sum(np.diff(off) == 7) > 2:
+            raise EpivaneError(
+                f"The dates are not a day, a week or a month apart: {usual}. Date all weeks by one weekday, or give "
+                "their numbers, and keep weekly and monthly series in separate files."
+            )
+        notes.warnings.append(f"{usual}. Moved to the nearest {day_name[weekday]}: {counted(len(off), 'date')}.")
+    weeks = Calendar(WEEKLY, weekday).periods(days + 3)
+    _refuse_sparse(weeks, {2: "fortnightly", 4: "four-weekly", 13: "quarterly", 52: "yearly"})
+
+
+def _refuse_strays(days: Days, known: dict[int, date], labelled: Labelled, options: ReadOptions, notes: Notes) -> None:
+    """A date or two further from the rest than the rest are long is a mistyped year."""
+    if len(days) < 8 or options.blanks == "zero":
+        return
+    for lone in (1, 2):
+        for stray, near, far in ((days[lone - 1], days[lone], days[-1]), (days[-lone], days[-lone - 1], days[0])):
+            if abs(stray - near).astype(np.int64) > max(_LONGEST_PLAIN_GAP, abs(near - far).astype(np.int64)):
+                code = next(code for code, day in known.items() if day == stray.item())
+                raise EpivaneError(
+                    f"{labelled.example(code, notes)} lies years from the other periods, of which the nearest is "
+                    f"{near}. Correct its year, or remove the {notes.noun}."
+                )

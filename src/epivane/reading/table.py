@@ -1,0 +1,44 @@
+"""A table with a header, as the steps hand it on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from epivane.core.errors import EpivaneError, suggest
+from epivane.reading.words import fold
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    # Columns are called c0, c1 ... so that no header can clash with `line` or be taken for a polars pattern.
+    # Steps add `label`, `step`, `series` and `as_of`; `across` and `cell` to a table of periods across; and `part` to
+    # one joined from several.
+    cells: pl.DataFrame
+    headers: dict[str, str]
+    name: str = ""  # of its sheet, or the caption above it
+    titles: tuple[str, ...] = ()
+    point_is_usual: bool = False  # whether, in this kind of source, 1.234 is a decimal unless shown otherwise
+
+    def column(self, header: str, option: str) -> str:
+        """The column that the user means by `header`, forgiving case, spaces and punctuation."""
+        for form in (str.strip, lambda text: text.strip().casefold(), lambda text: fold(text).replace(" ", "")):
+            found = [column for column, known in self.headers.items() if form(known) == form(header)]
+            if len(found) == 1:
+                return found[0]
+        raise EpivaneError(f"{option}: there is no column {header!r}. {suggest(header, self.headers.values())}")
+
+    def keep(self, rows: pl.Series | pl.Expr | NDArray[np.bool_]) -> "Table":
+        return replace(self, cells=self.cells.filter(rows))
+
+    def without(self, columns: list[str]) -> "Table":
+        headers = {column: header for column, header in self.headers.items() if column not in columns}
+        return replace(self, cells=self.cells.drop(columns), headers=headers)
+
+
+def end_to_end(cells: pl.DataFrame, columns: list[str]) -> pl.Series:
+    """Several columns as one: of floats if all hold numbers, and otherwise of text."""
+    parts = [cells.get_column(column) for column in columns]
+    kind = pl.Float64 if all(part.dtype.is_numeric() for part in parts) else pl.String
+    return pl.concat([part if part.dtype == kind else part.cast(kind) for part in parts], rechunk=len(parts) > 1)

@@ -1,0 +1,123 @@
+"""What a file's values are, in words and on axes."""
+
+import datetime
+import math
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from epivane.core.arrays import Floats
+from epivane.core.calendar import MONTHS, Calendar
+from epivane.core.panel import Series
+
+_LONG_MONTHS = "January February March April May June July August September October November December"
+_FULL_NAME = dict(zip(MONTHS, _LONG_MONTHS.split(), strict=True))
+_NAMELESS = {"", "value", "values", "count", "counts", "n", "y", "number", "total", "case", "cases"}
+
+
+@dataclass(frozen=True)
+class Wording:
+    calendar: Calendar
+    name: str  # the user's own, unless that says nothing
+    counts: bool  # otherwise rates or shares, which are averaged and never summed
+
+    @classmethod
+    def of(cls, series: Series, value_name: str) -> Self:
+        counts = series.holds_counts
+        name = value_name.replace("_", " ").strip()
+        if name.lower() in _NAMELESS:
+            name = "cases" if counts or name.lower() == "cases" else "value"
+        return cls(series.calendar, name, counts)
+
+    @property
+    def unit(self) -> str:
+        return self.calendar.unit
+
+    @property
+    def heading(self) -> str:
+        return capital(self.name)
+
+    @property
+    def axis(self) -> str:
+        return f"{self.heading} per {self.unit}" if self.counts else f"{self.heading}, {self.calendar.frequency}"
+
+    def over_span(self, values: Floats) -> Floats:
+        """The total of counts, or the mean of rates, along the last axis."""
+        return np.rint(values.sum(axis=-1)) if self.counts else values.mean(axis=-1)
+
+    def exact(self, value: float) -> str:
+        return f"{value:,.0f}" if self.counts and math.isfinite(value) else number(value)
+
+    def rough(self, value: float) -> str:
+        """Three digits, since a forecast has no more."""
+        return self.exact(float(f"{value:.3g}"))
+
+    def amount(self, figure: str) -> str:
+        """`120 cases`; a name that is no English plural is quoted instead."""
+        if not re.fullmatch(r"[A-Za-z -]*[A-Za-z]s", self.name):
+            return figure if self.name == "value" else f"{figure} (“{self.name}”)"
+        noun = self.name if self.name[1:] != self.name[1:].lower() else self.name.lower()
+        return "1 case" if (figure, noun) == ("1", "cases") else f"{figure} {noun}"
+
+    def date(self, period: int, long: bool = False) -> str:
+        """`May 2019`, or for a week `6 May 2019`."""
+        (day,) = self.calendar.dates([period]).tolist()
+        month = _FULL_NAME[MONTHS[day.month - 1]] if long else MONTHS[day.month - 1]
+        return f"{month} {day.year}" if self.calendar.monthly else f"{day.day} {month} {day.year}"
+
+    def when(self, period: int) -> str:
+        """`May 2019`, or `the week of 6 May 2019`."""
+        if self.calendar.monthly:
+            return self.date(period, long=True)
+        by_end = self.calendar.first_days(period) != self.calendar.dates(period)
+        return f"the week {'ending' if by_end else 'of'} {self.date(period, long=True)}"
+
+    def span(self, first: int, last: int, joiner: str = "to") -> str:
+        """`January to June 2019`; weeks run from the first day of one to the last day of the other."""
+        start, stop = self.calendar.first_days([first, last + 1]).tolist()
+        ends = [start, stop - datetime.timedelta(1)]
+        names = [
+            f"{'' if self.calendar.monthly else day.day} {_FULL_NAME[MONTHS[day.month - 1]]}".strip() for day in ends
+        ]
+        if ends[0].year != ends[1].year:
+            return f"{names[0]} {ends[0].year} {joiner} {names[1]} {ends[1].year}"
+        return f" {joiner} ".join(dict.fromkeys(names)) + f" {ends[1].year}"
+
+    def periods(self, count: int) -> str:
+        return counted(count, self.unit)
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """At least `digits` significant digits, and never an exponent for a size that a rate can have."""
+    if value is None or not math.isfinite(value):
+        return "–"
+    if value == 0 or not 1e-7 <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    return f"{value:,.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}".replace("-", "−")
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None or not math.isfinite(share) else f"{share:,.0%}"
+
+
+def chance(probability: float) -> str:
+    """To the nearest 5%, and never certain."""
+    if not 0.025 < probability < 0.975:
+        return "under 5%" if probability < 0.5 else "over 95%"
+    return f"{5 * round(20 * probability)}%"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def in_full(months: str) -> str:
+    """`Apr-Jun, Nov` as `April to June and November`."""
+    words = re.sub(r"[A-Z][a-z]{2}", lambda match: _FULL_NAME[match[0]], months).replace("-", " to ")
+    return " and ".join(words.rsplit(", ", 1))

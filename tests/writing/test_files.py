@@ -1,0 +1,31 @@
+import io
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from epivane.writing.files import guarded, replacing, unguarded, write_csv
+
+
+def test_only_text_that_would_run_is_quoted():
+    keys = {"=1+1": "'=1+1", "@SUM(A1)": "'@SUM(A1)", "-2+3": "'-2+3", "+cmd": "'+cmd", " =1": "' =1"}
+    keys |= {key: key for key in ("01", "-5", "+3.5", "-", "a=b", "'s-Hertogenbosch")}
+    written = io.BytesIO()
+    write_csv(pl.DataFrame({"=name": list(keys)}), written)
+    assert written.getvalue().decode().splitlines() == ["'=name", *keys.values()]
+
+
+@given(st.text("'=+-@ \t1a.", max_size=5))
+def test_the_quote_can_always_be_taken_off_again(key):
+    assert pl.select(unguarded(guarded(pl.lit(key)))).item() == key
+
+
+@pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(tmp_path, failure):
+    path = tmp_path / "out.csv"
+    path.write_text("earlier")
+    with pytest.raises(type(failure)), replacing(path) as scratch:
+        scratch.write_text("half")
+        raise failure
+    assert [(one.name, one.read_text()) for one in tmp_path.iterdir()] == [("out.csv", "earlier")]
