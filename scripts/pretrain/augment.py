@@ -3,9 +3,10 @@
 import torch
 from draws import chance, log_uniform, uniform, wander
 from recipe import Recipe
-from simulate import STEPS_A_YEAR, pandemic
+from simulate import STEPS_A_PERIOD, pandemic
 from torch import Tensor
 
+from epivane.core.frequency import Frequency
 from epivane.core.holidays import EFFECTS
 from epivane.forecasters.pretrained.layout import Layout, layout_of
 
@@ -13,9 +14,9 @@ NATIONAL = torch.tensor([name in ("holiday", "lunar_new_year", "after_lunar_new_
 TIME_OF_YEAR = torch.tensor([name in ("sin", "cos") for name in EFFECTS])
 
 
-def disturbances(season: int, count: int) -> Tensor:
+def disturbances(frequency: Frequency, count: int) -> Tensor:
     """Log effects to lay over real windows: lockdowns, and slow changes in reporting."""
-    layout, steps_a_period = layout_of(season), round(STEPS_A_YEAR[season] / season)
+    layout, steps_a_period = layout_of(frequency), STEPS_A_PERIOD[frequency]
     steps = (layout.past + layout.future) * steps_a_period
     drift = wander(log_uniform(200, 1000, count, 1, 1), 1, steps, log_uniform(10, 100, count, 1, 1))
     effect = pandemic(count, steps) * chance(0.6, count, 1, 1) + drift * uniform(0, 0.6, count, 1, 1)

@@ -9,6 +9,7 @@ from recipe import Recipe
 from simulate import REGIONS, YEARS, simulate
 from torch import Tensor
 
+from epivane.core.frequency import Frequency
 from epivane.forecasters.pretrained.layout import layout_of
 
 
@@ -29,8 +30,8 @@ def real_groups(corpus: dict[str, np.ndarray], season: int) -> list[Group]:
 
 
 def simulated_groups(corpus: dict[str, np.ndarray], recipe: Recipe, count: int) -> list[Group]:
-    layout, countries = layout_of(recipe.season), torch.as_tensor(corpus[f"calendars/{recipe.season}"])
-    span = layout.past + YEARS[recipe.season] * recipe.season + layout.future
+    layout, countries = layout_of(recipe.frequency), torch.as_tensor(corpus[f"calendars/{recipe.season}"])
+    span = layout.past + YEARS[recipe.frequency] * recipe.season + layout.future
     start = torch.randint(countries.shape[1] - span, (count, 1))
     calendars = countries[torch.randint(len(countries), (count, 1)), start + torch.arange(span)]
     counts = simulate(recipe, calendars[:, layout.past : -layout.future])
@@ -41,8 +42,8 @@ def simulated_groups(corpus: dict[str, np.ndarray], recipe: Recipe, count: int) 
 class Bank:
     """All groups in flat tensors, so that a batch of windows is one gather."""
 
-    def __init__(self, groups: list[Group], season: int) -> None:
-        self.groups, self.layout = groups, layout_of(season)
+    def __init__(self, groups: list[Group], frequency: Frequency) -> None:
+        self.groups, self.layout = groups, layout_of(frequency)
         self.values = torch.cat([group.values.flatten() for group in groups])
         self.calendars = torch.cat([group.calendars.flatten(0, 1) for group in groups])
         self.series, self.periods = torch.tensor([group.values.shape for group in groups]).T

@@ -7,7 +7,6 @@ DATA_FOLDER holds `training/` and `bench/suites/`. Suite data is cut at the suit
 
 import argparse
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -16,9 +15,9 @@ import polars as pl
 from holidays.registry import COUNTRIES
 
 from epivane.core.calendar import Calendar
-from epivane.core.frequency import FREQUENCIES, MONTHLY
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.holidays import calendar_effects
-from epivane.forecasters.pretrained.layout import layout_of
+from epivane.forecasters.pretrained.layout import SIZES, layout_of
 
 SUITE_COUNTRIES = {"china": "CN", "china-recent": "CN", "vietnam": "VN", "japan": "JP", "flusight": "US"}
 # The studies forecast these two diseases from earlier origins.
@@ -68,11 +67,11 @@ def groups(data: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 def as_matrix(group: pl.DataFrame) -> tuple[int, np.ndarray, list[Calendar]]:
     """The first period, values [series, periods], and each series' calendar."""
-    frequency = "monthly" if (group["date"].dt.day() == 1).all() else "weekly"
     series = group.partition_by("disease", "region", maintain_order=True)
-    calendars = [Calendar(FREQUENCIES[frequency], one["date"][0].weekday(), one["country"][0]) for one in series]
-    if frequency == "monthly":
-        calendars = [replace(calendar, weekday=0) for calendar in calendars]
+    if (group["date"].dt.day() == 1).all():
+        calendars = [Calendar(MONTHLY, 0, one["country"][0]) for one in series]
+    else:
+        calendars = [Calendar(WEEKLY, one["date"][0].weekday(), one["country"][0]) for one in series]
     periods = [calendar.periods(one["date"].to_numpy()) for calendar, one in zip(calendars, series, strict=True)]
     first = min(part[0] for part in periods)
     values = np.full((len(series), max(part[-1] for part in periods) - first + 1), np.nan, np.float32)
@@ -92,9 +91,12 @@ def as_months(first: int, weekly: np.ndarray, calendars: list[Calendar]) -> tupl
     return int(months[0].astype(int)) + 1, values, [Calendar(MONTHLY, 0, one.country) for one in calendars]
 
 
+COARSENINGS = ByFrequency("pretraining", {MONTHLY: [], WEEKLY: [as_months]})
+
+
 def effects_around(calendar: Calendar, first: int, length: int) -> np.ndarray:
     """The effects of every period that a window on these periods can reach."""
-    layout = layout_of(calendar.season)
+    layout = layout_of(calendar.frequency)
     return calendar_effects(calendar, first - layout.past, first + length + layout.future - 1)
 
 
@@ -118,12 +120,12 @@ def main() -> None:
         for number, group in enumerate(groups(data)):
             first, values, calendars = as_matrix(group)
             corpus |= arrays(f"{source}/{number}", first, values, calendars)
-            if not calendars[0].monthly:
-                corpus |= arrays(f"{source}-summed/{number}", *as_months(first, values, calendars))
-    for frequency, season in (("monthly", 12), ("weekly", 52)):
+            for coarsen in COARSENINGS[calendars[0].frequency]:
+                corpus |= arrays(f"{source}-summed/{number}", *coarsen(first, values, calendars))
+    for frequency in SIZES:
+        season = frequency.season
         effects = [
-            effects_around(Calendar(FREQUENCIES[frequency], 0, code), 35 * season, 20 * season)
-            for code in SIMULATED_COUNTRIES
+            effects_around(Calendar(frequency, 0, code), 35 * season, 20 * season) for code in SIMULATED_COUNTRIES
         ]
         corpus[f"calendars/{season}"] = np.stack(effects)
     np.savez_compressed(args.out, **corpus)

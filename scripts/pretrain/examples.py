@@ -10,7 +10,7 @@ from draws import log_uniform
 from recipe import Recipe
 from torch import Tensor
 
-from epivane.forecasters.pretrained.features import Features, features
+from epivane.forecasters.pretrained.features import Features, make_features
 from epivane.forecasters.pretrained.layout import Layout, layout_of
 from epivane.forecasters.pretrained.pools import pools
 
@@ -30,15 +30,15 @@ class Examples:
 def shown_to_network(layout: Layout, counts: Tensor, calendar: Tensor, horizons: Tensor) -> Features:
     past = counts[..., : layout.past]
     pooled = pools(torch, layout, past[:, :1], past[:, 1:], torch.ones(len(past), 1, past.shape[1] - 1))
-    return features(torch, layout, tuple(part[:, 0] for part in pooled), calendar, horizons)
+    return make_features(torch, layout, tuple(part[:, 0] for part in pooled), calendar, horizons)
 
 
 class Stream:
     def __init__(self, recipe: Recipe, corpus: dict[str, np.ndarray]) -> None:
-        self.recipe, self.corpus, self.layout = recipe, corpus, layout_of(recipe.season).converted(torch.as_tensor)
-        self.real = Bank(real_groups(corpus, recipe.season), recipe.season)
+        self.recipe, self.corpus, self.layout = recipe, corpus, layout_of(recipe.frequency).converted(torch.as_tensor)
+        self.real = Bank(real_groups(corpus, recipe.season), recipe.frequency)
         self.origins = self.real.draw(2_000_000, recipe.source_weights)
-        self.effects = disturbances(recipe.season, 4000)
+        self.effects = disturbances(recipe.frequency, 4000)
         self.made = 0
         self.kept: list[Tensor] = []
         while self.made < KEPT // 8:
@@ -47,9 +47,10 @@ class Stream:
     def replenish(self) -> None:
         """Put new examples in place of the oldest."""
         if self.made % (200 * AT_A_TIME) == 0:
-            self.simulated = Bank(simulated_groups(self.corpus, self.recipe, 800), self.recipe.season)
+            self.simulated = Bank(simulated_groups(self.corpus, self.recipe, 800), self.recipe.frequency)
         shown, *outcome = self._new()
-        parts = [getattr(shown, field.name) for field in fields(shown)] + outcome
+        self.blocks = shown.blocks
+        parts = [getattr(shown, field.name) for field in fields(shown) if field.name != "blocks"] + outcome
         if not self.kept:
             # Counts and levels need single precision; the features, which are most of the memory, do not.
             self.kept = [
@@ -62,7 +63,7 @@ class Stream:
     def sample(self, count: int) -> Examples:
         chosen = torch.randint(min(self.made, KEPT), (count,))
         *shown, actual, known, usual = (store.index_select(0, chosen).float() for store in self.kept)
-        batch = Examples(Features(*shown), actual, known, usual)
+        batch = Examples(Features(*shown, self.blocks), actual, known, usual)
         # An input is dropped for all horizons at once.
         for inputs in (batch.shown.context[:, None], batch.shown.targets):
             inputs *= torch.nn.functional.dropout(torch.ones_like(inputs[:, :1]), self.recipe.dropout)

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency, Frequency
+
 
 @dataclass(frozen=True)
 class Recipe:
-    season: int
+    frequency: Frequency
     near: int  # every horizon up to this one is trained on
     far: int  # and this many later ones, drawn anew for each set of examples
     networks: int
@@ -31,9 +33,13 @@ class Recipe:
     rate: float = 2e-3
     seed: int = 0
 
+    @property
+    def season(self) -> int:
+        return self.frequency.season
+
 
 _MONTHLY = Recipe(
-    season=12,
+    frequency=MONTHLY,
     near=12,
     far=2,
     networks=5,
@@ -47,7 +53,7 @@ _MONTHLY = Recipe(
     crossed_share=0.1,
 )
 _WEEKLY = Recipe(
-    season=52,
+    frequency=WEEKLY,
     near=8,
     far=4,
     networks=3,
@@ -77,4 +83,4 @@ _WARY_WEEKLY = replace(
     winter_break=0.4,
     seed=1,
 )
-RECIPES = {"monthly": [_MONTHLY], "weekly": [_WEEKLY, _WARY_WEEKLY]}
+RECIPES = ByFrequency("pretraining", {MONTHLY: [_MONTHLY], WEEKLY: [_WEEKLY, _WARY_WEEKLY]})

@@ -11,11 +11,12 @@ from draws import chance, log_uniform, uniform, wander
 from recipe import Recipe
 from torch import Tensor
 
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.holidays import EFFECTS
 
 REGIONS = 20
-YEARS = {12: 18, 52: 11}
-STEPS_A_YEAR = {12: 48.0, 52: 365.2425 / 7}
+YEARS = ByFrequency("pretraining", {MONTHLY: 18, WEEKLY: 11})
+STEPS_A_PERIOD = ByFrequency("pretraining", {MONTHLY: 4, WEEKLY: 1})
 
 
 def shared_wander(memory: Tensor, steps: int, smoothing: Tensor | None = None) -> Tensor:
@@ -183,8 +184,8 @@ def reported(rate: Tensor, calendar: Tensor) -> Tensor:
 def simulate(recipe: Recipe, calendar: Tensor) -> Tensor:
     """Counts [groups, REGIONS, periods] for the groups' calendars [groups, periods, effects]."""
     groups, periods, _ = calendar.shape
-    steps_a_period = 4 if recipe.season == 12 else 1
-    years = (torch.arange(periods * steps_a_period) / STEPS_A_YEAR[recipe.season]).view(1, 1, -1)
+    steps_a_period = STEPS_A_PERIOD[recipe.frequency]
+    years = (torch.arange(periods * steps_a_period) / (steps_a_period * recipe.frequency.year_length)).view(1, 1, -1)
     epidemics = round(groups * recipe.epidemic_share)
     year_end = calendar[:epidemics, :, EFFECTS.index("year_end")].repeat_interleave(steps_a_period, 1)
     level = torch.cat([epidemic(years, year_end, recipe), endemic(years, groups - epidemics)])

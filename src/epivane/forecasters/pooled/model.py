@@ -10,7 +10,8 @@ from epivane.core.panel import Panel
 from epivane.core.quantiles import MEDIAN, NORMAL_SCORES
 from epivane.core.run import Run
 from epivane.forecasters.pretrained.batch import BATCH, Batch, batches
-from epivane.forecasters.pretrained.model import Cohort, Networks, Pretrained, consensus
+from epivane.forecasters.pretrained.features import OWN
+from epivane.forecasters.pretrained.model import LOWER, UPPER, Cohort, Networks, Pretrained, consensus
 from epivane.forecasters.pretrained.relatives import Family
 from epivane.forecasters.pretrained.store import Store
 
@@ -20,6 +21,10 @@ _MIN_EXAMPLES, _MAX_EXAMPLES = 48, 2048
 _YEARS = 4
 _GOLDEN_RATIO = 0.6180339887  # its multiples spread evenly over any range
 _PENALTIES = (300.0, 1000.0, 3000.0, 10000.0)
+# Errors are clipped, in standard deviations, so that one outbreak decides little. Each score is then scaled so that,
+# for Gaussian errors, its mean is the shift or the log stretch that they need.
+_SHIFT_CLIP, _SHIFT_SLOPE = 0.7, 0.516
+_SIZE_CLIP, _USUAL_SIZE, _SIZE_SLOPE = 2, 0.781, 0.69
 
 
 @dataclass(frozen=True)
@@ -66,12 +71,11 @@ def _evidence(store: Store, each: int, families: list[Family]) -> tuple[Floats, 
     parts = (slice(first, first + BATCH) for first in range(0, len(members), BATCH))
     made = [_errors(store, latest.earlier(members[part], steps[part])) for part in parts]
     state, error, period = (np.concatenate(column) for column in zip(*made, strict=True))
-    # Each is scaled so that, for Gaussian errors, its mean is the shift or the log stretch that they need.
-    scores = np.column_stack([error.clip(-0.7, 0.7) / 0.516, (np.abs(error).clip(max=2) - 0.781) / 0.69])
+    shift = error.clip(-_SHIFT_CLIP, _SHIFT_CLIP) / _SHIFT_SLOPE
+    scores = np.column_stack([shift, (np.abs(error).clip(max=_SIZE_CLIP) - _USUAL_SIZE) / _SIZE_SLOPE])
     folds = [(latest.origins[0] - period) // season == fold for fold in range(_YEARS)]
-    return np.array([state[one].T @ state[one] for one in folds]), np.array(
-        [state[one].T @ scores[one] for one in folds]
-    )
+    curvatures = [state[one].T @ state[one] for one in folds]
+    return np.array(curvatures), np.array([state[one].T @ scores[one] for one in folds])
 
 
 def _errors(store: Store, past: Batch) -> tuple[Floats, Floats, Ints]:
@@ -80,9 +84,9 @@ def _errors(store: Store, past: Batch) -> tuple[Floats, Floats, Ints]:
     horizon = calendar.frequency.default_horizon
     logs, state = consensus(calendar.frequency, past.shown(calendar, horizon))
     actual = np.log1p(store.cut(past.rows, past.origins + horizon, horizon) / past.units[:, None])
-    low, median, high = logs[..., 3], logs[..., MEDIAN], logs[..., -4]
-    error = (actual - median) / np.where(actual > median, high - median, median - low) * NORMAL_SCORES[-4]
+    low, median, high = logs[..., LOWER], logs[..., MEDIAN], logs[..., UPPER]
+    error = (actual - median) / np.where(actual > median, high - median, median - low) * NORMAL_SCORES[UPPER]
     # Where zero cases is a likely outcome, the error says nothing about the centre.
-    usable = ~np.isnan(actual) & (past.known[:, 0, -1:] > 0) & (low > 0)
+    usable = ~np.isnan(actual) & (past.known[:, OWN, -1:] > 0) & (low > 0)
     periods = past.origins[:, None] + np.arange(1, horizon + 1)
     return state[usable].astype(np.float64), error[usable], periods[usable]

@@ -9,7 +9,7 @@ import numpy as np
 from epivane.core.arrays import Floats, Ints
 from epivane.core.calendar import Calendar
 from epivane.core.holidays import calendar_effects
-from epivane.forecasters.pretrained.features import Features, features
+from epivane.forecasters.pretrained.features import Features, make_features
 from epivane.forecasters.pretrained.layout import Array, layout_of
 from epivane.forecasters.pretrained.pools import pools
 from epivane.forecasters.pretrained.relatives import Family
@@ -49,7 +49,7 @@ class Batch:
     def of(cls, store: Store, families: Sequence[Family]) -> Self:
         rows = np.concatenate([family.rows for family in families])
         origins = np.concatenate([np.full(len(family.rows), family.origin) for family in families])
-        windows = store.cut(rows, origins, layout_of(store.calendar.season).past)
+        windows = store.cut(rows, origins, layout_of(store.calendar.frequency).past)
         grids = grid(windows)
         units = one_case(windows, grids)
         cases = np.split(
@@ -72,14 +72,14 @@ class Batch:
         )
 
     def shown(self, calendar: Calendar, horizon: int) -> Features:
-        layout, first = layout_of(calendar.season), int(self.origins.min())
+        layout, first = layout_of(calendar.frequency), int(self.origins.min())
         effects = calendar_effects(calendar, first + 1 - layout.past, int(self.origins.max()) + layout.future)
         around = effects[self.origins[:, None] - first + np.arange(layout.past + layout.future)]
-        return features(np, layout, (self.logs, self.known, self.pool_facts), around, np.arange(1, horizon + 1))
+        return make_features(np, layout, (self.logs, self.known, self.pool_facts), around, np.arange(1, horizon + 1))
 
 
 def _pooled(store: Store, family: Family, cases: Array) -> tuple[Array, Array, Array]:
-    layout = layout_of(store.calendar.season)
+    layout = layout_of(store.calendar.frequency)
     windows = store.cut(family.relatives, family.origin, layout.past)
     others = family.rows[:, None] != family.relatives
     return pools(np, layout, cases[None], in_cases(windows)[None], others[None])

@@ -8,25 +8,27 @@ import numpy as np
 
 from epivane.core.arrays import Columns, Floats, Ints
 from epivane.core.forecast import Forecast
-from epivane.core.frequency import MONTHLY, WEEKLY, Frequency
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency, Frequency
 from epivane.core.model import InSample
 from epivane.core.panel import Panel
-from epivane.core.quantiles import LEVELS, MEDIAN, NORMAL_SCORES, expectation
+from epivane.core.quantiles import COLUMNS, LEVELS, MEDIAN, NORMAL_SCORES, expectation
 from epivane.core.run import Run
 from epivane.forecasters.pretrained.batch import Batch, batches
-from epivane.forecasters.pretrained.features import Features
+from epivane.forecasters.pretrained.features import OWN, Features
 from epivane.forecasters.pretrained.layout import Array, layout_of
 from epivane.forecasters.pretrained.network import hidden, outputs, quantiles
 from epivane.forecasters.pretrained.relatives import Family, families, groupings
 from epivane.forecasters.pretrained.store import Store
 from epivane.forecasters.pretrained.units import on_grid
-from epivane.forecasters.pretrained.weights import networks
+from epivane.forecasters.pretrained.weights import load_networks
 
-_FITTED_PERIODS = {MONTHLY: 60, WEEKLY: 120}  # each costs a forecast
+_FITTED_PERIODS = ByFrequency("pretrained", {MONTHLY: 60, WEEKLY: 120})  # each costs a forecast
 _WIDENING = 0.35  # past the networks' reach, the spread grows as this power of the horizon
 # The networks are too sure on data they have not seen, most of all in the tails.
-_CALIBRATION = {MONTHLY: 1 + 0.04 * np.abs(NORMAL_SCORES), WEEKLY: 1 + 0.07 * np.abs(NORMAL_SCORES)}
+_CALIBRATION = ByFrequency("pretrained", {MONTHLY: 0.04, WEEKLY: 0.07})  # widening for each standard deviation
 _MAX_GROWTH = 7.0  # in logs, over the highest value seen
+LOWER, UPPER = COLUMNS.index("q0.1"), COLUMNS.index("q0.9")
+_DEVIATIONS_APART = 2.563  # those two quantiles, in a Gaussian
 
 
 @dataclass(frozen=True)
@@ -85,23 +87,23 @@ class Networks:
 
 def consensus(frequency: Frequency, shown: Features, most: int | None = None) -> tuple[Floats, Array]:
     """The networks' calibrated mean quantiles of ln(1 + cases), and the first one's last hidden layer, unit length."""
-    members = networks(frequency)[:most]
+    members = load_networks(frequency, shown.blocks)[:most]
     states = [hidden(np, weights, shown) for weights in members]
     logs = [quantiles(np, outputs(weights, state), shown) for weights, state in zip(members, states, strict=True)]
     mean = np.array(logs, np.float64).mean(axis=0)
     median = mean[..., MEDIAN, None]
-    calibrated = median + (mean - median) * _CALIBRATION[frequency]
+    calibrated = median + (mean - median) * (1 + _CALIBRATION[frequency] * np.abs(NORMAL_SCORES))
     return calibrated, states[0] / np.linalg.norm(states[0], axis=-1, keepdims=True)
 
 
 def spread(logs: Floats) -> Floats:
     """The standard deviation of a Gaussian with the same 80% interval."""
-    return (logs[..., -4] - logs[..., 3]) / 2.563
+    return (logs[..., UPPER] - logs[..., LOWER]) / _DEVIATIONS_APART
 
 
 def _forecast(store: Store, horizon: int, cohort: Cohort) -> tuple[Ints, Floats, Floats]:
     batch, calendar = Batch.of(store, cohort.families), store.calendar
-    shown = batch.shown(calendar, min(horizon, layout_of(calendar.season).future))
+    shown = batch.shown(calendar, min(horizon, layout_of(calendar.frequency).future))
     logs, state = consensus(calendar.frequency, shown)
     if cohort.tuning is not None:
         shift, stretch = np.split((state @ cohort.tuning).clip(-1, 1), 2, axis=-1)
@@ -122,7 +124,7 @@ def _extended(store: Store, logs: Floats, horizon: int) -> Floats:
 
 
 def _on_own_scale(logs: Floats, batch: Batch) -> tuple[Floats, Floats]:
-    ceiling = batch.logs[:, 0].max(axis=-1)[:, None, None] + _MAX_GROWTH
+    ceiling = batch.logs[:, OWN].max(axis=-1)[:, None, None] + _MAX_GROWTH
     values = np.expm1(logs.clip(0, ceiling)) * batch.units[:, None, None]
     return values, expectation(values, partial(np.maximum, 0.0))
 

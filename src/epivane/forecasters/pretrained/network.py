@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from epivane.core.quantiles import MEDIAN
-from epivane.forecasters.pretrained.features import Features, squashed
+from epivane.forecasters.pretrained.features import Features, squash
 from epivane.forecasters.pretrained.layout import Array
 
 Weights = Mapping[str, Array]
@@ -19,7 +19,7 @@ def hidden(xp: Any, weights: Weights, shown: Features) -> Array:
     context = _linear(weights, "context", shown.context)
     for block in _blocks(weights, "encoder"):
         context = context + _linear(weights, f"{block}.down", _linear(weights, f"{block}.up", context).clip(min=0))
-    context = _normalised(xp, context)
+    context = _normalise(xp, context)
     state = _linear(weights, "target", shown.targets) + _linear(weights, "start", context)[:, None]
     state = state + _linear(weights, "analogue", _analogues(xp, weights, shown, context))
     for block in _blocks(weights, "head"):
@@ -37,7 +37,7 @@ def quantiles(xp: Any, out: Array, shown: Features) -> Array:
     steps = xp.exp((out[..., count + 1 : count + 2] + out[..., count + 2 :] - 2).clip(-9, 3))
     below, above = xp.cumsum(steps[..., :MEDIAN], axis=-1), xp.cumsum(steps[..., MEDIAN:], axis=-1)
     scaled = xp.concatenate([median - xp.flip(below, (-1,)), median, median + above], axis=-1)
-    return shown.centre[:, None, None] + shown.swing[:, None, None] * scaled
+    return shown.centre[:, None, None] + shown.scale[:, None, None] * scaled
 
 
 def _analogues(xp: Any, weights: Weights, shown: Features, context: Array) -> Array:
@@ -47,10 +47,10 @@ def _analogues(xp: Any, weights: Weights, shown: Features, context: Array) -> Ar
     total = attention @ shown.followed + 1e-3
     mean = attention @ shown.outcomes / total
     variance = (attention @ (shown.outcomes * shown.outcomes) / total - mean * mean).clip(min=0)
-    return xp.concatenate([squashed(mean), xp.sqrt(variance + 0.01), xp.log(total) / 5], axis=1).mT
+    return xp.concatenate([squash(mean), xp.sqrt(variance + 0.01), xp.log(total) / 5], axis=1).mT
 
 
-def _normalised(xp: Any, values: Array) -> Array:
+def _normalise(xp: Any, values: Array) -> Array:
     return values / xp.sqrt((values * values).mean(axis=-1, keepdims=True) + 1e-4)
 
 

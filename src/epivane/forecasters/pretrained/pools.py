@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from epivane.forecasters.pretrained.layout import Array, Layout
+from epivane.forecasters.pretrained.layout import ALL_YEARS, SLOW, THREE_YEARS, Array, Layout
 
 MAX_RELATIVES_COUNTED = 24
+_SELECTIVITY = 8  # a relative's weight halves for about each 0.09 that its correlation falls
+_MIN_PRESENT = 0.3  # a pool has a gap where less than this share of its weight has reported
 
 
 def average(values: Array, weights: Array, over: Array) -> Array:
@@ -21,8 +23,8 @@ def logs(xp: Any, counts: Array) -> tuple[Array, Array]:
 
 def surprises(xp: Any, layout: Layout, values: Array, known: Array) -> Array:
     """Each series' recent movements about its own level, scaled so that a product of two is their correlation."""
-    weights = known * layout.forgetting[0]
-    whole = layout.spans[:, 2:]
+    weights = known * layout.forgetting[SLOW]
+    whole = layout.spans[:, ALL_YEARS]
     movement = (values - average(values, weights, whole)) * xp.sqrt(weights)
     return movement / xp.sqrt((movement * movement) @ whole + 1e-3)
 
@@ -35,17 +37,17 @@ def pools(xp: Any, layout: Layout, counts: Array, relatives: Array, allowed: Arr
     """
     own, own_known = logs(xp, counts)
     others, known = logs(xp, relatives)
-    level = average(others, known, layout.spans[:, 1:2])
+    level = average(others, known, layout.spans[:, THREE_YEARS])
     likeness = surprises(xp, layout, own, own_known) @ surprises(xp, layout, others, known).mT
     reliability = (level / (level + 1)).mT ** 2 * allowed
-    alike = reliability * xp.exp(8 * (likeness - 1))
+    alike = reliability * xp.exp(_SELECTIVITY * (likeness - 1))
     centred = (others - level) * known
     values, masks, facts = [own], [own_known], []
     for weights in (reliability, alike):
         weights = weights / weights.sum(axis=-1, keepdims=True).clip(min=1e-20)
         present = weights @ known
         values.append(weights @ centred / present.clip(min=1e-20))
-        masks.append((present > 0.3) * xp.ones_like(present))
+        masks.append((present > _MIN_PRESENT) * xp.ones_like(present))
         concentration = (weights * weights).sum(axis=-1).clip(min=1 / MAX_RELATIVES_COUNTED)
         exists = weights.sum(axis=-1)
         facts += [(weights * likeness).sum(axis=-1), concentration * exists, (weights @ level)[..., 0] / 4, exists]

@@ -82,7 +82,7 @@ class _Groups:
 
 def _likeness(store: Store, groups: _Groups, origin: int, judges: Ints) -> float:
     """The judges' mean correlation with the largest others of their groups; a series alone counts as zero."""
-    layout, total = layout_of(store.calendar.season), 0.0
+    layout, total = layout_of(store.calendar.frequency), 0.0
     for row in judges:
         others = groups.largest(row, _RELATIVES_JUDGED)
         windows = store.cut(np.append(row, others[others != row]), origin, layout.past)
