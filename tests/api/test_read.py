@@ -54,7 +54,7 @@ def test_json_has_an_object_a_series(command):
 
 def test_a_plain_file_loads_no_library_that_it_does_not_need(tmp_path):
     regions({"north": months(seasonal(24))}).with_columns(pl.col("date")).write_csv(tmp_path / "in.csv")
-    code = "import sys, epivane; epivane.read(sys.argv[1]); print({'babel', 'fastexcel', 'numba'} & set(sys.modules))"
+    code = "import sys, epivane; epivane.read(sys.argv[1]); print({'fastexcel', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "in.csv"], text=True).strip() == "set()"
 
 

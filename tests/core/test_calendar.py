@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from made import MONTHLY, WEEKLY
 
 from epivane.core.calendar import Calendar
-from epivane.core.frequency import MONTHLY, WEEKLY
 
-calendars = st.builds(Calendar, st.sampled_from([MONTHLY, WEEKLY]), st.integers(0, 6))
+calendars = st.builds(Calendar, st.sampled_from([MONTHLY.frequency, WEEKLY.frequency]), st.integers(0, 6))
 
 
 @given(calendars, st.integers(-3000, 5000))
@@ -16,7 +15,7 @@ def test_a_period_comes_back_from_its_date(calendar, period):
     day = calendar.dates(period)
     assert calendar.periods(day) == period
     assert calendar.periods(day - 1) == period - 1
-    assert day.item().day == 1 if calendar.frequency == MONTHLY else day.item().weekday() == calendar.weekday
+    assert day.item().day == 1 if calendar == MONTHLY else day.item().weekday() == calendar.weekday
 
 
 def test_a_week_dated_by_saturday_began_on_sunday():

@@ -1,11 +1,10 @@
 import pytest
 
 from epivane.core.errors import EpivaneError
-from epivane.reading.options import ReadOptions
 from epivane.reading.read import read_cases
 
 
-class Reading:
+class ReadResult:
     """What was read, in forms that are easy to compare."""
 
     def __init__(self, cases):
@@ -29,7 +28,7 @@ def read(tmp_path):
             content = path
         for name in ("by", "covariate"):
             options[name] = tuple(options.get(name, "").split())
-        return Reading(read_cases(content, ReadOptions(**options)))
+        return ReadResult(read_cases(content, options))
 
     return call
 

@@ -10,10 +10,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from epivane.reading import delimited
-from epivane.reading.options import ReadOptions
+from epivane.reading.files import delimited
+from epivane.reading.files.sources import read_table
 from epivane.reading.read import read_cases
-from epivane.reading.sources import read_table
 
 TEXT = "month,cases\n2018-01,5\n2018-02,7\n2018-03,6\n"
 ROWS = [("2018-01-01", 5), ("2018-02-01", 7), ("2018-03-01", 6)]
@@ -52,7 +51,7 @@ def test_the_same_table_however_it_is_saved(read, content):
 
 def test_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(TEXT.encode())))
-    assert read_cases("-", ReadOptions()).frame["value"].to_list() == [5, 7, 6]
+    assert read_cases("-", {}).frame["value"].to_list() == [5, 7, 6]
 
 
 def test_other_encodings_take_an_option(read, refusal):
@@ -101,7 +100,7 @@ def test_a_large_file_reads_as_a_small_one_does(read, refusal, monkeypatch, blem
     text = blemish + "region,month,cases\n" + "\n".join(lines[:400]) + "\n\n" + "\n".join(lines[400:]) + "\n" + tail
     small, small_refusal = read(text, by="region"), refusal(text.replace("299", "x9"), by="region")
     monkeypatch.setattr(delimited, "HEAD_BYTES", 8000)
-    monkeypatch.setattr("epivane.reading.sources.HEAD_BYTES", 8000)
+    monkeypatch.setattr("epivane.reading.files.sources.HEAD_BYTES", 8000)
     assert read(text, by="region").rows == read(text.replace("\n", "\r\n"), by="region").rows == small.rows
     assert refusal(text.replace("299", "x9"), by="region") == small_refusal
 
@@ -170,7 +169,7 @@ def test_input_past_the_limits_is_refused_before_it_is_loaded(refusal, tmp_path,
     assert "column XFD and row 1,000,000" in refusal(tmp_path / "far.xlsx")
     rows = [(f"r{index}", month, 0) for index in range(25_000) for month in ("1800-01", "1800-02", "2199-12")]
     assert "periods over all series" in refusal(pl.DataFrame(rows, ["r", "month", "n"], orient="row"), by="r")
-    monkeypatch.setattr("epivane.reading.sources.MAX_BYTES", 1000)
+    monkeypatch.setattr("epivane.reading.files.sources.MAX_BYTES", 1000)
     for content in (b"0" * 1001, zipped(a_csv="0" * 1001), gzip.compress(b"0" * 1001)):
         assert "over 1,000 bytes" in refusal(content)
 

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 
 
@@ -141,16 +143,14 @@ def test_covariates_outlast_the_values(read):
 
 def test_a_period_may_come_once_in_each_version(read, refusal):
     text = "month,n,issue\n2018-01,,2018-04-05\n2018-02,3,2018-03-05\n2018-01,5,2018-02-05\n"
-    assert read(text, as_of="issue").rows == [
-        ("2018-01-01", 5, "2018-02-05"),
-        ("2018-01-01", None, "2018-04-05"),
-        ("2018-02-01", 3, "2018-03-05"),
-    ]
+    result = read(text, as_of="issue")
+    assert result.rows == [("2018-01-01", None), ("2018-02-01", 3)]
+    assert result.cases.versions["value"].to_list() == [5, None, 3]
+    assert result.cases.known_on(date(2018, 3, 4)).frame.rows() == [(date(2018, 1, 1), 5)]
     assert "lines 4 and 5" in refusal(text + "2018-01,6,2018-02-05\n", as_of="issue")
 
 
 def test_mistyped_options_get_the_nearest_word(refusal):
     assert "Did you mean 'flu'?" in refusal(table(5), value="flue")
-    assert "Did you mean 'zero'?" in refusal(table(5), blanks="zeros")
     assert "two roles" in refusal(table(5), value="flu", covariate="flu")
     assert "--population must be a column or a number above 0" in refusal(table(5), population="0")

@@ -1,8 +1,7 @@
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import date
 from functools import partial
-from typing import Unpack
+from typing import Unpack, cast
 
 import polars as pl
 
@@ -105,7 +104,8 @@ def _published_windows(job: Job, origins: int | None, step: int) -> list[Window]
     require_between("`--origins`", 1 if origins is None else origins, 1, MAX_ORIGINS)
     require_between("`--step`", step, 1, MAX_ORIGINS)
     versions = (
-        job.cases.frame.drop_nulls("value")
+        cast(pl.DataFrame, job.cases.versions)
+        .drop_nulls("value")
         .group_by("as_of")
         .agg(pl.max("date"))
         .sort("as_of")
@@ -124,7 +124,7 @@ def _published_windows(job: Job, origins: int | None, step: int) -> list[Window]
 
 
 def _published(cases: Cases, as_of: date) -> Panel:
-    return to_panel(replace(cases, frame=cases.frame.filter(pl.col("as_of") <= as_of)))
+    return to_panel(cases.known_on(as_of))
 
 
 def _report_failures(job: Job, made: Trial, models: Sequence[str]) -> None:

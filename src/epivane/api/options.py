@@ -3,12 +3,11 @@
 import datetime
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from epivane.core.errors import EpivaneError, suggest
 from epivane.core.run import Progress, Run, one_blas_thread
-from epivane.reading.options import ReadOptions
+from epivane.options.reading import ReaderOptions
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -44,12 +43,11 @@ class Options(Reading, total=False):
     progress: Progress | None
 
 
-def read_options(options: Mapping[str, Any], as_of: str | None = None) -> ReadOptions:
+def read_options(options: Mapping[str, Any], as_of: str | None = None) -> ReaderOptions:
     for name in options.keys() - Options.__optional_keys__:
         raise EpivaneError(f"There is no option {name!r}. {suggest(name, sorted(Options.__optional_keys__))}")
-    given = _given(options, [field.name for field in fields(ReadOptions)])
-    given.update((name, several(options.get(name))) for name in ("by", "covariate"))
-    return ReadOptions(**given, as_of=as_of)
+    given: Any = {**options, "as_of": as_of}
+    return given
 
 
 @contextmanager

@@ -73,4 +73,5 @@ def account(cases: Cases) -> list[str]:
         f"{count:,} {calendar.frequency} series of {cases.value_name!r}{named}.",
         f"{periods:,} {calendar.unit}{'s' * (periods > 1)} {span}{weekday}.",
         *cases.facts,
+        *cases.hierarchy.facts,
     ]

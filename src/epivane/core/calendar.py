@@ -19,6 +19,10 @@ class Calendar:
     weekday: int = 0  # the day that dates a week; Monday is 0
     country: str | None = None  # ISO code, for holidays
 
+    def __post_init__(self) -> None:
+        if self.frequency != WEEKLY:
+            object.__setattr__(self, "weekday", 0)
+
     @property
     def monthly(self) -> bool:
         return self.frequency == MONTHLY
@@ -74,6 +78,11 @@ class Calendar:
     def label(self, period: int) -> str:
         """`2019-05` for a month, and the ISO date for a week or a day."""
         return str(self._steps(period))
+
+    def describe(self, period: int) -> str:
+        """A period as a sentence names it: `2019-05`, or `the week ending 2019-05-04`."""
+        week = f"the week {'ending' if self.days_before_date else 'beginning'} " if self.frequency == WEEKLY else ""
+        return week + self.label(period)
 
     def _steps(self, periods: ArrayLike) -> Days:
         steps = self.frequency.length * np.asarray(periods, dtype=np.int64) + self._first_step

@@ -9,7 +9,7 @@ import polars as pl
 
 from epivane.core.errors import EpivaneError, list_briefly
 from epivane.hubs.tasks import OUTPUT_COLUMNS
-from epivane.reading.sources import read_table
+from epivane.reading.files.sources import read_table
 
 FILE_NAME = re.compile(
     r"(?P<round>\d{4}-\d\d-\d\d|\w+)-(?P<model>\w+-\w+)(\.(snappy|gzip|gz|brotli|zstd|lz4|lzo|bz2))?\.(csv|parquet)",

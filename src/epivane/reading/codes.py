@@ -16,7 +16,7 @@ def encode(column: pl.Series) -> tuple[list[str], Codes]:
     """
     if len(column) > _LONG and column.head(_LONG).rle_id()[-1] < _LONG / 20:
         # Long runs of one cell, as sorted tables have, are quicker to compare than to look up.
-        starts = in_parallel(column, pl.first().ne_missing(pl.first().shift())).to_numpy(writable=True)
+        starts = run_parallel(column, pl.first().ne_missing(pl.first().shift())).to_numpy(writable=True)
         starts[0] = True
         if len(firsts := np.flatnonzero(starts)) < len(column) / 2:
             texts, codes = _look_up(column.gather(firsts))
@@ -25,22 +25,22 @@ def encode(column: pl.Series) -> tuple[list[str], Codes]:
 
 
 def _look_up(column: pl.Series) -> tuple[list[str], Codes]:
-    distinct = in_parallel(column, pl.first().unique()).sort(nulls_last=True)
+    distinct = run_parallel(column, pl.first().unique()).sort(nulls_last=True)
     texts = [(text or "").strip(" \t\r\n\0\xa0\u3000\u200b\ufeff") for text in distinct.cast(pl.String)]
     if column.dtype == pl.String:
         places = pl.first().cast(pl.Enum(distinct.drop_nulls())).to_physical()
     else:
         places = pl.first().replace_strict(distinct, pl.int_range(len(distinct), dtype=pl.Int32, eager=True))
-    codes = in_parallel(column, places.fill_null(len(texts) - 1) if column.has_nulls() else places)
+    codes = run_parallel(column, places.fill_null(len(texts) - 1) if column.has_nulls() else places)
     return texts, codes.to_numpy()
 
 
-def in_parallel(column: pl.Series, expression: pl.Expr) -> pl.Series:
+def run_parallel(column: pl.Series, expression: pl.Expr) -> pl.Series:
     """A Series' own methods use one core, and the streaming engine all."""
     return column.to_frame().lazy().select(expression).collect(engine="streaming").to_series()
 
 
-def paired(first: Codes, second: Codes, choices: int) -> Codes:
+def pair_codes(first: Codes, second: Codes, choices: int) -> Codes:
     """One number for each pair, which sorts as the pair does. Narrow numbers are twice as quick."""
     narrow = (int(first.max()) + 1) * choices < 2**31
     pairs = np.multiply(first, choices, dtype=np.int32 if narrow else np.int64, casting="unsafe")
@@ -49,7 +49,7 @@ def paired(first: Codes, second: Codes, choices: int) -> Codes:
 
 def combine(first: Codes, second: Codes, choices: int) -> tuple[Codes, Codes, Codes]:
     """The distinct pairs of two columns of codes, in order, as (firsts, seconds, each row's place among them)."""
-    pairs = paired(first, second, choices)
+    pairs = pair_codes(first, second, choices)
     places: Codes
     if (most := pairs.max(initial=0)) > 4 * len(pairs):
         distinct, places = np.unique(pairs, return_inverse=True)

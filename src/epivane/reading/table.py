@@ -1,5 +1,6 @@
 """A table with a header, as the steps hand it on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,8 +11,19 @@ from epivane.core.errors import EpivaneError, suggest
 from epivane.reading.words import fold
 
 
+class UnknownColumnError(EpivaneError):
+    """An option, such as `by`, names a column that the table lacks."""
+
+    def __init__(self, option: str, column: str, known: Sequence[str]) -> None:
+        super().__init__(f"`--{option.replace('_', '-')}`: there is no column {column!r}. {suggest(column, known)}")
+        self.option, self.column, self.known = option, column, known
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), (self.option, self.column, self.known)
+
+
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     # Columns are called c0, c1 ... so that no header can clash with `line` or be taken for a polars pattern.
     # Steps add `label`, `step`, `series` and `as_of`; `across` and `cell` to a table of periods across; and `part` to
     # one joined from several.
@@ -27,17 +39,17 @@ class Table:
             found = [column for column, known in self.headers.items() if form(known) == form(header)]
             if len(found) == 1:
                 return found[0]
-        raise EpivaneError(f"{option}: there is no column {header!r}. {suggest(header, self.headers.values())}")
+        raise UnknownColumnError(option, header, list(self.headers.values()))
 
-    def keep(self, rows: pl.Series | pl.Expr | NDArray[np.bool_]) -> "Table":
+    def keep(self, rows: pl.Series | pl.Expr | NDArray[np.bool_]) -> "RawTable":
         return replace(self, cells=self.cells.filter(rows))
 
-    def without(self, columns: list[str]) -> "Table":
+    def without(self, columns: list[str]) -> "RawTable":
         headers = {column: header for column, header in self.headers.items() if column not in columns}
         return replace(self, cells=self.cells.drop(columns), headers=headers)
 
 
-def end_to_end(cells: pl.DataFrame, columns: list[str]) -> pl.Series:
+def concatenate(cells: pl.DataFrame, columns: list[str]) -> pl.Series:
     """Several columns as one: of floats if all hold numbers, and otherwise of text."""
     parts = [cells.get_column(column) for column in columns]
     kind = pl.Float64 if all(part.dtype.is_numeric() for part in parts) else pl.String

@@ -1,0 +1,89 @@
+"""What a column holds, going by its cells and its header."""
+
+import re
+
+import polars as pl
+
+from epivane.core.errors import EpivaneError
+from epivane.reading import words
+from epivane.reading.log import ReadLog
+from epivane.reading.table import RawTable
+from epivane.reading.values.numbers import is_mark, is_number
+
+SAMPLE = 10_000  # rows
+_PLAIN = re.compile(r"(0|[1-9]\d*)(\.\d+)?")
+
+
+def holds_numbers(cells: pl.Series) -> bool | None:
+    """Whether a column is mostly numbers, codes such as 007 apart. None if it has only blanks and marks."""
+    if cells.dtype != pl.String:
+        return cells.dtype.is_numeric() if cells.null_count() < len(cells) else None
+    first = [cell for cell in cells.head(8).to_list() if cell]
+    if len(set(first)) > 1 and all(_PLAIN.fullmatch(cell) for cell in first):  # quick, for tables of many columns
+        return True
+    texts = [cell.strip() for cell in cells.drop_nulls().head(SAMPLE).unique(maintain_order=True).head(20)]
+    texts = [text for text in texts if not is_mark(text)]
+    numbers = [text for text in texts if is_number(text) and not re.fullmatch(r"0\d+", text)]
+    return 2 * len(numbers) >= len(texts) if texts else None
+
+
+def is_line_list(table: RawTable, dates: str, others: list[str]) -> bool:
+    """One row a case: nothing is counted, or each row has an identifier, of a person or among uneven dates."""
+    cells = table.cells.head(SAMPLE)
+    headers = {column: header for column, header in list(table.headers.items())[:200] if column not in others}
+    numeric = {column: header for column, header in headers.items() if holds_numbers(cells[column])}
+    counts = [header for header in numeric.values() if words.COUNT.within(header) and not _identifies(header)]
+    if counts or any(map(_is_count, headers.values())):
+        return False
+    if not any(_measures(header, cells[column]) for column, header in numeric.items()):
+        return True
+    uneven = cells[dates].drop_nulls().unique_counts().n_unique() > 2
+    return any(
+        cells[column].n_unique() >= 0.98 * cells.height
+        for column, header in headers.items()
+        if (_identifies(header) and (uneven or words.PERSON.within(header))) or (uneven and column not in numeric)
+    )
+
+
+def could_be_series(header: str, cells: pl.Series, wide: bool) -> bool:
+    """With a row for each period (`wide`), a column under `ID` that rises and falls is Idaho's."""
+    if not holds_numbers(cells):
+        return _is_count(header)
+    return _measures(header, cells) or (wide and not _runs_one_way(cells))
+
+
+def _is_count(header: str) -> bool:
+    return words.fold(header) in ("cases", "count", "value")
+
+
+def _runs_one_way(cells: pl.Series) -> bool:
+    numbers = cells.cast(pl.Float64, strict=False).drop_nulls()
+    return numbers.is_sorted() or numbers.is_sorted(descending=True)
+
+
+def _identifies(header: str) -> bool:
+    return words.CODE.within(header) or words.fold(header) in ("case number", "case no")
+
+
+def _measures(header: str, cells: pl.Series) -> bool:
+    """Whether a column of numbers is something other than codes, ages or the rows' own numbers."""
+    if (_identifies(header) and not words.COUNT.within(header)) or words.fold(header) in words.AGE.whole:
+        return False
+    if words.fold(header) and not words.ROW_NUMBER.within(header):
+        return True
+    steps = cells.head(SAMPLE).cast(pl.Float64, strict=False).diff().drop_nulls()
+    return steps.is_empty() or (steps.abs() == 1).sum() < 0.9 * len(steps)
+
+
+def refuse_spill(table: RawTable, log: ReadLog) -> None:
+    """Beyond the last header, a remark is harmless. A number, or the previous column's text, was pushed there."""
+    columns = list(table.headers)
+    if not any(table.headers.values()) or table.headers[columns[-1]]:
+        return
+    previous, last = (pl.col(column).cast(pl.String) for column in columns[-2:])
+    pushed = table.cells.filter(last.str.contains(r"^\s*[\d.]+\s*$") | last.is_in(previous.implode()))
+    if pushed.height:
+        raise EpivaneError(
+            f"There is a cell beyond the last header on {log.where(pushed['line'].head(1))}. Put numbers that "
+            "contain the separator in quotes, or give the column a header."
+        )

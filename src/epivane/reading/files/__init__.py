@@ -1,0 +1,1 @@
+"""Stage 1: files, workbooks and frames become tables with a header."""

@@ -1,0 +1,128 @@
+"""Anything a user can point at, as tables with a header."""
+
+import gzip
+import io
+import os
+import re
+import sys
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from epivane.core.errors import EpivaneError, suggest
+from epivane.options.reading import ReaderOptions
+from epivane.reading.files.delimited import HEAD_BYTES, read_grid
+from epivane.reading.files.header import find_tables
+from epivane.reading.files.typed import as_polars, read_parquet, wrap_frame
+from epivane.reading.limits import MAX_BYTES, require_at_most
+from epivane.reading.log import ReadLog, quote
+from epivane.reading.table import RawTable
+
+_EXAMPLES = Path(__file__).parents[1] / "examples"
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet")
+_OTHER_FORMATS = {
+    rb"<\?xml[\s\S]*office:spreadsheet": "Excel 2003 XML (SpreadsheetML)",
+    rb"(?i)<(!doctype|html|table|meta)": "a web page (HTML)",
+    rb"<\?xml": "XML",
+    rb'\[?\s*\{\s*"': "JSON",
+    rb"%PDF": "a PDF",
+    rb"PK[\s\S]{28}mimetype": "an OpenDocument file",
+}
+
+
+def read_table(source: object) -> pl.DataFrame:
+    """The first table of a source under its own headers. Cells of CSV files and workbooks stay text."""
+    table = open_tables(source, ReaderOptions(), ReadLog())[0]
+    named = {header: column for column, header in table.headers.items() if header}
+    return table.cells.select(**named)
+
+
+def open_tables(source: object, options: ReaderOptions, log: ReadLog) -> list[RawTable]:
+    if isinstance(source, str | os.PathLike):
+        try:
+            tables = _unpack(_load(os.fspath(source)), options, log)
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+            raise EpivaneError(f"Cannot read {os.fspath(source)}: {error.strerror}. Give the path of a file.") from None
+    else:
+        tables = [wrap_frame(as_polars(source), log)]
+    if options.get("sheet") is not None and not log.sheets:
+        raise EpivaneError("`--sheet` is for workbooks, and this source has no sheets with cells. Leave it out.")
+    if not any(table.cells.height for table in tables):
+        raise EpivaneError("The table has no rows of data. Check that the export finished.")
+    return [table for table in tables if table.cells.height]
+
+
+def _load(name: str) -> Path | bytes:
+    """A file on disk is left there for polars to map; a stream is read."""
+    if name.startswith("example:"):
+        examples = {f"example:{path.stem}": path for path in sorted(_EXAMPLES.glob("*.csv"))}
+        if name not in examples:
+            raise EpivaneError(f"There is no {name}. {suggest(name, examples)}")
+        return examples[name]
+    if name == "-":
+        return _drain(sys.stdin.buffer)
+    path = Path(name).expanduser()
+    if path.is_file():
+        require_at_most(path.stat().st_size, MAX_BYTES, f"bytes in {name}")
+        return path
+    with path.open("rb") as stream:
+        return _drain(stream)
+
+
+def _drain(stream: Any) -> bytes:
+    data = io.BytesIO()
+    while block := stream.read(HEAD_BYTES):
+        require_at_most(data.tell() + len(block), MAX_BYTES, "bytes in the input")
+        data.write(block)
+    return data.getvalue()
+
+
+def _unpack(content: Path | bytes, options: ReaderOptions, log: ReadLog, packed: bool = False) -> list[RawTable]:
+    """Goes by what the content is, since exports are often named for another format."""
+    with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as stream:
+        head = stream.read(HEAD_BYTES)
+        stream.seek(0)
+        for pattern, form in _OTHER_FORMATS.items():
+            if re.match(pattern, head[:2000].lstrip(b"\xef\xbb\xbf \r\n")):
+                raise EpivaneError(f"The file is {form}, which epivane does not read. Save it as .xlsx or CSV.")
+        if head.startswith(b"PAR1"):
+            return [wrap_frame(read_parquet(content), log)]
+        if head.startswith(b"\xd0\xcf\x11\xe0"):
+            return _open_workbook(stream.read(), options, log)
+        try:
+            if head.startswith(b"\x1f\x8b") and not packed:
+                return _unpack(_drain(gzip.GzipFile(fileobj=stream)), options, log, packed=True)
+            if head.startswith((b"PK\3\4", b"PK\5\6")):
+                return _open_archive(stream.read(), options, log, packed)
+        except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
+            raise EpivaneError(f"The file cannot be unpacked ({error}). Download or save it again.") from None
+    grid, separator = read_grid(content, head, options.get("encoding"))
+    return [replace(table, point_is_usual=separator == ",") for table in find_tables(grid, "", log)]
+
+
+def _open_archive(data: bytes, options: ReaderOptions, log: ReadLog, packed: bool) -> list[RawTable]:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    require_at_most(sum(member.file_size for member in archive.infolist()), MAX_BYTES, "bytes once unpacked")
+    if any(name.startswith("xl/workbook") for name in archive.namelist()):
+        from epivane.reading.files.sheets import require_compact
+
+        require_compact(archive)
+        return _open_workbook(data, options, log)
+    names = [name for name in archive.namelist() if name.lower().endswith(_TABLE_SUFFIXES) and "__MACOSX" not in name]
+    names = [name for name in names if not name.lower().endswith(".txt")] or names
+    if len(names) != 1 or packed:
+        held = quote(archive.namelist()) or "nothing"
+        raise EpivaneError(f"A zip must hold one table, and this holds {held}. Unpack it and name the file to read.")
+    log.facts.append(f"The table is {quote(names)}, inside the zip.")
+    return _unpack(_drain(archive.open(names[0])), options, log, packed=True)
+
+
+def _open_workbook(data: bytes, options: ReaderOptions, log: ReadLog) -> list[RawTable]:
+    from epivane.reading.files.sheets import read_sheets
+
+    grids = read_sheets(data, options.get("sheet"), log)
+    return [table for name, grid in grids.items() for table in find_tables(grid, name, log)]

@@ -1,0 +1,1 @@
+"""Stage 2: every layout becomes one table, whose rows each have a period label."""

@@ -1,0 +1,127 @@
+"""Tables with periods in the header: a row for each series, or a grid of years by months or weeks."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from epivane.core.errors import EpivaneError
+from epivane.options.declaring import as_tuple
+from epivane.options.reading import ReaderOptions
+from epivane.reading import words
+from epivane.reading.columns.contents import holds_numbers, refuse_spill
+from epivane.reading.layouts.period_columns import PeriodColumn, read_column
+from epivane.reading.log import ReadLog, quote
+from epivane.reading.periods.labels import Label
+from epivane.reading.table import RawTable, concatenate
+
+
+@dataclass(frozen=True, eq=False)
+class Across:
+    columns: list[str]
+    labels: dict[str, Label]  # by header
+    piece: PeriodColumn
+
+
+def find_periods_across(table: RawTable, free: list[str], down: list[PeriodColumn], foreign: bool) -> Across | None:
+    """The headers that are periods, if they complete what the columns `down` give."""
+    taken = [one.column for one in down]
+    free = [column for column in free if column not in taken]
+    headers = [table.headers[column] for column in free]
+    needs_years = any(one.kind != "year" and not one.whole for one in down)
+    if needs_years:
+        labels = read_column(headers, "year", foreign=False)
+    else:
+        # Numbers across are months or weeks, as a label of the rows or the line above may say.
+        corner = " ".join([*(table.headers[column] for column in taken), *table.titles[-1:]])
+        labels = read_column(headers, "week" if words.WEEK.within(corner) else "period", foreign)
+    forms = [label.form for label in labels]
+    known = [form for form in forms if form[0] not in ("none", "number")]
+    if len(known) < (1 if needs_years else 2):
+        return None
+    kind, whole = form = max(dict.fromkeys(known), key=known.count)
+    chosen = [index for index, own in enumerate(forms) if own == form]
+    numbers = sorted(labels[index].number for index in chosen)
+    bare_numbers = not whole and kind != "year" and all(headers[index].isdecimal() for index in chosen)
+    if bare_numbers and (len(numbers) < 12 or numbers != list(range(1, len(numbers) + 1))) and not _says_unit(table):
+        return None
+    if (kind == "year") != needs_years and (down or not foreign):
+        return None
+    piece = PeriodColumn("across", kind, whole, varies=True, evident=True)
+    return Across([free[index] for index in chosen], {headers[index]: labels[index] for index in chosen}, piece)
+
+
+def _says_unit(table: RawTable) -> bool:
+    texts = [*table.headers.values(), *table.titles[-1:]]
+    return any(known.within(text) for known in (words.WEEK, words.MONTH) for text in texts)
+
+
+def unpivot(
+    table: RawTable, across: Across, down: list[str], options: ReaderOptions, log: ReadLog
+) -> tuple[RawTable, tuple[str, ...]]:
+    """One row for each cell under a period, and the columns that name the series."""
+    periods = set(across.columns)
+    others = [column for column in table.headers if column not in periods]
+    free = [column for column in others if column not in down]
+    _check_others(table, across, free, log)
+    if not down:
+        table = _without_notes(table, across.columns, others)
+    refuse_spill(table, log)
+    cells = table.cells
+    rows = np.tile(np.arange(cells.height), len(periods))
+    written = pl.Series([table.headers[column] for column in across.columns])
+    long = cells.select("line", *others)[rows].with_columns(
+        across=written.gather(np.arange(len(rows)) // cells.height), cell=concatenate(cells, across.columns)
+    )
+    keys = () if as_tuple(options.get("by")) else _find_keys(table, free, grid=bool(down))
+    last_names = [name for key in keys for name in cells[key].tail(1).cast(pl.String) if name]
+    if totals := [name for name in last_names if words.fold(name) in words.TOTAL.whole]:
+        log.warnings.append(f"The row {quote(totals)} is read as a series of its own.")
+    headers = {**{column: table.headers[column] for column in others}, "across": "", "cell": "cases"}
+    if keys and not headers[keys[0]]:
+        headers[keys[0]] = "series"
+    # Rows stay in the file's order, in which a year typed once carries down.
+    return replace(table, cells=long.sort("line", maintain_order=True), headers=headers), keys
+
+
+def _check_others(table: RawTable, across: Across, others: list[str], log: ReadLog) -> None:
+    order = {column: index for index, column in enumerate(table.headers)}
+    inside = range(order[across.columns[0]], order[across.columns[-1]])
+    numeric = [column for column in others if holds_numbers(table.cells[column])]
+    for column in numeric:
+        header = table.headers[column]
+        coarser = read_column([header], "", foreign=False)[0].kind in ("year", "quarter")
+        misspelt = order[column] in inside or (across.piece.whole and re.match(r"\d+\W", header))
+        if misspelt and not (coarser or words.TOTAL.within(header)):
+            raise EpivaneError(f"The header {quote([header])} stands among periods but is not one. Correct it.")
+    if totals := [table.headers[column] for column in numeric if order[column] > inside.start]:
+        log.warnings.append(f"Columns that are not periods are left out: {quote(totals)}.")
+
+
+def _without_notes(table: RawTable, periods: list[str], others: list[str]) -> RawTable:
+    """Drops rows with no values that have no name either, or that read as notes and stand at the end."""
+    name = pl.concat_str(pl.lit(""), *others, ignore_nulls=True).str.strip_chars()
+    # A note's own commas may spread it over the first periods.
+    empty = ~pl.any_horizontal(pl.col(periods).is_not_null()) | name.str.contains(r"(?i)^(notes?|source)s?\s*:")
+    below = empty.cum_min(reverse=True).cast(pl.Boolean)
+    reads_as_note = (pl.col("line").diff() > 1) | name.str.contains(r"(?i)^[*#†`]|[:：]|\.$|^(notes?|source)\b|.{70}")
+    begun = (below & reads_as_note.fill_null(False)).cum_sum() > 0
+    nameless = table.cells.filter(name == "")
+    units = nameless.filter(~pl.any_horizontal(pl.col(periods).cast(pl.String).str.contains(r"\d").fill_null(False)))
+    return table.keep(~begun & ~pl.col("line").is_in(units["line"].implode()))
+
+
+def _find_keys(table: RawTable, others: list[str], grid: bool) -> tuple[str, ...]:
+    others = [column for column in others if not words.REMARK.within(table.headers[column])]
+    texts = [column for column in others if not holds_numbers(table.cells[column])]
+    codes = [column for column in others if column not in texts and not words.TOTAL.within(table.headers[column])]
+    cells = table.cells
+    if grid:
+        # A grid's totals and notes leave their names blank or stand in them, and name no series.
+        return tuple(column for column in texts if 1 < cells[column].drop_nulls().n_unique() <= cells.height / 2)
+    varying = [column for column in texts if cells[column].n_unique() > 1]
+    if cells.height > 1 and not (varying and cells.n_unique(varying) == cells.height):
+        leading = list(table.headers)[:4]
+        varying += [column for column in codes if column in leading and cells[column].n_unique() > 1][:1]
+    return tuple(varying or texts[:1])

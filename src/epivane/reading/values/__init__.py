@@ -1,0 +1,1 @@
+"""Stage 5: cells become one number for each series and period."""

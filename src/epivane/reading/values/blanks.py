@@ -1,0 +1,63 @@
+"""Whether blanks, dashes and absent periods are missing or zero. `rows` are as in `gaps`."""
+
+import numpy as np
+import polars as pl
+
+from epivane.core.errors import EpivaneError
+from epivane.reading.limits import MAX_PERIODS, require_at_most
+from epivane.reading.log import ReadLog, count_noun, quote
+from epivane.reading.values.gaps import count_periods, find_spans
+from epivane.reading.values.numbers import Numbers
+
+
+def read_marks(numbers: Numbers, blanks: str | None, log: ReadLog) -> pl.DataFrame:
+    """The values, and whether each is `marked` as not given, which is never a zero."""
+    values, marked = numbers.values, numbers.marked
+    if numbers.marks:
+        log.warnings.append(f"Cells with {quote(numbers.marks)} are read as missing.")
+    if numbers.dashes is not None and numbers.dashes.any():
+        count = count_noun(int(numbers.dashes.sum()), "cell")
+        if blanks == "zero" or (blanks is None and _lacks_zeros(values)):
+            values = np.where(numbers.dashes, 0.0, values)
+            reason = "" if blanks else ", since no cell is 0 and the smallest counts are 1 (see `--blanks`)"
+            log.warnings.append(f"A dash is read as 0{reason}: {count}.")
+        else:
+            log.warnings.append(f"A dash is read as missing: {count}. If it means 0, use `--blanks zero`.")
+    frame = pl.DataFrame({"value": pl.Series(values, nan_to_null=True)})
+    return frame.with_columns(marked=pl.lit(False) if marked is None else pl.Series(marked))
+
+
+def _lacks_zeros(values: np.ndarray) -> bool:
+    return np.fmin.reduce(values, initial=np.inf) == 1 and not np.any(values % 1 > 0)
+
+
+def ask_about_blanks(rows: pl.DataFrame) -> None:
+    if not _lacks_zeros(rows["value"].to_numpy()):
+        return
+    own = find_spans(
+        rows.filter(pl.col("value").is_not_null() | pl.col("marked")).unique(["series", "step"], maintain_order=True)
+    )
+    blank = count_periods(own) - int(own["count"].sum())
+    if blank >= max(3, 0.05 * count_periods(own)):
+        raise EpivaneError(
+            f"{blank:,} of {count_periods(own):,} values are blank or absent, no cell is 0 and the smallest counts are "
+            "1, so blanks may mean no cases. Say which with `--blanks zero` or `--blanks missing`."
+        )
+
+
+def fill_zeros(rows: pl.DataFrame, first: int | None, log: ReadLog) -> pl.DataFrame:
+    """Zeros from each series' first row, or from `first`, to the last period that any series reports."""
+    last = rows.filter(pl.col("value").is_not_null())["step"].max()
+    if "as_of" not in rows.columns:
+        own = find_spans(rows).with_columns(last=pl.lit(last, pl.Int32))
+        if first is not None:
+            own = own.with_columns(first=pl.lit(first, pl.Int32))
+        own = own.filter(pl.col("first") <= last)
+        require_at_most(count_periods(own), MAX_PERIODS // 5, "periods to fill with zeros")
+        every = own.select("series", step=pl.int_ranges("first", pl.col("last") + 1, dtype=pl.Int32)).explode("step")
+        rows = every.join(rows, ["series", "step"], how="full", coalesce=True).sort("series", "step")
+        rows = rows.with_columns(pl.col("marked").fill_null(False))
+    blank = rows["value"].is_null() & ~rows["marked"] & (rows["step"] <= last)
+    if first is None:
+        log.facts.append(f"Blanks and absent periods are read as 0: {blank.sum():,} in all.")
+    return rows.with_columns(value=pl.when(blank).then(0.0).otherwise("value"))
