@@ -2,14 +2,16 @@
 
 import inspect
 import logging
+import pickle
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numba
-from numba.core import event
+from numba.core import caching, event, serialize
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,11 +37,40 @@ def kernel(function: Any = None, /, *, signature: Any = None, **options: Any) ->
         return partial(kernel, signature=signature, **options)
     # numba checks only a kernel's own file, so after a change to a callee it would mix old machine code with new.
     function.__qualname__ += _fingerprint(Path(inspect.getfile(function)).parent)
-    compile_with = partial(numba.njit, signature, nogil=True, error_model="numpy", **options)
-    try:
-        return compile_with(cache=True)(function)
-    except RuntimeError:  # no folder for the cache is writable
-        return compile_with(cache=False)(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # no folder for the cache is writable
+        compiled._cache = _Cache(function)
+    if signature is not None and compiled is not function:  # it is under NUMBA_DISABLE_JIT
+        compiled.compile(signature)
+        compiled.disable_compile()
+    return compiled
+
+
+class _Checksummed(caching.CompileResultCacheImpl):
+    """Damaged machine code would crash the process. zlib, at level 0, only adds a checksum and checks it."""
+
+    def reduce(self, compiled: Any) -> bytes:
+        return zlib.compress(serialize.dumps(super().reduce(compiled)), 0)
+
+    def rebuild(self, context: Any, payload: bytes) -> Any:
+        return super().rebuild(context, pickle.loads(zlib.decompress(payload)))
+
+
+class _Cache(caching.FunctionCache):
+    """A cache only saves time, so whatever goes wrong with its files, the kernel is compiled afresh."""
+
+    _impl_class = _Checksummed
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with suppress(Exception):
+            return super().load_overload(signature, context)
+        with suppress(OSError):
+            self.flush()  # an empty index in place of the damaged one
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 def helper(function: Function) -> Function:
