@@ -5,12 +5,20 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
+import epivane
 from epivane.core import frequency
 from epivane.core.calendar import Calendar
 from epivane.core.panel import Panel, Series
 
 MONTHLY = Calendar(frequency.MONTHLY)
 WEEKLY = Calendar(frequency.WEEKLY, weekday=5)
+
+
+class SeasonalMean(epivane.Forecaster):
+    """A user's model: the mean of the last two years, which fails on anything shorter."""
+
+    def forecast(self, history, horizon):
+        return np.resize(history.values[-2 * history.season :].reshape(2, history.season).mean(axis=0), horizon)
 
 
 def seasonal(length, season=12, seed=0):

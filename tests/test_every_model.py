@@ -1,4 +1,4 @@
-"""What holds for every model in the registry."""
+"""What holds for every model in the registry, and for each kind of object."""
 
 import warnings
 from datetime import date
@@ -6,20 +6,31 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
-from made import months, regions, seasonal, weeks
+from made import SeasonalMean, months, regions, seasonal, weeks
 from polars.testing import assert_frame_equal
+from sklearn.linear_model import Ridge
+from statsforecast.models import Naive
 
 import epivane
 from epivane.core.quantiles import COLUMNS
 from epivane.forecasters.per_series import PerSeries
 from epivane.registry.build import build
+from epivane.registry.choose import choose_model
 from epivane.registry.table import MODELS
 
 COMPOSED = {"residual": "residual(ets,bpnn)", "stack": "stack(ets,nar)", "ensemble": "ensemble(sarima,naive)"}
 SPECS = [*(COMPOSED.get(name, name) for name in MODELS), "sarima(1,0,0)(0,1,1)(transform=sqrt)"]
+OBJECTS = [
+    SeasonalMean(),
+    Ridge(),
+    Naive(),
+    epivane.residual("ets", Ridge()),
+    epivane.stack(Ridge(), Naive()),
+    epivane.ensemble(Ridge(), "naive"),
+]
 THREE = regions({key: months(seasonal(72, seed=seed)) for seed, key in enumerate("abc")})
 
-pytestmark = pytest.mark.parametrize("spec", SPECS)
+pytestmark = pytest.mark.parametrize("spec", [*SPECS, *OBJECTS], ids=lambda spec: choose_model(spec).name)
 
 
 def awkward_series():
@@ -86,7 +97,7 @@ def test_cores_row_order_and_names_change_nothing(spec):
     shuffled = THREE.sample(fraction=1, shuffle=True, seed=0).with_columns(pl.col("region") + " county")
     other = epivane.forecast(shuffled, spec, horizon=3, by="region", jobs=4)
     assert_frame_equal(other.drop("region"), plain.drop("region"), check_exact=True)
-    if isinstance(build(spec), PerSeries):
+    if isinstance(choose_model(spec).model, PerSeries):
         alone = epivane.forecast(THREE.filter(region="b"), spec, horizon=3, by="region")
         assert_frame_equal(alone, plain.filter(region="b"), check_exact=True)
 
@@ -108,4 +119,5 @@ def test_fit_gives_tables_and_the_same_forecast(spec):
     assert fitted.summary.height == 1
     assert fitted.fitted["fitted"].tail(24).is_between(20, 250).all()
     assert_frame_equal(fitted.forecast(), epivane.forecast(cases, spec, horizon=3), check_exact=True)
-    build(fitted.summary["model"][0])  # the label is a spec
+    if isinstance(spec, str):
+        build(fitted.summary["model"][0])  # the label is a spec

@@ -25,27 +25,45 @@ if TYPE_CHECKING:
     from epivane.core.errors import EpivaneError as EpivaneError
     from epivane.core.errors import EpivaneWarning as EpivaneWarning
     from epivane.core.errors import SeriesFailedWarning as SeriesFailedWarning
+    from epivane.core.model import Capabilities as Capabilities
+    from epivane.core.model import Model as Model
+    from epivane.core.own_model import Forecaster as Forecaster
+    from epivane.core.own_model import History as History
+    from epivane.core.quantiles import LEVELS as LEVELS
+    from epivane.registry.compose import ensemble as ensemble
+    from epivane.registry.compose import regressor as regressor
+    from epivane.registry.compose import residual as residual
+    from epivane.registry.compose import stack as stack
 
 _HOMES = {
     "Backtest": "api.backtest",
+    "Capabilities": "core.model",
     "Description": "api.describe",
     "EpivaneError": "core.errors",
     "EpivaneWarning": "core.errors",
     "Fit": "api.fit",
+    "Forecaster": "core.own_model",
+    "History": "core.own_model",
+    "LEVELS": "core.quantiles",
+    "Model": "core.model",
     "Report": "api.report",
     "SeriesFailedWarning": "core.errors",
     "Thresholds": "api.alert",
     "alert": "api.alert",
     "backtest": "api.backtest",
     "describe": "api.describe",
+    "ensemble": "registry.compose",
     "fit": "api.fit",
     "forecast": "api.forecast",
     "models": "api.models",
     "paths": "api.paths",
     "plot": "api.plot",
     "read": "api.read",
+    "regressor": "registry.compose",
     "report": "api.report",
+    "residual": "registry.compose",
     "score": "api.score",
+    "stack": "registry.compose",
     "thresholds": "api.alert",
     "validate": "api.hub",
 }

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from made import panel, series
 
-from epivane.combine.calibrate import Calibrated
+from epivane.combine.calibrate import fit_calibrated
 from epivane.core.forecast import Prediction
 from epivane.core.run import Run
 from epivane.forecasters.per_series import PerSeries
@@ -32,7 +32,7 @@ def noise(count, deviation=20, length=72):
 
 
 def deviations(stated, members):
-    made = Calibrated(Stated(stated, transform="none")).fit(panel(*members), 6, RUN).forecast(6, RUN).quantiles
+    made = fit_calibrated(Stated(stated, transform="none"), panel(*members), 6, RUN).forecast(6, RUN).quantiles
     return np.column_stack([(made[:, 0, 16] - made[:, 0, 6]) / 1.349, (made[:, 0, 21] - made[:, 0, 1]) / 3.92])
 
 

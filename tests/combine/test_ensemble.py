@@ -1,9 +1,13 @@
 import numpy as np
+import polars as pl
 import pytest
-from made import months, regions, seasonal
+from made import months, panel, seasonal, series
 
 import epivane
 from epivane.core.quantiles import COLUMNS
+from epivane.core.run import Run
+from epivane.registry.build import build
+from epivane.registry.choose import choose_model
 
 CASES = months(seasonal(60))
 
@@ -17,12 +21,24 @@ def test_quantiles_are_the_weighted_mean_of_square_roots():
     np.testing.assert_allclose(quantiles("ensemble(naive,seasonal-naive,weights=[3,1])"), expected)
 
 
-def test_a_member_that_fails_drops_out_with_a_warning():
-    cases = regions({"long": CASES, "short": CASES.tail(6)})
-    with pytest.warns(epivane.EpivaneWarning, match="failed on 1 series"):
-        table = epivane.forecast(cases, "ensemble(naive,seasonal-naive)", horizon=4, by="region")
-    assert table["model"].unique(maintain_order=True).to_list() == ["ensemble(naive,seasonal-naive)", "ensemble(naive)"]
-    np.testing.assert_allclose(table.tail(4).select(COLUMNS).to_numpy(), quantiles("naive", CASES.tail(6)))
+def test_a_member_that_fails_drops_out_with_a_note():
+    history, run = panel(series(seasonal(60)), series(seasonal(6), key="short")), Run()
+    made, alone = (
+        build(spec).fit(history, 4, run).forecast(4, run) for spec in ("ensemble(naive,seasonal-naive)", "naive")
+    )
+    assert made.labels == ["ensemble(naive,seasonal-naive)", "ensemble(naive)"]
+    np.testing.assert_allclose(made.quantiles[1], alone.finished().quantiles[1])
+    assert "failed on 1 series" in made.notes[0]
+    wrapped = choose_model("Outer=ensemble(ensemble(naive,seasonal-naive),calibrate=true)")
+    assert wrapped.fit(history, 4, run).forecast(4, run).notes == made.notes
+
+
+def test_a_member_that_takes_no_covariates_is_shown_none():
+    cases = CASES.with_columns(heat=np.arange(60.0) % 7, cases=pl.when(pl.int_range(60) < 56).then("cases"))
+    mixed = epivane.forecast(
+        cases, "ensemble(nar,sarima,weights=[1,1e-12])", value="cases", covariate="heat", horizon=4
+    )
+    np.testing.assert_allclose(mixed.select(COLUMNS).to_numpy(), quantiles("nar", CASES.head(56)))
 
 
 def test_a_series_that_every_member_fails_on_is_refused():

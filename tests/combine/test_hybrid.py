@@ -44,8 +44,8 @@ def test_a_share_of_zero_leaves_the_linear_forecast(form):
 def test_the_published_residual_hybrid_adds_a_nar_of_the_residuals_in_cases():
     hybrid = fit(f"residual({LOG_AIRLINE},nar(lags=5,hidden=4,division=random))")
     linear, net = fit(LOG_AIRLINE), hybrid.inner.net
-    assert net.subject.series.values == pytest.approx((COUNTS - linear.in_sample().fitted)[13:])
-    assert hybrid.forecast(7).mean == pytest.approx(linear.forecast(7).mean + net.point(7))
+    assert net.data.series.values == pytest.approx((COUNTS - linear.in_sample().fitted)[13:])
+    assert hybrid.forecast(7).mean == pytest.approx(linear.forecast(7).mean + net.point(net.data, 7))
 
 
 def test_the_published_stack_maps_the_linear_value_and_the_month():
@@ -78,9 +78,9 @@ def test_the_linear_model_is_refitted_before_each_past_origin(monkeypatch):
         return estimate(self, series, horizon, rng)
 
     monkeypatch.setattr(Sarima, "estimate", counted)
-    trial = fit(f"stack({AIRLINE},narx)", transform="none").inner.trial
+    tried = fit(f"stack({AIRLINE},narx)", transform="none").inner.tried
     assert lengths == [120, 85, 94, 103, 112]
-    assert trial.errors[1] == pytest.approx(COUNTS[94:106] - fit(AIRLINE, COUNTS[:94], 12, "none").forecast(12).mean)
+    assert tried.errors[1] == pytest.approx(COUNTS[94:106] - fit(AIRLINE, COUNTS[:94], 12, "none").forecast(12).mean)
 
 
 def test_a_stacked_network_may_have_a_transform_of_its_own():
@@ -97,7 +97,7 @@ def test_a_covariate_reaches_the_parts_that_take_it():
     assert "contribution" not in without_future.tables()
     with pytest.raises(EpivaneError, match="'heat'"):
         without_future.forecast(6)
-    assert not build("residual(naive,nar)").takes_covariates
+    assert not build("residual(naive,nar)").capabilities.covariates
 
 
 @pytest.mark.parametrize("name", ["sarima-nar", "sarima-narx", "sarima-elman", "sarima-bpnn"])

@@ -24,7 +24,7 @@ def local_level(length, alpha, rng):
 def test_the_kernel_is_holt_winters_through_the_horizon():
     rng = np.random.default_rng(0)
     values, months = np.append(rng.normal(size=50), np.full(15, np.nan)), np.arange(65) % 12
-    parameters, form = rng.uniform(-0.9, 0.9, 18), np.array([1, 1, 1, 12])
+    parameters, form = rng.uniform(-0.9, 0.9, 18), np.array([1, 1, 1, 12, 20])
     found = smooth((np.column_stack([values, np.eye(12)[months]]), months), form, parameters.repeat(WIDTH))[1]
     weights = [lanes[0] for lanes in smoothing(form, parameters.repeat(WIDTH))]
     np.testing.assert_allclose(found[::WIDTH], holt_winters(values, *weights, *parameters[4:6], parameters[6:]))

@@ -1,7 +1,7 @@
 """What every command starts from: the cases as read, their panel, and what to keep from models."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,8 +16,7 @@ from epivane.core.model import Model
 from epivane.core.panel import Panel
 from epivane.pipeline.forecasting import Exclusions
 from epivane.reading.read import period_of, read_cases
-from epivane.registry.build import build, has_transform
-from epivane.registry.syntax import parse
+from epivane.registry.choose import choose_models
 from epivane.writing.frames import labelled, like
 
 
@@ -72,23 +71,22 @@ class Job:
             raise EpivaneError(f"Could not {doing} any series:{lines}")
 
 
-def build_models(specs: str | Sequence[str], transform: str | None, options: Mapping[str, Any]) -> dict[str, Model]:
+def build_models(specs: object, transform: str | None, options: Mapping[str, Any]) -> dict[str, Model]:
     """Models by their tidied specs. Done before reading, so that a mistyped one is refused at once."""
-    models = {str(parse(spec)): build(spec, transform) for spec in several(specs)}
-    if not models:
-        raise EpivaneError("Name at least one model; see `epivane models`.")
+    models = choose_models(specs, transform)
     names = " or ".join(models)
-    if transform not in (None, "auto") and not any(map(has_transform, models.values())):
+    if transform not in (None, "auto") and not any(model.capabilities.transform for model in models.values()):
         warn(f"`--transform` has no effect on {names}, which chooses its own scale.")
-    if options.get("covariate") and not any(getattr(model, "takes_covariates", False) for model in models.values()):
+    if options.get("covariate") and not any(model.capabilities.covariates for model in models.values()):
         raise EpivaneError(f"`--covariate` is not used by {names}. Choose `--model sarima` or `--model narx`.")
     return models
 
 
-def build_model(spec: str, transform: str | None, options: Mapping[str, Any]) -> Model:
-    if not isinstance(spec, str):
-        raise EpivaneError('Give one model, as text. To combine several, write "ensemble(sarima,ets)".')
-    return next(iter(build_models(spec, transform, options).values()))
+def build_model(spec: object, transform: str | None, options: Mapping[str, Any]) -> Model:
+    model, *others = build_models(spec, transform, options).values()
+    if others:
+        raise EpivaneError('Give one model. To combine several, write "ensemble(sarima,ets)".')
+    return model
 
 
 def _exclusions(options: Mapping[str, Any], calendar: Calendar) -> Exclusions:

@@ -7,9 +7,9 @@ import numpy as np
 
 from epivane.core.arrays import Columns, Floats
 from epivane.core.forecast import Forecast
-from epivane.core.model import Fitted, InSample, Model
+from epivane.core.model import FittedWrapper, Model
 from epivane.core.panel import Panel
-from epivane.core.quantiles import LEVELS, MEDIAN, NORMAL_SCORES
+from epivane.core.quantiles import COLUMNS, LEVELS, MEDIAN, NORMAL_SCORES
 from epivane.core.run import Run
 
 _ORIGINS = 6
@@ -17,35 +17,32 @@ _MAX_SERIES = 200
 _FACTORS = 2.0 ** np.linspace(-1, 1.5, 26)
 _PRIOR_ORIGINS = 4.0  # the model's own intervals count as much as this many origins of one series
 _OUTER = np.abs(NORMAL_SCORES) > 1.1  # the 80% interval and beyond
-_TOWARDS_OUTER = np.interp(np.abs(NORMAL_SCORES), [0.674, 1.96], [0, 1])
+_TOWARDS_OUTER = np.interp(np.abs(NORMAL_SCORES), [0.674, 1.96], [0, 1])  # from the 50% interval to the 95%
 
 
-@dataclass(frozen=True)
-class Calibrated:
-    model: Model
+def fit_calibrated(model: Model, history: Panel, horizon: int, run: Run) -> "CalibratedFit":
+    factors, lasts = np.ones((len(history), 2)), history.lasts
+    # Series that end together are judged together, so none learns from values after its own end.
+    for end in np.unique(lasts):
+        rows = np.flatnonzero(lasts == end)
+        factors[rows] = _factors(model, history.with_series(history.series[row] for row in rows), horizon, run)
+    return CalibratedFit(model.fit(history, horizon, run), factors)
 
-    def fit(self, history: Panel, horizon: int, run: Run) -> "Widened":
-        factors, lasts = np.ones((len(history), 2)), history.lasts
-        # Series that end together are judged together, so none learns from values after its own end.
-        for end in np.unique(lasts):
-            rows = np.flatnonzero(lasts == end)
-            factors[rows] = self._factors(history.with_series(history.series[row] for row in rows), horizon, run)
-        return Widened(self.model.fit(history, horizon, run), factors)
 
-    def _factors(self, panel: Panel, horizon: int, run: Run) -> Floats:
-        """For the 50% and the 95% interval."""
-        panel, season = _sample(panel), panel.calendar.season
-        end, horizon = panel.series[0].last, min(horizon, season)
-        losses, evidence = np.zeros((len(_FACTORS), len(LEVELS))), 0.0
-        for origin in range(end - horizon, end - horizon - _ORIGINS * (season // 3), -(season // 3)):
-            judged = [one for one in panel if one.start <= origin - season and one.until(origin).last == origin]
-            if judged:
-                made = self.model.fit(panel.with_series(judged).until(origin), horizon, run).forecast(horizon, run)
-                actual = np.array([one.at(origin + np.arange(1, horizon + 1)) for one in judged])
-                relative = _relative_losses(made.finished().quantiles, actual)
-                losses, evidence = losses + relative.sum(axis=1), evidence + np.sqrt(relative.shape[1])
-        best = _FACTORS[[losses[:, band].sum(axis=1).argmin() for band in (~_OUTER, _OUTER)]]
-        return best ** (evidence / (evidence + _PRIOR_ORIGINS))
+def _factors(model: Model, panel: Panel, horizon: int, run: Run) -> Floats:
+    """For the 50% and the 95% interval."""
+    panel, season = _sample(panel), panel.calendar.season
+    end, horizon = panel.series[0].last, min(horizon, season)
+    losses, evidence = np.zeros((len(_FACTORS), len(LEVELS))), 0.0
+    for origin in range(end - horizon, end - horizon - _ORIGINS * (season // 3), -(season // 3)):
+        judged = [one for one in panel if one.start <= origin - season and one.until(origin).last == origin]
+        if judged:
+            made = model.fit(panel.with_series(judged).until(origin), horizon, run).forecast(horizon, run)
+            actual = np.array([one.at(origin + np.arange(1, horizon + 1)) for one in judged])
+            relative = _relative_losses(made.finished().quantiles, actual)
+            losses, evidence = losses + relative.sum(axis=1), evidence + np.sqrt(relative.shape[1])
+    best = _FACTORS[[losses[:, band].sum(axis=1).argmin() for band in (~_OUTER, _OUTER)]]
+    return best ** (evidence / (evidence + _PRIOR_ORIGINS))
 
 
 def _sample(panel: Panel) -> Panel:
@@ -58,13 +55,13 @@ def _sample(panel: Panel) -> Panel:
 
 def _relative_losses(quantiles: Floats, actual: Floats) -> Floats:
     """[factor, series, level]: pinball losses over each series' own interval width, for the series that have one."""
-    width = (quantiles[..., -2] - quantiles[..., 1]).mean(axis=1)
+    width = (quantiles[..., COLUMNS.index("q0.975")] - quantiles[..., COLUMNS.index("q0.025")]).mean(axis=1)
     usable = (width > 0) & ~np.isnan(actual).all(axis=1)
-    errors = actual[usable, :, None] - widened(quantiles[usable], _FACTORS[:, None, None, None])
+    errors = actual[usable, :, None] - widen(quantiles[usable], _FACTORS[:, None, None, None])
     return np.nanmean(np.maximum(LEVELS * errors, (LEVELS - 1) * errors), axis=2) / width[usable, None]
 
 
-def widened(quantiles: Floats, factors: Floats) -> Floats:
+def widen(quantiles: Floats, factors: Floats) -> Floats:
     """Each quantile's distance from the median times its factor, on the square-root scale, which needs no unit."""
     roots = np.sqrt(quantiles)
     median = roots[..., MEDIAN, None]
@@ -72,21 +69,13 @@ def widened(quantiles: Floats, factors: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Widened:
-    inner: Fitted
+class CalibratedFit(FittedWrapper):
     factors: Floats  # [series, 2]
-
-    @property
-    def failures(self) -> Mapping[int, str]:
-        return self.inner.failures
 
     def forecast(self, horizon: int, run: Run) -> Forecast:
         made = self.inner.forecast(horizon, run).finished()
         inner, outer = self.factors.T[..., None, None]
-        return replace(made, quantiles=widened(made.quantiles, inner + (outer - inner) * _TOWARDS_OUTER))
-
-    def in_sample(self, run: Run) -> Sequence[InSample | None]:
-        return self.inner.in_sample(run)
+        return replace(made, quantiles=widen(made.quantiles, inner + (outer - inner) * _TOWARDS_OUTER))
 
     def tables(self, run: Run) -> Sequence[Mapping[str, Columns]]:
         return [

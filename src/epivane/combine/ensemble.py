@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from epivane.combine.calibrate import Calibrated
+from epivane.combine.calibrate import fit_calibrated
 from epivane.core.arrays import Columns, Floats
-from epivane.core.errors import EpivaneError, warn
+from epivane.core.errors import EpivaneError
 from epivane.core.forecast import Forecast
-from epivane.core.model import Fitted, InSample, Model
+from epivane.core.model import Capabilities, Fitted, InSample, Model, combine_capabilities
 from epivane.core.panel import Panel
 from epivane.core.quantiles import LEVELS
 from epivane.core.run import Run
@@ -30,15 +30,20 @@ class Ensemble:
         if self.weights is not None and (len(self.weights) != len(self.members) or min(self.weights) <= 0):
             raise EpivaneError(f"ensemble: weights must be {len(self.members)} positive numbers, one for each member.")
 
+    @property
+    def capabilities(self) -> Capabilities:
+        return combine_capabilities(self.members, transform=False)
+
     def fit(self, history: Panel, horizon: int, run: Run) -> Fitted:
+        self.capabilities.require(history.calendar.frequency, "This ensemble")
         if self.calibrate:
-            return Calibrated(replace(self, calibrate=False)).fit(history, horizon, run)
+            return fit_calibrated(replace(self, calibrate=False), history, horizon, run)
         weights = np.array(self.weights or [1.0] * len(self.members))
-        return Combination(history, [member.fit(history, horizon, run) for member in self.members], weights)
+        return EnsembleFit(history, [member.fit(history, horizon, run) for member in self.members], weights)
 
 
 @dataclass(frozen=True, eq=False)
-class Combination:
+class EnsembleFit:
     """A member that fails on a series drops out there, and the others share its weight."""
 
     history: Panel
@@ -53,6 +58,7 @@ class Combination:
         count = len(self.history)
         roots, mean = np.zeros((count, horizon, len(LEVELS))), np.zeros((count, horizon))
         total, names, failures = np.zeros((count, 1)), [list[str]() for _ in range(count)], []
+        notes: list[str] = []
         for member, weight in zip(self.members, self.weights, strict=True):
             made = member.forecast(horizon, run).finished()
             rows = np.setdiff1d(np.arange(count), list(made.failures))
@@ -62,11 +68,16 @@ class Combination:
             for row in rows.tolist():
                 names[row].append(made.labels[row])
             failures.append(made.failures)
+            notes += made.notes
         if partial := sum(0 < len(used) < len(self.members) for used in names):
-            warn(f"A member of the ensemble failed on {partial:,} series; `model` names the members that were used.")
+            notes.append(
+                f"A member of the ensemble failed on {partial:,} series; `model` names the members that were used."
+            )
         total[total == 0] = np.nan
         quantiles, mean = (roots / total[:, None]) ** 2, (mean / total) ** 2
-        return Forecast(quantiles, mean, [_label(used) for used in names], _failed_in_all(failures))
+        return Forecast(
+            quantiles, mean, list(map(_label, names)), _failed_in_all(failures), tuple(dict.fromkeys(notes))
+        )
 
     def in_sample(self, run: Run) -> Sequence[InSample | None]:
         by_series = zip(*(member.in_sample(run) for member in self.members), strict=True)

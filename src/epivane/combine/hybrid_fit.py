@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,19 +12,16 @@ from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
 from epivane.core.panel import Series
 from epivane.core.quantiles import COLUMNS, NORMAL_SCORES
-from epivane.forecasters.nets.bootstrap import around, draw_shocks
-from epivane.forecasters.nets.folds import Subject
+from epivane.forecasters.bootstrap import centre_paths, draw_shocks
+from epivane.forecasters.folds import LearnerFit, TrainingSeries
 from epivane.forecasters.per_series import SeriesFit
 from epivane.forecasters.transform import Transform
 from epivane.pipeline.paths import shock_weights
 
-if TYPE_CHECKING:
-    from epivane.forecasters.nets.fit import NetFit
-
 _LOW, _HIGH = COLUMNS.index("q0.15"), COLUMNS.index("q0.85")
 
 
-def guide_of(linear: SeriesFit, horizon: int) -> Floats:
+def predict_linear(linear: SeriesFit, horizon: int) -> Floats:
     """The linear model's one-step values over its history, then its forecast."""
     return np.concatenate([linear.in_sample().fitted, linear.forecast(horizon).mean if horizon else []])
 
@@ -37,37 +33,41 @@ def spread_of(prediction: Prediction) -> Floats:
 
 @dataclass(frozen=True)
 class Link:
-    """How the network stands to the linear model's values, here called the guide."""
+    """How the learner stands to the linear model's values."""
 
     stacked: bool
-    covariates: bool  # whether the network is shown them
-    transform: Transform = field(default_factory=Transform)  # the network's own
+    covariates: bool  # whether the learner is shown them
+    transform: Transform = field(default_factory=Transform)  # the learner's own
 
-    def target(self, values: Floats, guide: Floats) -> Floats:
-        """What the network should give; NaN where there is no guide."""
-        return self.transform.forward(np.where(np.isnan(guide), np.nan, values) if self.stacked else values - guide)
+    def target(self, values: Floats, linear_values: Floats) -> Floats:
+        """What the learner should give; NaN where the linear model has no value."""
+        return self.transform.forward(
+            np.where(np.isnan(linear_values), np.nan, values) if self.stacked else values - linear_values
+        )
 
-    def subject(self, series: Series, guide: Floats) -> Subject:
+    def prepare(self, series: Series, linear_values: Floats) -> TrainingSeries:
         shown = series if self.covariates else replace(series, covariates={})
-        target = shown.with_values(self.target(series.values, guide[: len(series)]))
+        target = shown.with_values(self.target(series.values, linear_values[: len(series)]))
         if not self.stacked:
-            return Subject(target)
+            return TrainingSeries(target)
         # A linear model may go below zero, where a transform cannot follow.
         floor = -np.inf if self.transform.power == 1 else series.known.min()
-        return Subject(target, self.transform.forward(np.maximum(guide[target.start - series.start :], floor)))
+        return TrainingSeries(
+            target, self.transform.forward(np.maximum(linear_values[target.start - series.start :], floor))
+        )
 
-    def change(self, output: Floats, guide: Floats) -> Floats:
-        """What the network's output asks to be added to the guide."""
+    def change(self, output: Floats, linear_values: Floats) -> Floats:
+        """What the learner's output asks to be added to the linear model's values."""
         value = output if self.transform.power == 1 else self.transform.back(output)
-        return value - guide if self.stacked else value
+        return value - linear_values if self.stacked else value
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class PastForecasts:
     """Forecasts from past origins, each [origin, horizon]."""
 
     errors: Floats  # the linear model's; NaN where the outcome is unknown
-    changes: Floats  # that the network asked for
+    changes: Floats  # that the learner asked for
     spreads: Floats  # that the linear model gave
 
 
@@ -75,9 +75,9 @@ class Trial:
 class HybridFit:
     series: Series
     linear: SeriesFit
-    net: "NetFit"
+    net: LearnerFit
     link: Link
-    trial: Trial
+    tried: PastForecasts
     share: float
     outer: Transform = field(default_factory=Transform)  # the hybrid's own, to show forecasts on the data's scale
 
@@ -89,30 +89,30 @@ class HybridFit:
         """The linear model says how errors build up over the horizon, and the held-out errors how large they are."""
         linear, errors = self.linear.forecast(horizon), self._held_out_errors()
         spread, rng = spread_of(linear), np.random.default_rng(self.net.seed)
-        shocks = draw_shocks(errors, self.net.outcome.network.recipe.paths, horizon, rng)
+        shocks = draw_shocks(errors, self.net.paths, horizon, rng)
         sums = _accumulate(shocks / (np.nanstd(errors) or 1.0), spread)
-        return around(linear.mean + self._change(horizon), sums * spread * self._widening(errors))
+        return centre_paths(linear.mean + self._change(horizon), sums * spread * self._widening(errors))
 
     def in_sample(self) -> InSample:
         linear, net = self.linear.in_sample(), self.net.in_sample()
-        fitted = linear.fitted + self.share * self.link.change(self._aligned(net.fitted), linear.fitted)
+        fitted = linear.fitted + self.share * self.link.change(self._align(net.fitted), linear.fitted)
         return InSample(fitted, self.series.values - fitted, linear.parameters + net.parameters)
 
     def tables(self) -> Mapping[str, Columns]:
         net = self.net.tables()
-        summary = {"linear": [self.linear.label], **net["summary"], "share": [self.share], **self._trial_errors()}
+        summary = {"linear": [self.linear.label], **net["summary"], "share": [self.share], **self._held_out_summary()}
         tables = {**self.linear.tables(), **net, "summary": summary}
         with suppress(EpivaneError):  # the covariates' future, which a forecast needs, may be unknown
-            tables["contribution"] = self._contribution(self.trial.errors.shape[1])
+            tables["contribution"] = self._contribution(self.tried.errors.shape[1])
         return tables
 
-    def _trial_errors(self) -> Columns:
-        trial = self.trial
-        if not trial.changes.any():
+    def _held_out_summary(self) -> Columns:
+        tried = self.tried
+        if not tried.changes.any():
             return {}
         return {
-            "linear_held_out_mae": [float(np.nanmean(np.abs(trial.errors)))],
-            "hybrid_held_out_mae": [float(np.nanmean(np.abs(trial.errors - self.share * trial.changes)))],
+            "linear_held_out_mae": [float(np.nanmean(np.abs(tried.errors)))],
+            "hybrid_held_out_mae": [float(np.nanmean(np.abs(tried.errors - self.share * tried.changes)))],
         }
 
     def _contribution(self, horizon: int) -> Columns:
@@ -127,29 +127,29 @@ class HybridFit:
         }
 
     def _change(self, horizon: int) -> Floats:
-        guide = guide_of(self.linear, horizon)
-        output = replace(self.net, subject=self.link.subject(self.series, guide)).point(horizon)
-        return self.share * self.link.change(output, guide[-horizon:])
+        linear_values = predict_linear(self.linear, horizon)
+        output = self.net.point(self.link.prepare(self.series, linear_values), horizon)
+        return self.share * self.link.change(output, linear_values[-horizon:])
 
-    def _aligned(self, column: Floats) -> Floats:
-        """A column over the network's periods, laid over the series'."""
+    def _align(self, column: Floats) -> Floats:
+        """A column over the learner's periods, laid over the series'."""
         return np.concatenate([np.full(len(self.series) - len(column), np.nan), column])
 
     def _held_out_errors(self) -> Floats:
-        guide = guide_of(self.linear, 0)
-        outputs = self._aligned(self.net.subject.series.values - self.net.outcome.held_out.one_step)
-        return self.series.values - guide - self.share * self.link.change(outputs, guide)
+        linear_values = predict_linear(self.linear, 0)
+        outputs = self._align(self.link.prepare(self.series, linear_values).series.values - self.net.held_out.one_step)
+        return self.series.values - linear_values - self.share * self.link.change(outputs, linear_values)
 
     def _widening(self, held_out: Floats) -> float:
         """What takes the linear model's spread towards the size of the errors in the held-out span.
 
         Half the way for one-step errors, and a quarter for the few from the past origins.
         """
-        trial, squares = self.trial, self.linear.in_sample().residuals ** 2
-        counted = ~np.isnan(trial.errors) & (trial.spreads > 0)
+        tried, squares = self.tried, self.linear.in_sample().residuals ** 2
+        counted = ~np.isnan(tried.errors + tried.changes) & (tried.spreads > 0)
         if not counted.any() or not np.nanmean(squares):
             return 1.0
-        misses = np.abs(trial.errors - self.share * trial.changes)[counted] / trial.spreads[counted]
+        misses = np.abs(tried.errors - self.share * tried.changes)[counted] / tried.spreads[counted]
         recent = np.nanmean(squares[~np.isnan(held_out)]) / np.nanmean(squares)
         return float(recent * misses.mean() / np.sqrt(2 / np.pi)) ** 0.25
 

@@ -32,6 +32,7 @@ class Forecast:
     mean: Floats  # [series, horizon]
     labels: Sequence[str]  # the model that made each
     failures: Mapping[int, str]  # by position in the panel
+    notes: tuple[str, ...] = ()  # what the user should know of it
 
     @classmethod
     def stack(cls, outcomes: Sequence[Prediction | EpivaneError], horizon: int) -> Self:

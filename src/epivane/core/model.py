@@ -5,9 +5,47 @@ from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
 from epivane.core.arrays import Columns, Floats
+from epivane.core.errors import EpivaneError
 from epivane.core.forecast import Forecast
+from epivane.core.frequency import FREQUENCIES, ByFrequency, Frequency
 from epivane.core.panel import Panel
 from epivane.core.run import Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capabilities:
+    """What a model can be given.
+
+    Parameters
+    ----------
+    covariates : whether it uses covariates.
+    transform : whether it is fitted on a transformed scale: logs, unless `transform` names another.
+    frequencies : the names of those that it takes, such as `("weekly",)`; all if left out.
+
+    Examples
+    --------
+    >>> capabilities = epivane.Capabilities(covariates=True, frequencies=("monthly",))
+    """
+
+    covariates: bool = False
+    transform: bool = False
+    frequencies: Sequence[str] = tuple(FREQUENCIES)
+
+    def __post_init__(self) -> None:
+        if not self.frequencies or not set(self.frequencies) <= set(FREQUENCIES):
+            raise EpivaneError(f"frequencies must list some of {', '.join(FREQUENCIES)}, not {self.frequencies!r}.")
+
+    def require(self, frequency: Frequency, model: str) -> None:
+        ByFrequency(model, {FREQUENCIES[name]: True for name in self.frequencies})[frequency]
+
+
+def combine_capabilities(parts: Sequence["Model"], transform: bool) -> Capabilities:
+    """Covariates go to the parts that take them, but every part must take the frequency."""
+    shared = [name for name in FREQUENCIES if all(name in part.capabilities.frequencies for part in parts)]
+    if not shared:
+        raise EpivaneError("These models cannot be combined, since no frequency suits them all.")
+    covariates = any(part.capabilities.covariates for part in parts)
+    return Capabilities(covariates=covariates, transform=transform, frequencies=tuple(shared))
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -35,8 +73,25 @@ class Fitted(Protocol):
         """Each series' tables. The one named `summary` has one row, with the model's label under `model`."""
 
 
+@dataclass(frozen=True, eq=False)
+class FittedWrapper:
+    """The base of a `Fitted` that changes only another's forecasts and tables."""
+
+    inner: Fitted
+
+    @property
+    def failures(self) -> Mapping[int, str]:
+        return self.inner.failures
+
+    def in_sample(self, run: Run) -> Sequence[InSample | None]:
+        return self.inner.in_sample(run)
+
+
 @runtime_checkable
 class Model(Protocol):
     """A frozen dataclass whose fields are the model's settings."""
+
+    @property
+    def capabilities(self) -> Capabilities: ...
 
     def fit(self, history: Panel, horizon: int, run: Run) -> Fitted: ...

@@ -9,6 +9,7 @@ import numpy as np
 
 from epivane.core.arrays import Columns, Floats, Ints
 from epivane.core.forecast import Prediction
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.model import InSample
 from epivane.core.panel import Series
 from epivane.forecasters.criteria import criteria
@@ -25,6 +26,11 @@ _YEARS_FOR_TREND = 3  # in fewer, a trend cannot be told from a season
 _YEARLY_WEIGHT = 0.8  # of a year's errors against the next year's
 _THEORY_WEIGHT = 30  # in observations
 _FIRST_SMOOTHING = (0.0, -0.9, -0.8, 0.0)  # alpha 0.5, a slow trend and a slow season
+_MIN_FOR_SEASON = ByFrequency("ets", {MONTHLY: 24, WEEKLY: 80})
+_SMOOTH_SEASON = ByFrequency("ets", {MONTHLY: False, WEEKLY: True})  # otherwise each period starts with its own value
+# In percent. Left free, the likelihood of a monthly series often freezes the season and lets the level chase every
+# value, which forecasts the next month well and the next year badly.
+_MIN_GAMMA = ByFrequency("ets", {MONTHLY: 20, WEEKLY: 0})
 
 
 @dataclass(frozen=True)
@@ -58,15 +64,15 @@ class Ets(PerSeries):
         return [_Form(trend, seasonal) for seasonal, trend in product(seasons, trends)]
 
     def _waves(self, series: Series) -> int:
-        """Months have a value each; weeks start from a smooth season."""
         if self.seasonal is False:
             return 0
-        least = 2 * series.calendar.season if series.calendar.monthly else 80
+        frequency = series.calendar.frequency
+        least = _MIN_FOR_SEASON[frequency]
         if self.seasonal:
             require_observations(series, least, "ets with a season")
         if len(series.known) < least:
             return 0
-        return series.calendar.season - 1 if series.calendar.monthly else 2 * max(choose_harmonics(series), 1)
+        return 2 * max(choose_harmonics(series), 1) if _SMOOTH_SEASON[frequency] else frequency.season - 1
 
 
 @dataclass(frozen=True)
@@ -79,7 +85,8 @@ class _Form:
         return f"ets(trend={self.trend},seasonal={str(self.seasonal).lower()})"
 
     def switches(self, series: Series) -> Ints:
-        return np.array([self.trend != "none", self.trend == "damped", self.seasonal, series.calendar.season], np.int64)
+        season = series.calendar.season, _MIN_GAMMA[series.calendar.frequency]
+        return np.array([self.trend != "none", self.trend == "damped", self.seasonal, *season], np.int64)
 
     def free(self, waves: int) -> Ints:
         """The places of the parameters that this form fits: alpha, beta, gamma, phi, level, slope, waves."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from epivane.core.arrays import Columns, Floats, Ints, interpolate_gaps
 from epivane.core.forecast import Prediction
-from epivane.core.model import InSample
+from epivane.core.model import Capabilities, InSample
 from epivane.core.panel import Series
 from epivane.forecasters.per_series import PerSeries, require_observations
 from epivane.forecasters.transform import TransformName
@@ -15,24 +15,23 @@ from epivane.forecasters.transform import TransformName
 
 @dataclass(frozen=True)
 class Naive(PerSeries):
+    capabilities = Capabilities(transform=True)
     transform: TransformName = field(default="none", kw_only=True)
 
-    def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> "Repeated":
+    def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> "NaiveFit":
         require_observations(series, 2, "naive")
-        return Repeated("naive", series, cycle=1.0)
+        return NaiveFit("naive", series, cycle=1.0)
 
 
 @dataclass(frozen=True)
-class SeasonalNaive(PerSeries):
-    transform: TransformName = field(default="none", kw_only=True)
-
-    def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> "Repeated":
+class SeasonalNaive(Naive):
+    def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> "NaiveFit":
         require_observations(series, series.calendar.season + 1, "seasonal-naive")
-        return Repeated("seasonal-naive", series, cycle=series.calendar.year_length)
+        return NaiveFit("seasonal-naive", series, cycle=series.calendar.year_length)
 
 
 @dataclass(frozen=True)
-class Repeated:
+class NaiveFit:
     """Each period repeats the latest one that lies a whole number of cycles before it."""
 
     label: str

@@ -4,19 +4,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import ClassVar, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from epivane.core.arrays import Columns
 from epivane.core.errors import EpivaneError
 from epivane.core.forecast import Forecast, Prediction
-from epivane.core.model import InSample
+from epivane.core.model import Capabilities, InSample
 from epivane.core.panel import Panel, Series
 from epivane.core.run import Run
 from epivane.forecasters.transform import Transform, TransformName
 
 Result = TypeVar("Result")
+
+UNIVARIATE = Capabilities(transform=True, frequencies=("weekly", "monthly"))
+WITH_COVARIATES = replace(UNIVARIATE, covariates=True)
 
 
 class SeriesFit(Protocol):
@@ -38,9 +41,15 @@ class SeriesFit(Protocol):
 class PerSeries(ABC):
     """The base of every spec whose series are fitted one at a time."""
 
-    takes_covariates: ClassVar[bool] = False
-
     transform: TransformName = field(default="auto", kw_only=True)
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return UNIVARIATE
 
     @abstractmethod
     def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> SeriesFit:
@@ -51,10 +60,12 @@ class PerSeries(ABC):
 
     def fit_series(self, series: Series, horizon: int, rng: np.random.Generator) -> SeriesFit:
         transform = self.scale_for(series)
-        rescaled = replace(series, values=transform.forward(series.values), rescaled=True)
+        covariates = series.covariates if self.capabilities.covariates else {}
+        rescaled = replace(series, values=transform.forward(series.values), covariates=covariates, rescaled=True)
         return Transformed(self.estimate(rescaled, horizon, rng), transform)
 
     def fit(self, history: Panel, horizon: int, run: Run) -> "FittedPanel":
+        self.capabilities.require(history.calendar.frequency, self.name)
         return FittedPanel(run.map(partial(_fit, self, horizon, run.serial), history.series, "Fitting"))
 
 

@@ -10,7 +10,7 @@ import math
 from epivane.core.arrays import Floats, Ints
 from epivane.kernels.arma_polynomials import AR, MA, SEASONAL_AR, SEASONAL_MA, expand, state_covariance
 from epivane.kernels.jit import helper, kernel
-from epivane.kernels.lanes import WIDTH, Lanes, Rows, lane, load, new_rows, splat, store, total
+from epivane.kernels.lanes import WIDTH, LaneArray, Lanes, allocate_lanes, lane, load, splat, store, total
 from epivane.kernels.least_squares import gaussian_residuals
 
 NEGLIGIBLE = 1e-15  # a change in the state's covariance, in units of the innovation variance
@@ -21,9 +21,9 @@ Problem = tuple[Floats, Floats, int, bool]
 
 
 @helper
-def _first_matrix(column: Rows, change: Rows, at: int, ma: Rows, size: int, exact: bool) -> Rows:
+def _first_matrix(column: LaneArray, change: LaneArray, at: int, ma: LaneArray, size: int, exact: bool) -> LaneArray:
     """The upper triangle of the state's first covariance, with a spare row and column of zeros."""
-    matrix, precision = new_rows((size + 1) * (size + 1)), 1.0 / load(column, 0)
+    matrix, precision = allocate_lanes((size + 1) * (size + 1)), 1.0 / load(column, 0)
     for up in range(size):
         i = size - 1 - up
         for j in range(i, size):
@@ -37,7 +37,13 @@ def _first_matrix(column: Rows, change: Rows, at: int, ma: Rows, size: int, exac
 
 @helper
 def _step_matrix(
-    matrix: Rows, column: Rows, gain: Rows, transition: Rows, ma: Rows, size: int, observed: bool
+    matrix: LaneArray,
+    column: LaneArray,
+    gain: LaneArray,
+    transition: LaneArray,
+    ma: LaneArray,
+    size: int,
+    observed: bool,
 ) -> Lanes:
     """Move the covariance, its first column and the gain on a period, and return the new variance."""
     precision = 1.0 / load(column, 0)
@@ -54,7 +60,7 @@ def _step_matrix(
 
 
 @helper
-def _has_died(changes: Rows, at: int, size: int) -> bool:
+def _has_died(changes: LaneArray, at: int, size: int) -> bool:
     norm = splat(0.0)
     for i in range(size):
         norm = norm + load(changes, at + i) * load(changes, at + i)
@@ -62,7 +68,7 @@ def _has_died(changes: Rows, at: int, size: int) -> bool:
 
 
 @kernel
-def run_filter(problem: Problem, orders: Ints, points: Rows) -> tuple[Rows, Rows, Rows]:
+def run_filter(problem: Problem, orders: Ints, points: LaneArray) -> tuple[LaneArray, LaneArray, LaneArray]:
     """Each period's scaled residual, its prediction from earlier values, and its variance over the innovations'."""
     data, differencing, season, exact = problem
     periods, regressors = data.shape[0], data.shape[1] - 1
@@ -72,7 +78,7 @@ def run_filter(problem: Problem, orders: Ints, points: Rows) -> tuple[Rows, Rows
     size = size if size > ma_degree else ma_degree + 1
     ar, ma = expand(points, orders, AR, season, size + 2), expand(points, orders, MA, season, size + 2)
     covariance = state_covariance(ar, ma, size) if exact else expand(points, orders, MA, season, size + 2)
-    transition = new_rows(size + 1)
+    transition = allocate_lanes(size + 1)
     for j in range(len(differencing)):
         for i in range(ar_degree + 1):
             store(transition, i + j, load(transition, i + j) + differencing[j] * load(ar, i))
@@ -84,16 +90,16 @@ def run_filter(problem: Problem, orders: Ints, points: Rows) -> tuple[Rows, Rows
         gaps += math.isnan(data[t, 0]) and (t == 0 or not math.isnan(data[t - 1, 0]))
     stride, whole_matrix = size + 2, 3 * gaps > size + 3
     gaps = 0 if whole_matrix else gaps
-    changes = new_rows((2 * gaps + 1) * stride)
+    changes = allocate_lanes((2 * gaps + 1) * stride)
     first, end = gaps * stride, (gaps + exact) * stride
-    state, gain, variance = new_rows(size + 1), new_rows(size), load(covariance, 0)
+    state, gain, variance = allocate_lanes(size + 1), allocate_lanes(size), load(covariance, 0)
     for i in range(size):
         store(gain, i, load(covariance, i + 1) - load(transition, i + 1) * variance)
         store(changes, first + i, load(covariance, i + 1) - load(ar, i + 1) * variance)
     store(changes, first + size + 1, -1.0 / variance)
     matrix = _first_matrix(covariance, changes, first, ma, size * whole_matrix, exact)
 
-    predictions, variances = new_rows(periods), new_rows(periods)
+    predictions, variances = allocate_lanes(periods), allocate_lanes(periods)
     first_coefficient = len(points) // WIDTH - regressors
     was_observed = True
     for t in range(periods):

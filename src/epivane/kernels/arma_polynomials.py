@@ -7,16 +7,16 @@ that a model lacks is zero. Polynomials in the lag are held in full, from their 
 
 from epivane.core.arrays import Ints
 from epivane.kernels.jit import helper
-from epivane.kernels.lanes import Rows, load, new_rows, splat, store, total
+from epivane.kernels.lanes import LaneArray, allocate_lanes, load, splat, store, total
 
 AR, MA, SEASONAL_AR, SEASONAL_MA = range(4)
 PARTS = 4
 
 
 @helper
-def lag_polynomial(points: Rows, part: int, order: int) -> Rows:
+def lag_polynomial(points: LaneArray, part: int, order: int) -> LaneArray:
     """One of the four factors, from its partial autocorrelations (Durbin-Levinson)."""
-    factor = new_rows(order + 1)
+    factor = allocate_lanes(order + 1)
     store(factor, 0, splat(1.0))
     for degree in range(1, order + 1):
         partial = load(points, (degree - 1) * PARTS + part)
@@ -28,11 +28,11 @@ def lag_polynomial(points: Rows, part: int, order: int) -> Rows:
 
 
 @helper
-def expand(points: Rows, orders: Ints, part: int, season: int, size: int) -> Rows:
+def expand(points: LaneArray, orders: Ints, part: int, season: int, size: int) -> LaneArray:
     """The product of a regular factor and its seasonal one."""
     regular = lag_polynomial(points, part, orders[part])
     seasonal = lag_polynomial(points, part + 2, orders[part + 2])
-    product = new_rows(size)
+    product = allocate_lanes(size)
     for j in range(orders[part + 2] + 1):
         for i in range(orders[part] + 1):
             store(product, j * season + i, load(product, j * season + i) + load(regular, i) * load(seasonal, j))
@@ -40,12 +40,12 @@ def expand(points: Rows, orders: Ints, part: int, season: int, size: int) -> Row
 
 
 @helper
-def state_covariance(ar: Rows, ma: Rows, degree: int) -> Rows:
+def state_covariance(ar: LaneArray, ma: LaneArray, degree: int) -> LaneArray:
     """The stationary covariance of the state with the series, whose first element is the series' variance.
 
     Solves ar(z) u(1/z) + ar(1/z) u(z) = ma(z) ma(1/z) by stepping the degree down, then up (Tunnicliffe Wilson, 1979).
     """
-    u, reduced, partials = new_rows(degree + 2), new_rows(degree + 1), new_rows(degree + 1)
+    u, reduced, partials = allocate_lanes(degree + 2), allocate_lanes(degree + 1), allocate_lanes(degree + 1)
     for j in range(degree + 1):
         store(reduced, j, load(ar, j))
         term = load(ma, j)

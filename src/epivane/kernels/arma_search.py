@@ -9,7 +9,7 @@ from epivane.kernels.arma import Problem, run_filter
 from epivane.kernels.arma_polynomials import PARTS, lag_polynomial
 from epivane.kernels.jit import helper, kernel
 from epivane.kernels.lanes import WIDTH
-from epivane.kernels.least_squares import MIN_SQUARES, minimise, nudged
+from epivane.kernels.least_squares import MIN_SQUARES, minimise, nudge
 
 MAX_CANDIDATES = 94
 CONSTANT = PARTS  # a form is the orders p, q, P, Q, then 1 if the last regressor is used
@@ -26,7 +26,7 @@ _MOVES = np.array(
 @helper
 def _clear_of_unit_circle(parameters: Floats, form: Ints) -> bool:
     """Whether each factor's roots lie beyond SMALLEST_ROOT (the Schur-Cohn test)."""
-    points = nudged(parameters, form, 0, 0)
+    points = nudge(parameters, form, 0, 0)
     for part in range(PARTS):
         factor, scale = lag_polynomial(points, part, form[part]), 1.0
         for i in range(form[part] + 1):

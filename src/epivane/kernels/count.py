@@ -9,8 +9,8 @@ import math
 
 from epivane.core.arrays import Floats, Ints
 from epivane.kernels.jit import helper, kernel
-from epivane.kernels.lanes import WIDTH, Lanes, Rows, lane, load, new_rows, splat, store
-from epivane.kernels.least_squares import minimise, nudged
+from epivane.kernels.lanes import WIDTH, LaneArray, Lanes, allocate_lanes, lane, load, splat, store
+from epivane.kernels.least_squares import minimise, nudge
 
 EPIDEMIC, RECENT, SHORT, LONG, ENDEMIC, FIRST_WAVE = range(6)
 ROUNDS, TOLERANCE = 3, 1e-5
@@ -22,7 +22,7 @@ Problem = tuple[Floats, Floats, Floats]
 
 
 @helper
-def weights(points: Rows) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+def weights(points: LaneArray) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """The shares of the short and the long memory in the mean, and how much of itself each keeps a period."""
     epidemic = 0.5 + 0.5 * load(points, EPIDEMIC)
     short = epidemic * (0.5 + 0.5 * load(points, RECENT))
@@ -36,13 +36,13 @@ def _exp(lanes: Lanes) -> Lanes:
 
 
 @kernel
-def run_means(data: Floats, first_level: float, points: Rows) -> tuple[Rows, Rows]:
+def run_means(data: Floats, first_level: float, points: LaneArray) -> tuple[LaneArray, LaneArray]:
     """Each period's mean; and the memories at the end, each as cases, then the sum of seasons that they fell in."""
     short_share, long_share, short_keeps, long_keeps = weights(points)
     endemic = (1.0 - short_share - long_share) * _exp(load(points, ENDEMIC))
     short_seasons, long_seasons = splat(1.0), splat(3.0)
     short_cases, long_cases = first_level * short_seasons, first_level * long_seasons
-    means, memories = new_rows(len(data)), new_rows(4)
+    means, memories = allocate_lanes(len(data)), allocate_lanes(4)
     for t in range(len(data)):
         log_season = splat(0.0)
         for wave in range(data.shape[1] - 1):
@@ -62,7 +62,7 @@ def run_means(data: Floats, first_level: float, points: Rows) -> tuple[Rows, Row
 
 
 @helper
-def _residuals(problem: Problem, form: Ints, points: Rows) -> tuple[Rows]:
+def _residuals(problem: Problem, form: Ints, points: LaneArray) -> tuple[LaneArray]:
     """Deviance residuals, then the priors': their squares sum to minus twice the log-posterior, up to a constant."""
     data, priors, settings = problem
     residuals, size = run_means(data, settings[0], points)[0], settings[1]
@@ -80,7 +80,7 @@ def _residuals(problem: Problem, form: Ints, points: Rows) -> tuple[Rows]:
 
 
 @helper
-def _loglik(data: Floats, means: Rows, size: float) -> float:
+def _loglik(data: Floats, means: LaneArray, size: float) -> float:
     loglik, log_gamma = 0.0, math.lgamma(size)
     for t in range(len(data)):
         cases, mean = data[t, 0], means[t * WIDTH]
@@ -99,7 +99,7 @@ def fit(problem: Problem, parameters: Floats, free: Ints) -> float:
     loglik = 0.0
     for _ in range(ROUNDS):
         minimise(_residuals, problem, free, parameters, free, len(free), ENDEMIC, TOLERANCE)
-        means = run_means(data, settings[0], nudged(parameters, free, 0, 0))[0]
+        means = run_means(data, settings[0], nudge(parameters, free, 0, 0))[0]
         loglik, stride = _loglik(data, means, settings[1]), 3.0
         while stride > 1.02:  # try the size this factor up and down
             for size in (settings[1] * stride, settings[1] / stride):

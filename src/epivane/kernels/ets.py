@@ -8,24 +8,21 @@ import math
 
 from epivane.core.arrays import Floats, Ints
 from epivane.kernels.jit import helper, kernel
-from epivane.kernels.lanes import Lanes, Rows, load, new_rows, splat, store
+from epivane.kernels.lanes import LaneArray, Lanes, allocate_lanes, load, splat, store
 from epivane.kernels.least_squares import gaussian_residuals, minimise
 
 ALPHA, BETA, GAMMA, PHI, LEVEL, SLOPE, FIRST_WAVE = range(7)
-TREND, DAMPED, SEASONAL, SLOTS = range(4)  # a form: three switches, and how many times of year there are
+TREND, DAMPED, SEASONAL, SLOTS, MIN_GAMMA = range(5)  # a form: three switches, the times of year, and a percentage
 TOLERANCE = 1e-5
-# Left free, the likelihood of a monthly series often freezes the season and lets the level chase every value, which
-# forecasts the next month well and the next year badly.
-MIN_MONTHLY_GAMMA = 0.2
 
 # The series and the waves [time, 1 + waves], and each period's time of year.
 Problem = tuple[Floats, Ints]
 
 
 @helper
-def smoothing(form: Ints, points: Rows) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+def smoothing(form: Ints, points: LaneArray) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """Alpha, beta, gamma and phi, in their usual region: beta < alpha, gamma < 1 - alpha, phi from 0.8 to 0.98."""
-    least = MIN_MONTHLY_GAMMA if form[SEASONAL] and form[SLOTS] == 12 else 0.0
+    least = form[MIN_GAMMA] / 100 if form[SEASONAL] else 0.0
     alpha = (1.0 - least) * (0.5 + 0.5 * load(points, ALPHA))
     beta = alpha * (0.5 + 0.5 * load(points, BETA)) if form[TREND] else splat(0.0)
     gamma = least + (1.0 - least - alpha) * (0.5 + 0.5 * load(points, GAMMA)) if form[SEASONAL] else splat(0.0)
@@ -33,7 +30,7 @@ def smoothing(form: Ints, points: Rows) -> tuple[Lanes, Lanes, Lanes, Lanes]:
 
 
 @kernel
-def smooth(problem: Problem, form: Ints, points: Rows) -> tuple[Rows, Rows, Rows]:
+def smooth(problem: Problem, form: Ints, points: LaneArray) -> tuple[LaneArray, LaneArray, LaneArray]:
     """Scaled residuals, one-step predictions, and their variances over the innovations'.
 
     A gap adds to the `doubt` about the level, as in a Kalman filter, so the values after it count for more.
@@ -41,7 +38,7 @@ def smooth(problem: Problem, form: Ints, points: Rows) -> tuple[Rows, Rows, Rows
     data, slots = problem
     alpha, beta, gamma, phi = smoothing(form, points)
     level, slope, doubt = load(points, LEVEL), load(points, SLOPE), splat(0.0)
-    predictions, variances, season = new_rows(len(data)), new_rows(len(data)), new_rows(form[SLOTS])
+    predictions, variances, season = allocate_lanes(len(data)), allocate_lanes(len(data)), allocate_lanes(form[SLOTS])
     for t in range(len(data)):
         slope = phi * slope
         level = level + slope

@@ -21,14 +21,14 @@ from epivane.kernels.jit import helper
 
 WIDTH = 8
 Lanes = Floats
-Rows = Floats  # flat; row i is the lanes at [i * WIDTH, (i + 1) * WIDTH)
+LaneArray = Floats  # flat; row i is the lanes at [i * WIDTH, (i + 1) * WIDTH)
 
 
-def load(rows: Rows, row: int) -> Lanes:
+def load(rows: LaneArray, row: int) -> Lanes:
     return rows[row * WIDTH : (row + 1) * WIDTH].copy()
 
 
-def store(rows: Rows, row: int, lanes: Lanes) -> None:
+def store(rows: LaneArray, row: int, lanes: Lanes) -> None:
     rows[row * WIDTH : (row + 1) * WIDTH] = lanes
 
 
@@ -49,7 +49,7 @@ def total(lanes: Lanes) -> float:
 
 
 @helper
-def new_rows(count: int) -> Rows:
+def allocate_lanes(count: int) -> LaneArray:
     """Zeros, aligned so that no row straddles two cache lines."""
     spare = np.empty((count + 1) * WIDTH)
     for i in range(len(spare)):

@@ -8,7 +8,7 @@ import numpy as np
 
 from epivane.core.arrays import Floats, Ints
 from epivane.kernels.jit import helper, kernel
-from epivane.kernels.lanes import WIDTH, Rows, lane, load, new_rows, splat, sqrt, store
+from epivane.kernels.lanes import WIDTH, LaneArray, allocate_lanes, lane, load, splat, sqrt, store
 from epivane.kernels.linalg import cholesky, cholesky_solve
 
 NUDGE = 1e-7
@@ -19,12 +19,12 @@ COLUMNS = WIDTH - 1  # of the Jacobian, from one pass
 
 
 @helper
-def gaussian_residuals(data: Floats, first: int, predictions: Rows, variances: Rows) -> Rows:
+def gaussian_residuals(data: Floats, first: int, predictions: LaneArray, variances: LaneArray) -> LaneArray:
     """Standardised errors from row `first` on, scaled by the determinant so that least squares is maximum likelihood.
 
     The values are the first column of `data`.
     """
-    residuals, log_scale, product, observed = new_rows(len(data)), new_rows(1), splat(1.0), 0
+    residuals, log_scale, product, observed = allocate_lanes(len(data)), allocate_lanes(1), splat(1.0), 0
     for t in range(len(data)):
         if t >= first and not math.isnan(data[t, 0]):
             deviation = sqrt(load(variances, t))
@@ -43,9 +43,9 @@ def gaussian_residuals(data: Floats, first: int, predictions: Rows, variances: R
 
 
 @helper
-def nudged(parameters: Floats, free: Ints, first: int, count: int) -> Rows:
+def nudge(parameters: Floats, free: Ints, first: int, count: int) -> LaneArray:
     """The parameters in every lane, with `free[first]` nudged in lane 1, and so on up to `free[count - 1]`."""
-    points = new_rows(len(parameters))
+    points = allocate_lanes(len(parameters))
     for i in range(len(parameters)):
         store(points, i, splat(parameters[i]))
     for column in range(COLUMNS):
@@ -55,14 +55,14 @@ def nudged(parameters: Floats, free: Ints, first: int, count: int) -> Rows:
 
 
 @helper
-def _add_columns(residuals: Rows, jacobian: Rows, block: int, curvature: Floats, slope: Floats) -> None:
+def _add_columns(residuals: LaneArray, jacobian: LaneArray, block: int, curvature: Floats, slope: Floats) -> None:
     """Keep one pass's columns of the Jacobian J, and fill their rows of J'J (lower triangle) and J'r."""
     periods = len(residuals) // WIDTH
     for t in range(periods):
         row = block * periods + t
         store(jacobian, row, (load(residuals, t) - residuals[t * WIDTH]) * (1.0 / NUDGE))
     for other in range(block + 1):
-        products = new_rows(WIDTH)
+        products = allocate_lanes(WIDTH)
         for t in range(periods):
             columns = load(jacobian, block * periods + t)
             store(products, 0, load(products, 0) + columns * residuals[t * WIDTH])
@@ -111,7 +111,7 @@ def _propose(
 # Inlined, since a caller that passes a kernel to a separate function cannot be cached.
 @kernel(inline="always")
 def minimise(
-    run_model: Callable[[Any, Ints, Rows], tuple[Rows, ...]],
+    run_model: Callable[[Any, Ints, LaneArray], tuple[LaneArray, ...]],
     problem: Any,
     form: Ints,
     parameters: Floats,
@@ -126,7 +126,7 @@ def minimise(
     `run_model` gives the residuals first, one for each row of `problem[0]`.
     """
     periods, blocks = len(problem[0]), (count + COLUMNS - 1) // COLUMNS + (count == 0)
-    jacobian, trial = new_rows(blocks * periods), np.empty(len(parameters))
+    jacobian, trial = allocate_lanes(blocks * periods), np.empty(len(parameters))
     curvature, slope = np.empty((blocks * COLUMNS, blocks * COLUMNS)), np.empty(blocks * COLUMNS)
     for i in range(len(parameters)):
         trial[i] = parameters[i]
@@ -134,7 +134,7 @@ def minimise(
     for _ in range(MAX_STEPS):
         squares = 0.0
         for block in range(blocks):
-            residuals = run_model(problem, form, nudged(trial, free, block * COLUMNS, count))[0]
+            residuals = run_model(problem, form, nudge(trial, free, block * COLUMNS, count))[0]
             squares = 0.0
             for t in range(periods):
                 squares += residuals[t * WIDTH] * residuals[t * WIDTH]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import MISSING, Field, fields, replace
 from importlib import import_module
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
 
 from epivane.core.errors import EpivaneError, suggest
 from epivane.core.model import Model
@@ -18,18 +18,19 @@ _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 def build(spec: str, transform: str | None = None) -> Model:
     """The model that `spec` names. `transform` applies if the model has that setting and the spec leaves it out."""
-    if transform is not None and transform.lower() not in get_args(TransformName):
-        raise EpivaneError(f"There is no transform {transform!r}. {suggest(transform, get_args(TransformName))}")
+    transform = None if transform is None else check_transform(transform)
     term = parse(spec)
     model = _model(term)
     stated = any(argument.name == "transform" for group in term.groups for argument in group)
-    if transform is None or stated or not has_transform(model):
+    if transform is None or stated or not model.capabilities.transform:
         return model
-    return _model(replace(term, groups=(*term.groups, (Argument("transform", Term(transform.lower())),))))
+    return _model(replace(term, groups=(*term.groups, (Argument("transform", Term(transform)),))))
 
 
-def has_transform(model: Model) -> bool:
-    return hasattr(model, "transform")
+def check_transform(name: str) -> TransformName:
+    if name.lower() not in get_args(TransformName):
+        raise EpivaneError(f"There is no transform {name!r}. {suggest(name, get_args(TransformName))}")
+    return cast(TransformName, name.lower())
 
 
 def settings(name: str) -> dict[str, str]:

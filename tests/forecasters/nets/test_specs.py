@@ -8,9 +8,9 @@ from reference import nets as reference
 from epivane.core.errors import EpivaneError
 from epivane.core.quantiles import COLUMNS
 from epivane.core.run import one_blas_thread
-from epivane.forecasters.nets.folds import Subject
+from epivane.forecasters.folds import TrainingSeries
 from epivane.forecasters.nets.network import Network
-from epivane.forecasters.nets.season import Season
+from epivane.forecasters.season import Season
 from epivane.registry.build import build
 
 NETS = ["nar", "narx", "bpnn", "rbfnn", "elman", "lstm"]
@@ -169,8 +169,8 @@ def test_the_forecast_does_not_depend_on_the_unit():
 
 def test_a_season_is_recovered_but_not_made_from_noise_or_one_outbreak():
     noise = np.random.default_rng(0).normal(scale=0.2, size=120)
-    swing = np.sin(2 * np.pi * np.arange(120) / 12)
-    assert Season.estimate(swing + noise, 0, MONTHLY).over(0, 12) == pytest.approx(swing[:12], abs=0.15)
+    detrended = np.sin(2 * np.pi * np.arange(120) / 12)
+    assert Season.estimate(detrended + noise, 0, MONTHLY).over(0, 12) == pytest.approx(detrended[:12], abs=0.15)
     noise[110] += 3
     assert np.abs(Season.estimate(noise, 0, MONTHLY).over(0, 12)).max() < 0.25  # a plain mean would give 0.6
 
@@ -197,7 +197,7 @@ def test_the_value_after_a_gap_has_no_part_in_its_own_prediction():
     values[[98, 99]] = np.nan
     fitted = fit("nar", series(values), transform="none").inner
     values[100] += 500
-    other = replace(fitted, subject=Subject(series(values)))
+    other = replace(fitted, data=TrainingSeries(series(values)))
     assert other.in_sample().fitted[100] == fitted.in_sample().fitted[100]
     assert other.in_sample().fitted[101] != fitted.in_sample().fitted[101]
 

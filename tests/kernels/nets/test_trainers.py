@@ -3,7 +3,7 @@ import pytest
 from reference import nets as reference
 
 from epivane.kernels.nets import descent, marquardt, mlp
-from epivane.kernels.nets.training import Lesson
+from epivane.kernels.nets.training import TrainingTask
 
 TRAINERS = [marquardt.levenberg, marquardt.bayesian, descent.gdx, descent.rprop, descent.adam]
 X = np.random.default_rng(0).uniform(-1, 1, (40, 2))
@@ -18,10 +18,10 @@ def errors(w):
 
 def train(trainer, epochs, rows=30, **settings):
     training, w, curve = np.arange(rows), START.copy(), np.empty((epochs + 1, 2))
-    lesson = Lesson(
+    task = TrainingTask(
         np.array([2, HIDDEN, 2, 2]), X, Y, training, np.arange(30, 40), training[None], 7, 0.05, 0.0, 0, 0.0
     )
-    last = trainer(mlp.predict, mlp.jacobian, mlp.gradient, w, lesson._replace(**settings), curve)
+    last = trainer(mlp.predict, mlp.jacobian, mlp.gradient, w, task._replace(**settings), curve)
     return w, curve[: last + 1]
 
 

@@ -18,7 +18,7 @@ _TRAINERS = {
 }
 
 
-def kernels(recipe: Recipe) -> ModuleType:
+def load_kernels(recipe: Recipe) -> ModuleType:
     """Loaded on demand, since importing a kernel compiles it."""
     return import_module(f"epivane.kernels.nets.{recipe.architecture}")
 
@@ -37,8 +37,7 @@ def starting_weights(recipe: Recipe, inputs: int, rng: np.random.Generator) -> F
     if recipe.architecture == "lstm":
         return _keras_lstm(inputs - recipe.lags + 1, recipe.hidden, rng)
     context = recipe.hidden if recipe.architecture == "elman" else 0
-    # Smaller weights start a network nearly linear, and it leaves that only as far as the data pull it.
-    return _nguyen_widrow(inputs + context, recipe.hidden, rng) * (1.0 if recipe.published else 0.5)
+    return _nguyen_widrow(inputs + context, recipe.hidden, rng) * recipe.preset.start_scale
 
 
 def _nguyen_widrow(inputs: int, hidden: int, rng: np.random.Generator) -> Floats:

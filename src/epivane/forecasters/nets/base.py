@@ -1,7 +1,7 @@
 """The settings that the networks share.
 
-`division` picks the protocol, and with it the value of each setting left out. Under `rolling`, the size is chosen in
-closed loop and the network is then trained on everything. Any other division follows the studies.
+`division` picks the preset. Under `rolling`, which is ours, the size is chosen in closed loop and the network is then
+trained on everything. Any other division follows the studies.
 """
 
 from collections.abc import Sequence
@@ -12,18 +12,18 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import numpy as np
 
 from epivane.core.errors import EpivaneError, require_between
-from epivane.core.panel import Series
-from epivane.forecasters.nets.folds import Fold, Subject, before, held_out_origins, truth_after
-from epivane.forecasters.nets.recipe import Activation, Architecture, Division, Keep, Recipe, Scaling, Time, Trainer
-from epivane.forecasters.per_series import PerSeries, require_observations
+from epivane.forecasters.bootstrap import PATHS
+from epivane.forecasters.folds import Fold, Learner, TrainingSeries, known_before
+from epivane.forecasters.nets.presets import OURS, PUBLISHED, Keep, Preset, Scaling, Time, Trainer
+from epivane.forecasters.nets.recipe import Activation, Architecture, Division, Recipe
 
 if TYPE_CHECKING:
     from epivane.forecasters.nets.fit import NetFit
 
 Value = TypeVar("Value")
 
-MIN_OBSERVATIONS = 18
-LEVEL = 12  # periods, whose mean is the level
+_OBSERVATIONS_A_LAG = 3
+_DIVIDED_SHARE = 0.15  # of the rows, for validation and for test, as in MATLAB
 
 _LIMITS: dict[str, tuple[float, float]] = {
     "lags": (0, 260),
@@ -43,21 +43,15 @@ _LIMITS: dict[str, tuple[float, float]] = {
 }
 
 
-def either(stated: Value | None, default: Value) -> Value:
+def or_default(stated: Value | None, default: Value) -> Value:
     return default if stated is None else stated
 
 
 @dataclass(frozen=True, kw_only=True)
-class Net(PerSeries):
-    name: ClassVar[str]
+class Net(Learner):
     architecture: ClassVar[Architecture] = "mlp"
-    usual_lags: ClassVar[Sequence[int]] = (2, 6, 12)
-    usual_sizes: ClassVar[Sequence[int]] = (1, 2, 4)
-    usual_restarts: ClassVar[int] = 12
-    # What the study searched, and how it scaled its data.
-    study_lags: ClassVar[Sequence[int]] = (12,)
-    study_sizes: ClassVar[Sequence[int]] = range(2, 51)
-    study_scaling: ClassVar[Scaling] = "symmetric"
+    ours: ClassVar[Preset] = OURS
+    published: ClassVar[Preset] = PUBLISHED
 
     lags: int | None = None
     hidden: int | None = None
@@ -71,7 +65,7 @@ class Net(PerSeries):
     season: bool | None = None
     time: Time | None = None
     goal: float = 0.0
-    paths: int = 1000
+    paths: int = PATHS
 
     def __post_init__(self) -> None:
         for setting, limits in _LIMITS.items():
@@ -81,42 +75,36 @@ class Net(PerSeries):
             raise EpivaneError("division=none trains on every row. For validation or test rows, use division=time.")
 
     @property
-    def published(self) -> bool:
-        return self.division != "rolling"
+    def preset(self) -> Preset:
+        return self.ours if self.division == "rolling" else self.published
 
-    def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> "NetFit":
-        require_observations(series, MIN_OBSERVATIONS, self.name)
-        subject, origins = Subject(series), held_out_origins(series)
-        return self.learn(subject, [Fold(subject, origins, truth_after(series, origins, horizon))], rng)
+    @property
+    def usual_share(self) -> float | None:
+        return self.preset.share
 
-    def learn(self, subject: Subject, folds: Sequence[Fold], rng: np.random.Generator) -> "NetFit":
+    def learn(self, data: TrainingSeries, folds: Sequence[Fold], rng: np.random.Generator) -> "NetFit":
         # These compile kernels, which listing the models must not.
         from epivane.forecasters.nets.fit import NetFit
         from epivane.forecasters.nets.search import choose
 
-        outcome = choose(self._recipes(subject, len(before(folds[0]).series.known)), subject, folds, rng)
-        return NetFit(subject, outcome, seed=int(rng.integers(2**63)))
+        outcome = choose(self._recipes(data, len(known_before(folds[0]).series.known)), data, folds, rng)
+        return NetFit(data, outcome, seed=int(rng.integers(2**63)))
 
-    def _recipes(self, subject: Subject, observations: int) -> list[Recipe]:
+    def _recipes(self, data: TrainingSeries, observations: int) -> list[Recipe]:
         """The candidates. Those with many lags are left out if few `observations` precede the first origin."""
-        offered = self._lags(subject) if self.lags is None else [self.lags]
-        fewest = observations // 3 if self.lags is None and not self.published else min(offered)
-        lags = [count for count in offered if 3 * count <= observations] or [fewest]
-        sizes = self._sizes(subject) if self.hidden is None else [self.hidden]
-        return [self._recipe(subject, *size) for size in product(lags, sizes)]
+        preset, most = self.preset, observations // _OBSERVATIONS_A_LAG
+        usual = preset.lags if data.linear_values is None else or_default(preset.stacked_lags, preset.lags)
+        offered = usual if self.lags is None else [self.lags]
+        fewest = most if self.lags is None and preset.shortens_lags else min(offered)
+        lags = [count for count in offered if count <= most] or [fewest]
+        sizes = self._sizes() if self.hidden is None else [self.hidden]
+        return [self._recipe(data, *size) for size in product(lags, sizes)]
 
-    def _lags(self, subject: Subject) -> Sequence[int]:
-        return self.study_lags if self.published else self.usual_lags
+    def _sizes(self) -> Sequence[int]:
+        return self.preset.sizes
 
-    def _sizes(self, subject: Subject) -> Sequence[int]:
-        return self.study_sizes if self.published else self.usual_sizes
-
-    def _time(self, subject: Subject) -> Time:
-        return "none" if subject.guide is None else self._calendar
-
-    @property
-    def _calendar(self) -> Time:
-        return "month" if self.published else "cycle"
+    def _time(self, data: TrainingSeries) -> Time:
+        return "none" if data.linear_values is None else self.preset.time
 
     def _input_lags(self, lags: int) -> tuple[int, ...]:
         return (0,)
@@ -125,30 +113,30 @@ class Net(PerSeries):
         return {"activation": "tanh", "trainer": "br", "epochs": 0, "rate": 0, "batch": 0, "patience": 0}
 
     def _validation(self, stops_early: bool) -> float:
-        return 0.15 if self.division in ("time", "random") or (stops_early and not self.published) else 0.0
+        return _DIVIDED_SHARE if self.division in ("time", "random") else stops_early * self.preset.stopping_share
 
-    def _recipe(self, subject: Subject, lags: int, hidden: int) -> Recipe:
-        time, training = either(self.time, self._time(subject)), self._training()
-        if not lags and time == "none" and subject.guide is None and not subject.series.covariates:
+    def _recipe(self, data: TrainingSeries, lags: int, hidden: int) -> Recipe:
+        time, training = or_default(self.time, self._time(data)), self._training()
+        if not lags and time == "none" and data.linear_values is None and not data.series.covariates:
             raise EpivaneError(f"{self.name} with lags=0 has no inputs. Give it lags, or time=cycle.")
         return Recipe(
             name=self.name,
+            preset=self.preset,
             architecture=self.architecture,
             lags=lags,
             hidden=hidden,
             spread=0.0,
-            scaling=either(self.scaling, self.study_scaling if self.published else "standard"),
-            level=either(self.level, 0 if self.published else LEVEL),
-            season=either(self.season, not self.published),
+            scaling=or_default(self.scaling, self.preset.scaling),
+            level=or_default(self.level, self.preset.level),
+            season=or_default(self.season, self.preset.season),
             time=time,
             input_lags=self._input_lags(lags),
             goal=self.goal,
-            tolerance=0.0 if self.published else 1e-3,
             division=self.division,
-            validation=either(self.validation, self._validation(training["patience"] > 0)),
-            test=either(self.test, 0.15 if self.division == "random" else 0.0),
-            restarts=either(self.restarts, 1 if self.published else self.usual_restarts),
-            keep=either(self.keep, "all" if self.published else "stable"),
+            validation=or_default(self.validation, self._validation(training["patience"] > 0)),
+            test=or_default(self.test, _DIVIDED_SHARE if self.division == "random" else 0.0),
+            restarts=or_default(self.restarts, self.preset.restarts),
+            keep=or_default(self.keep, self.preset.keep),
             paths=self.paths,
             **training,
         )
@@ -156,8 +144,6 @@ class Net(PerSeries):
 
 @dataclass(frozen=True, kw_only=True)
 class TrainedNet(Net):
-    study_trainer: ClassVar[Trainer] = "lm"
-
     activation: Activation = "tanh"
     trainer: Trainer | None = None
     epochs: int | None = None
@@ -175,30 +161,8 @@ class TrainedNet(Net):
                 )
 
     def _training(self) -> dict[str, Any]:
-        trainer = either(self.trainer, self.study_trainer if self.division in ("time", "random") else "br")
-        epochs, patience, rate, batch = (_STUDY_PACE if self.published else _PACE)[trainer]
-        return {
-            "activation": self.activation,
-            "trainer": trainer,
-            "epochs": either(self.epochs, epochs),
-            "patience": either(self.patience, patience),
-            "rate": either(self.rate, rate),
-            "batch": either(self.batch, batch),
+        trainer = or_default(self.trainer, "br" if self.division == "none" else self.preset.trainer)
+        pace = {
+            name: or_default(getattr(self, name), usual) for name, usual in self.preset.paces[trainer]._asdict().items()
         }
-
-
-# Epochs, patience, rate and batch of each trainer; 0 where it has no use for one.
-_STUDY_PACE = {
-    "lm": (1000, 6, 0.0, 0),
-    "br": (1000, 0, 0.0, 0),
-    "gdx": (1000, 6, 0.01, 0),
-    "rp": (1000, 6, 0.0, 0),
-    "adam": (300, 0, 0.001, 1),
-}
-_PACE = {
-    "lm": (100, 6, 0.0, 0),
-    "br": (30, 0, 0.0, 0),
-    "gdx": (500, 30, 0.05, 0),
-    "rp": (200, 20, 0.0, 0),
-    "adam": (200, 20, 0.01, 16),
-}
+        return {"activation": self.activation, "trainer": trainer, **pace}

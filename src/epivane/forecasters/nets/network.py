@@ -6,13 +6,13 @@ import numpy as np
 
 from epivane.core.arrays import Floats, Ints
 from epivane.core.errors import EpivaneError
+from epivane.forecasters.folds import TrainingSeries
 from epivane.forecasters.nets import radial
-from epivane.forecasters.nets.architectures import kernels, shape_of, starting_weights, trainer
-from epivane.forecasters.nets.folds import Subject
+from epivane.forecasters.nets.architectures import load_kernels, shape_of, starting_weights, trainer
+from epivane.forecasters.nets.design import DesignMatrix, Preprocessor
 from epivane.forecasters.nets.recipe import Recipe
-from epivane.forecasters.nets.rows import Rows, View
 from epivane.kernels.nets.loop import close_loop
-from epivane.kernels.nets.training import Lesson
+from epivane.kernels.nets.training import TrainingTask
 
 MIN_TRAINING_ROWS = 6
 MAX_WEIGHTS = 20_000
@@ -29,7 +29,7 @@ class Subsets:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    view: View
+    preprocessor: Preprocessor
     subsets: Subsets
     shape: Ints
     weights: Floats  # [restart, weight]
@@ -40,7 +40,7 @@ class Network:
 
     @property
     def recipe(self) -> Recipe:
-        return self.view.recipe
+        return self.preprocessor.recipe
 
     @property
     def size(self) -> int:
@@ -62,36 +62,36 @@ class Network:
     def kept(self) -> Floats:
         return self.weights[self.members]
 
-    def outputs(self, rows: Rows, weights: Floats) -> Floats:
+    def outputs(self, rows: DesignMatrix, weights: Floats) -> Floats:
         return _outputs(self.recipe, self.shape, weights, rows.x)
 
-    def one_step(self, rows: Rows) -> Floats:
+    def one_step(self, rows: DesignMatrix) -> Floats:
         """The mean output for each period, from observed lags; NaN before the first row."""
         outputs = self.outputs(rows, self.kept).mean(axis=0) + rows.levels
         scaled = np.concatenate([np.full(rows.first, np.nan), outputs])
-        return scaled * self.view.target.unit + rows.baseline[: len(scaled)]
+        return scaled * self.preprocessor.target.unit + rows.baseline[: len(scaled)]
 
-    def paths(self, rows: Rows, origins: Ints, shocks: Floats, weights: Floats) -> Floats:
+    def paths(self, rows: DesignMatrix, origins: Ints, shocks: Floats, weights: Floats) -> Floats:
         """A closed-loop path for each line of `shocks`, after that many `origins` values. Lines share out `weights`."""
-        unit, recipe = self.view.target.unit, self.recipe
+        unit, recipe = self.preprocessor.target.unit, self.recipe
         paths, observed = shocks / unit, rows.x if recipe.architecture == "elman" else rows.x[:0]
         series = (rows.values, rows.known, recipe.level, rows.levelled)
-        close_loop(kernels(recipe).predict, weights, self.shape, *series, observed, self.bounds, origins, paths)
+        close_loop(load_kernels(recipe).predict, weights, self.shape, *series, observed, self.bounds, origins, paths)
         return paths * unit + rows.baseline[origins[:, None] + np.arange(shocks.shape[1])]
 
-    def ahead(self, rows: Rows, origins: Ints, horizon: int, weights: Floats) -> Floats:
+    def ahead(self, rows: DesignMatrix, origins: Ints, horizon: int, weights: Floats) -> Floats:
         """Closed-loop forecasts [origin, restart, horizon]."""
         lines = np.repeat(origins, len(weights))
         return self.paths(rows, lines, np.zeros((len(lines), horizon)), weights).reshape(len(origins), -1, horizon)
 
 
-def train(view: View, subject: Subject, rng: np.random.Generator) -> Network:
-    recipe, rows = view.recipe, view.rows(subject)
+def train(preprocessor: Preprocessor, data: TrainingSeries, rng: np.random.Generator) -> Network:
+    recipe, rows = preprocessor.recipe, preprocessor.rows(data)
     subsets, inputs = _divide(rows.usable, recipe, rng), rows.x.shape[1]
     if recipe.architecture == "rbf":
         results = [_grow(recipe, rows, subsets, restart, rng) for restart in range(recipe.restarts)]
         shape = shape_of(recipe, inputs, max(1, *(radial.units_of(w, inputs) for w, _ in results)))
-        results = [(radial.padded(w, inputs, shape[1]), curve) for w, curve in results]
+        results = [(radial.pad_weights(w, inputs, shape[1]), curve) for w, curve in results]
     else:
         shape = shape_of(recipe, inputs, recipe.hidden)
         results = [_descend(recipe, shape, rows, subsets, rng) for _ in range(recipe.restarts)]
@@ -101,12 +101,11 @@ def train(view: View, subject: Subject, rng: np.random.Generator) -> Network:
         squares[:, subset].mean(axis=1) if len(subset) else np.full(len(weights), np.nan)
         for subset in (subsets.training, subsets.validation)
     ]
-    # The studies set no bounds, so theirs only stop an overflow.
     low, high = rows.values.min(), rows.values.max()
-    margin = (high - low) * (3.0 if recipe.published else 0.5)
+    margin = (high - low) * recipe.preset.margin
     curves = [curve for _, curve in results]
     return Network(
-        view, subsets, shape, weights, curves, np.column_stack(losses), np.array([low - margin, high + margin])
+        preprocessor, subsets, shape, weights, curves, np.column_stack(losses), np.array([low - margin, high + margin])
     )
 
 
@@ -128,7 +127,7 @@ def _count(size: float, rows: int) -> int:
 
 
 def _descend(
-    recipe: Recipe, shape: Ints, rows: Rows, subsets: Subsets, rng: np.random.Generator
+    recipe: Recipe, shape: Ints, rows: DesignMatrix, subsets: Subsets, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     w = starting_weights(recipe, shape[0], rng)
     if len(w) > MAX_WEIGHTS:
@@ -137,7 +136,7 @@ def _descend(
         )
     shuffles = min(recipe.epochs, _MAX_SHUFFLES) if recipe.trainer == "adam" else 1
     orders = rng.permuted(np.tile(subsets.training, (shuffles, 1)), axis=1)
-    lesson = Lesson(
+    task = TrainingTask(
         shape=shape,
         x=rows.x,
         y=rows.y,
@@ -148,15 +147,15 @@ def _descend(
         rate=float(recipe.rate),
         goal=float(recipe.goal),
         patience=recipe.patience,
-        tolerance=recipe.tolerance,
+        tolerance=recipe.preset.tolerance,
     )
-    net, curve = kernels(recipe), np.empty((recipe.epochs + 1, 2))
-    last = trainer(recipe)(net.predict, net.jacobian, net.gradient, w, lesson, curve)
+    net, curve = load_kernels(recipe), np.empty((recipe.epochs + 1, 2))
+    last = trainer(recipe)(net.predict, net.jacobian, net.gradient, w, task, curve)
     return w, curve[: last + 1].copy()
 
 
 def _grow(
-    recipe: Recipe, rows: Rows, subsets: Subsets, restart: int, rng: np.random.Generator
+    recipe: Recipe, rows: DesignMatrix, subsets: Subsets, restart: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Growth has no chance in it, so each restart after the first is offered a random part of the centres."""
     offered = subsets.training
@@ -168,5 +167,5 @@ def _grow(
 def _outputs(recipe: Recipe, shape: Ints, weights: Floats, x: Floats) -> Floats:
     outputs = np.empty((len(weights), len(x)))
     for w, out in zip(weights, outputs, strict=True):
-        kernels(recipe).predict(w, shape, x, np.zeros(shape[1]), out)
+        load_kernels(recipe).predict(w, shape, x, np.zeros(shape[1]), out)
     return outputs

@@ -17,7 +17,7 @@ def grow(
     squares = (x**2).sum(axis=1)
     activations = np.exp(-sharpness * np.maximum(squares[:, None] + squares[offered] - 2 * x @ x[offered].T, 0.0))
     order = _choose_centres(activations[training], y[training], recipe.hidden or len(offered))
-    solve = _least_squares if recipe.published else _ridge
+    solve = _ridge if recipe.preset.ridge else _least_squares
     layers, curve = [], []
     for units in range(len(order) + 1):
         columns = activations[:, order[:units]]
@@ -35,7 +35,7 @@ def units_of(w: Floats, inputs: int) -> int:
     return (len(w) - 2) // (inputs + 1)
 
 
-def padded(w: Floats, inputs: int, units: int) -> Floats:
+def pad_weights(w: Floats, inputs: int, units: int) -> Floats:
     """The same network with idle units added, so that all restarts have one shape."""
     grown = units_of(w, inputs)
     return np.concatenate(

@@ -3,18 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from epivane.forecasters.nets.presets import Keep, Preset, Scaling, Time, Trainer
+
 Architecture = Literal["mlp", "elman", "lstm", "rbf"]
-Trainer = Literal["lm", "br", "gdx", "rp", "adam"]
 Activation = Literal["tanh", "logistic"]
-Scaling = Literal["standard", "symmetric", "unit", "none"]
 Division = Literal["rolling", "time", "random", "none"]
-Time = Literal["none", "cycle", "month", "index"]
-Keep = Literal["stable", "all", "best"]
 
 
 @dataclass(frozen=True)
 class Recipe:
     name: str
+    preset: Preset  # for what no setting changes
     architecture: Architecture
     lags: int
     hidden: int  # for radial units, 0 lets the validation rows choose
@@ -33,7 +32,6 @@ class Recipe:
     batch: int
     goal: float
     patience: int
-    tolerance: float
     division: Division
     validation: float
     test: float
@@ -41,8 +39,3 @@ class Recipe:
     restarts: int
     keep: Keep
     paths: int
-
-    @property
-    def published(self) -> bool:
-        """Whether it follows the studies' protocol, which trains once on a division of the rows."""
-        return self.division != "rolling"

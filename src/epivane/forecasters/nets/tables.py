@@ -5,30 +5,30 @@ from typing import Any
 import numpy as np
 
 from epivane.core.arrays import Columns, Floats
-from epivane.forecasters.nets.folds import Subject
+from epivane.forecasters.folds import TrainingSeries
+from epivane.forecasters.nets.design import DesignMatrix
 from epivane.forecasters.nets.network import Network
-from epivane.forecasters.nets.rows import Rows
-from epivane.forecasters.nets.search import Outcome
+from epivane.forecasters.nets.search import SearchResult
 
 SUBSETS = ("training", "validation", "test")
 
 
-def tables_of(subject: Subject, outcome: Outcome) -> dict[str, Columns]:
+def tables_of(data: TrainingSeries, outcome: SearchResult) -> dict[str, Columns]:
     network = outcome.network
-    rows = network.view.rows(subject)
-    response = _response(subject, network, rows)
+    rows = network.preprocessor.rows(data)
+    response = _response(data, network, rows)
     curve = network.curves[network.best]
     return {
         "summary": _summary(outcome),
         "search": outcome.search,
         "restarts": _restarts(network, rows),
         "training": {"epoch": np.arange(len(curve)), "training_loss": curve[:, 0], "validation_loss": curve[:, 1]},
-        "subsets": _subsets(response, network.view.target.unit),
+        "subsets": _subsets(response, network.preprocessor.target.unit),
         "rows": response,
     }
 
 
-def _summary(outcome: Outcome) -> Columns:
+def _summary(outcome: SearchResult) -> Columns:
     network = outcome.network
     recipe, radial = network.recipe, network.recipe.architecture == "rbf"
     facts = {
@@ -44,26 +44,27 @@ def _summary(outcome: Outcome) -> Columns:
     return {name: [value] for name, value in facts.items()}
 
 
-def _restarts(network: Network, rows: Rows) -> Columns:
+def _restarts(network: Network, rows: DesignMatrix) -> Columns:
     numbers, outputs = np.arange(len(network.weights)), network.outputs(rows, network.weights)
     return {
         "restart": numbers + 1,
         "epochs": [len(curve) - 1 for curve in network.curves],
         "training_loss": network.losses[:, 0],
         "validation_loss": network.losses[:, 1],
-        "disagreement": np.sqrt(np.mean((outputs - outputs.mean(axis=0)) ** 2, axis=1)) * network.view.target.unit,
+        "disagreement": np.sqrt(np.mean((outputs - outputs.mean(axis=0)) ** 2, axis=1))
+        * network.preprocessor.target.unit,
         "kept": np.isin(numbers, network.members),
     }
 
 
-def _response(subject: Subject, network: Network, rows: Rows) -> dict[str, Any]:
+def _response(data: TrainingSeries, network: Network, rows: DesignMatrix) -> dict[str, Any]:
     subsets = np.zeros(len(rows.y), dtype=np.int64)
     subsets[network.subsets.validation], subsets[network.subsets.test] = 1, 2
     positions = rows.first + rows.usable
     return {
-        "period": subject.series.start + positions,
+        "period": data.series.start + positions,
         "subset": [SUBSETS[subset] for subset in subsets[rows.usable]],
-        "target": subject.series.values[positions],
+        "target": data.series.values[positions],
         "output": network.one_step(rows)[positions],
     }
 

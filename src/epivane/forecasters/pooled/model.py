@@ -11,9 +11,9 @@ from epivane.core.quantiles import MEDIAN, NORMAL_SCORES
 from epivane.core.run import Run
 from epivane.forecasters.pretrained.batch import BATCH, Batch, batches
 from epivane.forecasters.pretrained.features import OWN
-from epivane.forecasters.pretrained.model import LOWER, UPPER, Cohort, Networks, Pretrained, consensus
+from epivane.forecasters.pretrained.model import LOWER, UPPER, Cohort, Pretrained, PretrainedFit, consensus
+from epivane.forecasters.pretrained.packed import PackedPanel
 from epivane.forecasters.pretrained.relatives import Family
-from epivane.forecasters.pretrained.store import Store
 
 _MAX_SERIES = 1024
 _ORIGINS_A_SERIES = 8  # each costs a forecast
@@ -29,20 +29,23 @@ _SIZE_CLIP, _USUAL_SIZE, _SIZE_SLOPE = 2, 0.781, 0.69
 
 @dataclass(frozen=True)
 class Pooled:
-    def fit(self, history: Panel, horizon: int, run: Run) -> Networks:
+    capabilities = Pretrained.capabilities
+
+    def fit(self, history: Panel, horizon: int, run: Run) -> PretrainedFit:
+        self.capabilities.require(history.calendar.frequency, "pooled")
         general = Pretrained().fit(history, horizon, run)
         # Series that end together learn together, so none learns from values after its own end.
-        cohorts = [replace(one, tuning=_tuning(general.store, one, run)) for one in general.cohorts]
-        return Networks(general.store, cohorts)
+        cohorts = [replace(one, tuning=_tuning(general.packed, one, run)) for one in general.cohorts]
+        return PretrainedFit(general.packed, cohorts)
 
 
-def _tuning(store: Store, cohort: Cohort, run: Run) -> Floats | None:
+def _tuning(packed: PackedPanel, cohort: Cohort, run: Run) -> Floats | None:
     """One ridge-penalised Newton step on a robust likelihood of the errors' centre, and one on their size."""
     work = list(batches(cohort.families))
     work = work[:: -(-len(work) * BATCH // _MAX_SERIES)]
     count = sum(len(family.rows) for batch in work for family in batch)
     each = max(min(_ORIGINS_A_SERIES, _MAX_EXAMPLES // count), _MIN_EXAMPLES // count, 1)
-    evidence = run.map(partial(_evidence, store, each), work, "Tuning")
+    evidence = run.map(partial(_evidence, packed, each), work, "Tuning")
     curvatures, slopes = (np.sum(part, axis=0) for part in zip(*evidence, strict=True))
     tuning = ridge_by_folds(curvatures, slopes)
     return tuning if tuning.any() else None
@@ -61,15 +64,15 @@ def ridge_by_folds(curvatures: Floats, slopes: Floats) -> Floats:
     return best
 
 
-def _evidence(store: Store, each: int, families: list[Family]) -> tuple[Floats, Floats]:
+def _evidence(packed: PackedPanel, each: int, families: list[Family]) -> tuple[Floats, Floats]:
     """The normal equations of each year, from `each` past origins of every series in a batch."""
-    latest, season = Batch.of(store, families), store.calendar.season
+    latest, season = Batch.of(packed, families), packed.calendar.season
     members = np.arange(len(latest.rows)).repeat(each)
-    reach = np.minimum(latest.origins - store.starts[latest.rows], _YEARS * season)[members]
+    reach = np.minimum(latest.origins - packed.starts[latest.rows], _YEARS * season)[members]
     steps = 1 + (np.arange(len(members)) * _GOLDEN_RATIO % 1 * reach).astype(np.int64)
     members, steps = np.unique([members, steps], axis=1)
     parts = (slice(first, first + BATCH) for first in range(0, len(members), BATCH))
-    made = [_errors(store, latest.earlier(members[part], steps[part])) for part in parts]
+    made = [_errors(packed, latest.earlier(members[part], steps[part])) for part in parts]
     state, error, period = (np.concatenate(column) for column in zip(*made, strict=True))
     shift = error.clip(-_SHIFT_CLIP, _SHIFT_CLIP) / _SHIFT_SLOPE
     scores = np.column_stack([shift, (np.abs(error).clip(max=_SIZE_CLIP) - _USUAL_SIZE) / _SIZE_SLOPE])
@@ -78,12 +81,12 @@ def _evidence(store: Store, each: int, families: list[Family]) -> tuple[Floats, 
     return np.array(curvatures), np.array([state[one].T @ scores[one] for one in folds])
 
 
-def _errors(store: Store, past: Batch) -> tuple[Floats, Floats, Ints]:
+def _errors(packed: PackedPanel, past: Batch) -> tuple[Floats, Floats, Ints]:
     """The hidden layer, the error in standard deviations, and the period of each forecast whose outcome is known."""
-    calendar = store.calendar
+    calendar = packed.calendar
     horizon = calendar.frequency.default_horizon
     logs, state = consensus(calendar.frequency, past.shown(calendar, horizon))
-    actual = np.log1p(store.cut(past.rows, past.origins + horizon, horizon) / past.units[:, None])
+    actual = np.log1p(packed.cut(past.rows, past.origins + horizon, horizon) / past.units[:, None])
     low, median, high = logs[..., LOWER], logs[..., MEDIAN], logs[..., UPPER]
     error = (actual - median) / np.where(actual > median, high - median, median - low) * NORMAL_SCORES[UPPER]
     # Where zero cases is a likely outcome, the error says nothing about the centre.

@@ -11,9 +11,9 @@ from epivane.core.calendar import Calendar
 from epivane.core.holidays import calendar_effects
 from epivane.forecasters.pretrained.features import Features, make_features
 from epivane.forecasters.pretrained.layout import Array, layout_of
+from epivane.forecasters.pretrained.packed import PackedPanel
 from epivane.forecasters.pretrained.pools import pools
 from epivane.forecasters.pretrained.relatives import Family
-from epivane.forecasters.pretrained.store import Store
 from epivane.forecasters.pretrained.units import grid, in_cases, one_case
 
 BATCH = 64  # fixed, so that no result depends on the number of cores
@@ -46,16 +46,16 @@ class Batch:
     pool_facts: Array
 
     @classmethod
-    def of(cls, store: Store, families: Sequence[Family]) -> Self:
+    def of(cls, packed: PackedPanel, families: Sequence[Family]) -> Self:
         rows = np.concatenate([family.rows for family in families])
         origins = np.concatenate([np.full(len(family.rows), family.origin) for family in families])
-        windows = store.cut(rows, origins, layout_of(store.calendar.frequency).past)
+        windows = packed.cut(rows, origins, layout_of(packed.calendar.frequency).past)
         grids = grid(windows)
         units = one_case(windows, grids)
         cases = np.split(
             (windows / units[:, None]).astype(np.float32), np.cumsum([len(family.rows) for family in families])[:-1]
         )
-        pooled = [_pooled(store, family, own) for family, own in zip(families, cases, strict=True)]
+        pooled = [_pool_relatives(packed, family, own) for family, own in zip(families, cases, strict=True)]
         logs, known, facts = (np.concatenate([one[part][0] for one in pooled]) for part in range(3))
         return cls(rows, origins, units, grids, logs, known, facts)
 
@@ -78,8 +78,8 @@ class Batch:
         return make_features(np, layout, (self.logs, self.known, self.pool_facts), around, np.arange(1, horizon + 1))
 
 
-def _pooled(store: Store, family: Family, cases: Array) -> tuple[Array, Array, Array]:
-    layout = layout_of(store.calendar.frequency)
-    windows = store.cut(family.relatives, family.origin, layout.past)
+def _pool_relatives(packed: PackedPanel, family: Family, cases: Array) -> tuple[Array, Array, Array]:
+    layout = layout_of(packed.calendar.frequency)
+    windows = packed.cut(family.relatives, family.origin, layout.past)
     others = family.rows[:, None] != family.relatives
     return pools(np, layout, cases[None], in_cases(windows)[None], others[None])

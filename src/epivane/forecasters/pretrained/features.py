@@ -106,7 +106,7 @@ def _take_apart(xp: Any, layout: Layout, values: Array, known: Array) -> Parts:
     jitter, jitter_known = _jitter(xp, values), _between_known(xp, known)
     fine = average(jitter, jitter_known * layout.forgetting[SLOW], layout.fold)
     adjusted = (values[:, :, None] - seasons[..., phases]) * known[:, :, None]
-    views = xp.concatenate([adjusted, values[:, :, None]], axis=2)
+    preprocessors = xp.concatenate([adjusted, values[:, :, None]], axis=2)
     smooth_weight = known @ layout.smooth
     return Parts(
         values=values,
@@ -119,7 +119,7 @@ def _take_apart(xp: Any, layout: Layout, values: Array, known: Array) -> Parts:
         adjusted=adjusted[:, :, SLOW],
         jitter=jitter * jitter_known,
         jitter_known=jitter_known,
-        levels=average(views, known[:, :, None], layout.levels),
+        levels=average(preprocessors, known[:, :, None], layout.levels),
     )
 
 

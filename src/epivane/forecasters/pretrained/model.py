@@ -9,16 +9,16 @@ import numpy as np
 from epivane.core.arrays import Columns, Floats, Ints
 from epivane.core.forecast import Forecast
 from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency, Frequency
-from epivane.core.model import InSample
+from epivane.core.model import Capabilities, InSample
 from epivane.core.panel import Panel
 from epivane.core.quantiles import COLUMNS, LEVELS, MEDIAN, NORMAL_SCORES, expectation
 from epivane.core.run import Run
 from epivane.forecasters.pretrained.batch import Batch, batches
 from epivane.forecasters.pretrained.features import OWN, Features
-from epivane.forecasters.pretrained.layout import Array, layout_of
+from epivane.forecasters.pretrained.layout import SIZES, Array, layout_of
 from epivane.forecasters.pretrained.network import hidden, outputs, quantiles
+from epivane.forecasters.pretrained.packed import PackedPanel
 from epivane.forecasters.pretrained.relatives import Family, families, groupings
-from epivane.forecasters.pretrained.store import Store
 from epivane.forecasters.pretrained.units import on_grid
 from epivane.forecasters.pretrained.weights import load_networks
 
@@ -33,14 +33,17 @@ _DEVIATIONS_APART = 2.563  # those two quantiles, in a Gaussian
 
 @dataclass(frozen=True)
 class Pretrained:
+    capabilities = Capabilities(frequencies=tuple(map(str, SIZES)))
+
     related: bool = True  # whether series inform each other
 
-    def fit(self, history: Panel, horizon: int, run: Run) -> "Networks":
-        store = Store.of(history)
+    def fit(self, history: Panel, horizon: int, run: Run) -> "PretrainedFit":
+        self.capabilities.require(history.calendar.frequency, "pretrained")
+        packed = PackedPanel.of(history)
         options = groupings(history) if self.related else [np.arange(len(history))]
-        ends = np.unique(store.lasts).tolist()
-        cohorts = [Cohort(families(store, options, end, np.flatnonzero(store.lasts == end))) for end in ends]
-        return Networks(store, cohorts)
+        ends = np.unique(packed.lasts).tolist()
+        cohorts = [Cohort(families(packed, options, end, np.flatnonzero(packed.lasts == end))) for end in ends]
+        return PretrainedFit(packed, cohorts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +56,8 @@ class Cohort:
 
 
 @dataclass(frozen=True, eq=False)
-class Networks:
-    store: Store
+class PretrainedFit:
+    packed: PackedPanel
     cohorts: Sequence[Cohort]
 
     @property
@@ -62,18 +65,18 @@ class Networks:
         return {}
 
     def forecast(self, horizon: int, run: Run) -> Forecast:
-        count = len(self.store.lasts)
+        count = len(self.packed.lasts)
         quantiles, mean = np.empty((count, horizon, len(LEVELS))), np.empty((count, horizon))
         work = [replace(cohort, families=batch) for cohort in self.cohorts for batch in batches(cohort.families)]
-        for rows, *made in run.map(partial(_forecast, self.store, horizon), work, "Forecasting"):
+        for rows, *made in run.map(partial(_forecast, self.packed, horizon), work, "Forecasting"):
             quantiles[rows], mean[rows] = made
         return Forecast(quantiles, mean, self._labels(), {})
 
     def in_sample(self, run: Run) -> Sequence[InSample | None]:
-        return run.map(partial(_one_step, self.store), range(len(self.store.lasts)), "Checking the fit")
+        return run.map(partial(_one_step, self.packed), range(len(self.packed.lasts)), "Checking the fit")
 
     def tables(self, run: Run) -> Sequence[Mapping[str, Columns]]:
-        relatives = np.zeros(len(self.store.lasts), np.int64)
+        relatives = np.zeros(len(self.packed.lasts), np.int64)
         for cohort in self.cohorts:
             for family in cohort.families:
                 relatives[family.rows] = len(family.relatives) - np.isin(family.rows, family.relatives)
@@ -82,7 +85,7 @@ class Networks:
 
     def _labels(self) -> list[str]:
         tuned = {cohort.families[0].origin for cohort in self.cohorts if cohort.tuning is not None}
-        return ["pooled" if last in tuned else "pretrained" for last in self.store.lasts.tolist()]
+        return ["pooled" if last in tuned else "pretrained" for last in self.packed.lasts.tolist()]
 
 
 def consensus(frequency: Frequency, shown: Features, most: int | None = None) -> tuple[Floats, Array]:
@@ -101,23 +104,23 @@ def spread(logs: Floats) -> Floats:
     return (logs[..., UPPER] - logs[..., LOWER]) / _DEVIATIONS_APART
 
 
-def _forecast(store: Store, horizon: int, cohort: Cohort) -> tuple[Ints, Floats, Floats]:
-    batch, calendar = Batch.of(store, cohort.families), store.calendar
+def _forecast(packed: PackedPanel, horizon: int, cohort: Cohort) -> tuple[Ints, Floats, Floats]:
+    batch, calendar = Batch.of(packed, cohort.families), packed.calendar
     shown = batch.shown(calendar, min(horizon, layout_of(calendar.frequency).future))
     logs, state = consensus(calendar.frequency, shown)
     if cohort.tuning is not None:
         shift, stretch = np.split((state @ cohort.tuning).clip(-1, 1), 2, axis=-1)
         median = logs[..., MEDIAN, None]
         logs = median + shift * spread(logs)[..., None] + (logs - median) * np.exp(stretch)
-    values, mean = _on_own_scale(_extended(store, logs, horizon), batch)
+    values, mean = _on_own_scale(_extend(packed, logs, horizon), batch)
     return batch.rows, on_grid(values, batch.grids[:, None, None]), mean
 
 
-def _extended(store: Store, logs: Floats, horizon: int) -> Floats:
+def _extend(packed: PackedPanel, logs: Floats, horizon: int) -> Floats:
     """Horizons past the networks' two years repeat the second year, with a wider spread."""
     reach, steps = logs.shape[1], np.arange(1, horizon + 1)
-    years = np.ceil((steps - reach).clip(min=0) / store.calendar.year_length)
-    sources = np.minimum(steps - store.calendar.years_back(years), reach)
+    years = np.ceil((steps - reach).clip(min=0) / packed.calendar.year_length)
+    sources = np.minimum(steps - packed.calendar.years_back(years), reach)
     repeated = logs[:, sources - 1]
     median = repeated[..., MEDIAN, None]
     return median + (repeated - median) * (steps / sources)[:, None] ** _WIDENING
@@ -129,15 +132,15 @@ def _on_own_scale(logs: Floats, batch: Batch) -> tuple[Floats, Floats]:
     return values, expectation(values, partial(np.maximum, 0.0))
 
 
-def _one_step(store: Store, row: int) -> InSample:
+def _one_step(packed: PackedPanel, row: int) -> InSample:
     """From each recent known period to the next. For speed, one network reads the series alone."""
-    start, last, rows = int(store.starts[row]), int(store.lasts[row]), np.array([row])
-    values, calendar = store.cut(rows, last, last - start + 1)[0], store.calendar
+    start, last, rows = int(packed.starts[row]), int(packed.lasts[row]), np.array([row])
+    values, calendar = packed.cut(rows, last, last - start + 1)[0], packed.calendar
     fitted, residuals = np.full((2, len(values)), np.nan)
     following = 1 + np.flatnonzero(~np.isnan(values[:-1]))
     following = following[following >= len(values) - _FITTED_PERIODS[calendar.frequency]]
     if len(following):
-        batch = Batch.of(store, [Family(last, rows, rows[:0])]).earlier(0 * following, len(values) - following)
+        batch = Batch.of(packed, [Family(last, rows, rows[:0])]).earlier(0 * following, len(values) - following)
         logs = consensus(calendar.frequency, batch.shown(calendar, 1), most=1)[0]
         fitted[following] = _on_own_scale(logs, batch)[1][:, 0]
         residuals[following] = np.log1p(values[following] / batch.units) - logs[:, 0, MEDIAN]

@@ -9,8 +9,8 @@ import numpy as np
 from epivane.core.arrays import Ints
 from epivane.core.panel import Panel
 from epivane.forecasters.pretrained.layout import layout_of
+from epivane.forecasters.pretrained.packed import PackedPanel
 from epivane.forecasters.pretrained.pools import logs, surprises
-from epivane.forecasters.pretrained.store import Store
 from epivane.forecasters.pretrained.units import in_cases
 
 MAX_RELATIVES = 256
@@ -39,29 +39,29 @@ def groupings(panel: Panel) -> list[Ints]:
     return options
 
 
-def families(store: Store, options: Sequence[Ints], origin: int, wanted: Ints) -> list[Family]:
+def families(packed: PackedPanel, options: Sequence[Ints], origin: int, wanted: Ints) -> list[Family]:
     """The `wanted` series in families, under the grouping whose members have moved most alike."""
-    ranked = largest_first(store, origin)
+    ranked = largest_first(packed, origin)
     targets = ranked[np.isin(ranked, wanted)]
     choices = [_Groups.of(option, ranked) for option in options]
     if len(choices) > 1:
         judges = targets[:: -(-len(targets) // _JUDGES)]
-        choices = [max(choices, key=lambda groups: _likeness(store, groups, origin, judges))]
+        choices = [max(choices, key=lambda groups: _likeness(packed, groups, origin, judges))]
     groups, members = choices[0], dict[int, list[int]]()
     for row, group in zip(targets.tolist(), groups.numbers[targets].tolist(), strict=True):
         members.setdefault(group, []).append(row)
     return [Family(origin, np.array(rows), groups.largest(rows[0], MAX_RELATIVES)) for rows in members.values()]
 
 
-def largest_first(store: Store, origin: int) -> Ints:
+def largest_first(packed: PackedPanel, origin: int) -> Ints:
     """The series with a value in the last year, in an order that their values alone decide."""
-    season = store.calendar.season
-    rows = np.flatnonzero((store.starts <= origin) & (store.lasts > origin - season))
-    recent = store.cut(rows, origin, season)
+    season = packed.calendar.season
+    rows = np.flatnonzero((packed.starts <= origin) & (packed.lasts > origin - season))
+    recent = packed.cut(rows, origin, season)
     reporting = ~np.isnan(recent).all(axis=1)
     rows, recent = rows[reporting], np.nan_to_num(recent[reporting])
     shape = (recent * np.sqrt(np.arange(2, season + 2))).sum(axis=1)
-    return rows[np.lexsort((store.starts[rows], shape, -recent.sum(axis=1)))]
+    return rows[np.lexsort((packed.starts[rows], shape, -recent.sum(axis=1)))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +80,12 @@ class _Groups:
         return self.rows[first:stop][:most]
 
 
-def _likeness(store: Store, groups: _Groups, origin: int, judges: Ints) -> float:
+def _likeness(packed: PackedPanel, groups: _Groups, origin: int, judges: Ints) -> float:
     """The judges' mean correlation with the largest others of their groups; a series alone counts as zero."""
-    layout, total = layout_of(store.calendar.frequency), 0.0
+    layout, total = layout_of(packed.calendar.frequency), 0.0
     for row in judges:
         others = groups.largest(row, _RELATIVES_JUDGED)
-        windows = store.cut(np.append(row, others[others != row]), origin, layout.past)
+        windows = packed.cut(np.append(row, others[others != row]), origin, layout.past)
         if len(windows) > 1:
             moves = surprises(np, layout, *logs(np, in_cases(windows)))
             total += float((moves[1:] @ moves[0]).mean())

@@ -1,16 +1,17 @@
 """Seasonal ARIMA, with given orders or a search, and regression on covariates and the year's harmonics."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 
 from epivane.core.arrays import Ints
 from epivane.core.errors import EpivaneError, require_between
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.panel import Series
 from epivane.forecasters.criteria import Criterion
 from epivane.forecasters.harmonics import choose_harmonics
-from epivane.forecasters.per_series import PerSeries, require_observations
+from epivane.forecasters.per_series import WITH_COVARIATES, PerSeries, require_observations
 from epivane.forecasters.sarima.differencing import Differencing, regular_differences, seasonal_differences
 from epivane.forecasters.sarima.estimation import estimate
 from epivane.forecasters.sarima.fitted import FittedSarima
@@ -22,13 +23,15 @@ MIN_TO_SEARCH = 12
 _GREATEST_ORDER, _GREATEST_SEASONAL = (24, 2, 24), (4, 2, 4)
 _SEARCHED_ORDER, _SEARCHED_SEASONAL = 5, 2
 _OBSERVATIONS_A_LAG = 10
+# Seasonal lags need a short year of whole periods. Otherwise the season is a regression on harmonics.
+_SEASONAL_LAGS = ByFrequency("sarima", {MONTHLY: True, WEEKLY: False})
 
 
 @dataclass(frozen=True)
 class Sarima(PerSeries):
     """Without `order`, whatever is left out is chosen from the data. With it, what is left out is absent."""
 
-    takes_covariates: ClassVar[bool] = True
+    capabilities = WITH_COVARIATES
 
     order: Order | None = None
     seasonal: Order | None = None
@@ -78,10 +81,11 @@ class Sarima(PerSeries):
                 f"fourier, for {series.calendar.frequency} data,", self.fourier, 0, (series.calendar.season - 1) // 2
             )
             return self.fourier
-        return 0 if series.calendar.monthly or self._seasonal or self.seasonal_differences else choose_harmonics(series)
+        by_lags = _SEASONAL_LAGS[series.calendar.frequency] or self._seasonal or self.seasonal_differences
+        return 0 if by_lags else choose_harmonics(series)
 
     def _searches_season(self, series: Series, fourier: int) -> bool:
-        return self._seasonal is None and series.calendar.monthly and not fourier
+        return self._seasonal is None and _SEASONAL_LAGS[series.calendar.frequency] and not fourier
 
     def _differencing(self, series: Series, fourier: int) -> Differencing:
         season = series.calendar.season

@@ -8,6 +8,7 @@ import numpy as np
 from epivane.core.arrays import Floats, interpolate_gaps
 from epivane.core.errors import EpivaneError
 from epivane.core.panel import Series
+from epivane.forecasters.covariates import extend
 from epivane.forecasters.harmonics import harmonic_names, harmonics
 from epivane.forecasters.sarima.differencing import Differencing
 
@@ -65,7 +66,7 @@ class Regressors:
 
     def _covariate(self, name: str, horizon: int) -> Floats:
         series = self.series
-        column = np.append(series.covariates[name], np.full(horizon, np.nan))[: len(series) + horizon]
+        column = extend(series.covariates[name], len(series) + horizon)
         unknown = np.flatnonzero(np.isnan(column[len(series) :]))
         if len(unknown):
             first, last = (series.calendar.label(series.last + 1 + at) for at in (unknown[0], horizon - 1))
@@ -73,9 +74,7 @@ class Regressors:
                 f"the covariate {name!r} has no value for {first}. Add rows up to {last} that give it and leave the "
                 "count empty, or shorten `--horizon`."
             )
-        return interpolate_gaps(
-            column
-        )  # such a period adds nothing to the likelihood, but it still gets a fitted value
+        return interpolate_gaps(column)  # a gap adds nothing to the likelihood, but it still gets a fitted value
 
 
 def with_covariates_known(series: Series) -> Series:

@@ -9,7 +9,7 @@ from epivane.core.arrays import Floats
 from epivane.kernels.jit import helper, kernel
 from epivane.kernels.linalg import cholesky, cholesky_solve
 from epivane.kernels.nets.interface import Kernel
-from epivane.kernels.nets.training import TRAINER, Lesson, assign, finished, measure, squared_length
+from epivane.kernels.nets.training import TRAINER, TrainingTask, assign, measure, record_epoch, squared_length
 
 MIN_GRADIENT = 1e-7
 MAX_DAMPING = 1e10
@@ -104,8 +104,10 @@ def _step(
 
 
 @helper
-def _linearise(jacobian: Kernel, w: Floats, lesson: Lesson, by_weight: Floats, by_row: Floats, gram: Floats) -> None:
-    jacobian(w, lesson.shape, lesson.x, lesson.training, by_weight)
+def _linearise(
+    jacobian: Kernel, w: Floats, task: TrainingTask, by_weight: Floats, by_row: Floats, gram: Floats
+) -> None:
+    jacobian(w, task.shape, task.x, task.training, by_weight)
     for k in range(len(by_row)):
         for i in range(len(w)):
             by_row[k, i] = by_weight[i, k]
@@ -113,21 +115,21 @@ def _linearise(jacobian: Kernel, w: Floats, lesson: Lesson, by_weight: Floats, b
 
 
 @helper
-def _descend(predict: Kernel, jacobian: Kernel, w: Floats, lesson: Lesson, curve: Floats, decays: np.bool_) -> int:
+def _descend(predict: Kernel, jacobian: Kernel, w: Floats, task: TrainingTask, curve: Floats, decays: np.bool_) -> int:
     """Minimise β Σe² + α Σw². Without `decays`, β stays 1 and α 0."""
-    rows, size = len(lesson.training), min(len(w), len(lesson.training))
+    rows, size = len(task.training), min(len(w), len(task.training))
     by_weight, by_row = np.empty((len(w), rows)), np.empty((rows if rows < len(w) else 0, len(w)))
     gram, factor, best, trial = np.empty((size, size)), np.empty((size, size)), w.copy(), np.empty(len(w))
-    errors, trained_errors = np.empty(len(lesson.y)), np.empty(rows)
-    squares, epoch = rows * measure(predict, w, lesson, errors), 0
+    errors, trained_errors = np.empty(len(task.y)), np.empty(rows)
+    squares, epoch = rows * measure(predict, w, task, errors), 0
     alpha, beta, damping, settled = 0.0, 1.0, 0.001, False
     if decays:
         alpha, damping = len(w) / (2 * squared_length(w)), 0.005
         beta = (rows - len(w)) / (2 * squares) if rows > len(w) else 1.0
-    while not (finished(epoch, w, errors, lesson, best, curve) or settled):
-        _linearise(jacobian, w, lesson, by_weight, by_row, gram)
+    while not (record_epoch(epoch, w, errors, task, best, curve) or settled):
+        _linearise(jacobian, w, task, by_weight, by_row, gram)
         for k in range(rows):
-            trained_errors[k] = errors[lesson.training[k]]
+            trained_errors[k] = errors[task.training[k]]
         _multiply(by_weight, trained_errors, trial)
         if 2 / rows * np.sqrt(squared_length(trial)) < MIN_GRADIENT:
             break
@@ -136,13 +138,13 @@ def _descend(predict: Kernel, jacobian: Kernel, w: Floats, lesson: Lesson, curve
             ridge = (alpha + damping) / beta
             if _factorise(gram, ridge, factor):
                 _step(by_weight, by_row, factor, trained_errors, w, alpha / beta, ridge, trial)
-                squares = rows * measure(predict, trial, lesson, errors)
+                squares = rows * measure(predict, trial, task, errors)
                 gain = objective - beta * squares - alpha * squared_length(trial)
             damping = max(0.1 * damping, 1e-20) if gain > 0 else 10 * damping
         if not gain > 0:
             break
         assign(w, trial)
-        epoch, settled = epoch + 1, gain < lesson.tolerance * objective
+        epoch, settled = epoch + 1, gain < task.tolerance * objective
         if decays:
             # Once the damping is lost beside α, the step's factor is the one that γ needs.
             ready = damping < 1e-7 * alpha or _factorise(gram, alpha / beta, factor)
@@ -153,10 +155,10 @@ def _descend(predict: Kernel, jacobian: Kernel, w: Floats, lesson: Lesson, curve
 
 
 @kernel(signature=TRAINER)
-def levenberg(predict: Kernel, jacobian: Kernel, gradient: Kernel, w: Floats, lesson: Lesson, curve: Floats) -> int:
-    return _descend(predict, jacobian, w, lesson, curve, np.bool_(False))
+def levenberg(predict: Kernel, jacobian: Kernel, gradient: Kernel, w: Floats, task: TrainingTask, curve: Floats) -> int:
+    return _descend(predict, jacobian, w, task, curve, np.bool_(False))
 
 
 @kernel(signature=TRAINER)
-def bayesian(predict: Kernel, jacobian: Kernel, gradient: Kernel, w: Floats, lesson: Lesson, curve: Floats) -> int:
-    return _descend(predict, jacobian, w, lesson, curve, np.bool_(True))
+def bayesian(predict: Kernel, jacobian: Kernel, gradient: Kernel, w: Floats, task: TrainingTask, curve: Floats) -> int:
+    return _descend(predict, jacobian, w, task, curve, np.bool_(True))

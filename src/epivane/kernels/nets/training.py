@@ -14,7 +14,7 @@ from epivane.kernels.jit import OUT_MATRIX, OUT_VECTOR, helper
 from epivane.kernels.nets.interface import GRADIENT, JACOBIAN, PREDICT, Kernel
 
 
-class Lesson(NamedTuple):
+class TrainingTask(NamedTuple):
     shape: Ints
     x: Floats
     y: Floats
@@ -29,14 +29,14 @@ class Lesson(NamedTuple):
 
 
 _ROWS = types.int64[::1]
-_LESSON = types.NamedTuple(
+_TASK = types.NamedTuple(
     (
         *(_ROWS, OUT_MATRIX, OUT_VECTOR, _ROWS, _ROWS, types.int64[:, ::1]),
         *(types.int64, types.float64, types.float64, types.int64, types.float64),
     ),
-    Lesson,
+    TrainingTask,
 )
-TRAINER = types.int64(*map(types.FunctionType, (PREDICT, JACOBIAN, GRADIENT)), OUT_VECTOR, _LESSON, OUT_MATRIX)
+TRAINER = types.int64(*map(types.FunctionType, (PREDICT, JACOBIAN, GRADIENT)), OUT_VECTOR, _TASK, OUT_MATRIX)
 
 
 @helper
@@ -62,24 +62,24 @@ def _mean_square(errors: Floats, rows: Ints) -> float:
 
 
 @helper
-def measure(predict: Kernel, w: Floats, lesson: Lesson, errors: Floats) -> float:
+def measure(predict: Kernel, w: Floats, task: TrainingTask, errors: Floats) -> float:
     """Fill every row's output minus target, and return the training MSE."""
-    predict(w, lesson.shape, lesson.x, np.zeros(lesson.shape[1]), errors)
+    predict(w, task.shape, task.x, np.zeros(task.shape[1]), errors)
     for row in range(len(errors)):
-        errors[row] -= lesson.y[row]
-    return _mean_square(errors, lesson.training)
+        errors[row] -= task.y[row]
+    return _mean_square(errors, task.training)
 
 
 @helper
-def finished(epoch: int, w: Floats, errors: Floats, lesson: Lesson, best: Floats, curve: Floats) -> bool:
+def record_epoch(epoch: int, w: Floats, errors: Floats, task: TrainingTask, best: Floats, curve: Floats) -> bool:
     """Record an epoch, keep in `best` the weights to return, and say whether to stop."""
-    curve[epoch, 0] = _mean_square(errors, lesson.training)
-    curve[epoch, 1] = _mean_square(errors, lesson.validation)
+    curve[epoch, 0] = _mean_square(errors, task.training)
+    curve[epoch, 1] = _mean_square(errors, task.validation)
     failures = 0
-    if lesson.patience and len(lesson.validation):
-        for back in range(1, min(lesson.patience, epoch) + 1):
+    if task.patience and len(task.validation):
+        for back in range(1, min(task.patience, epoch) + 1):
             if not curve[epoch - failures, 1] < curve[epoch - back, 1]:
                 failures = back
     if not failures and np.isfinite(curve[epoch, 0]):
         assign(best, w)
-    return epoch == len(curve) - 1 or not curve[epoch, 0] > lesson.goal or 0 < lesson.patience <= failures
+    return epoch == len(curve) - 1 or not curve[epoch, 0] > task.goal or 0 < task.patience <= failures

@@ -29,22 +29,22 @@ class Season:
         positions = np.flatnonzero(known)
         waves = harmonics(calendar, start, len(values), count)[known]
         trend = np.pad(yearly_means(interpolate_gaps(values), calendar.season), calendar.season // 2, "edge")
-        swing = (values - trend)[known]
+        detrended = (values - trend)[known]
         recency = 0.5 ** ((positions[-1] - positions) / (HALF_LIFE_YEARS * calendar.season))
         # Huber's weights keep one outbreak from becoming a season.
-        misses = np.abs(swing - waves @ _regress(waves, swing, recency))
+        misses = np.abs(detrended - waves @ _regress(waves, detrended, recency))
         weights = recency / np.maximum(misses / (OUTLYING * np.median(misses) + _TINY), 1.0)
-        coefficients = _regress(waves, swing, weights)
+        coefficients = _regress(waves, detrended, weights)
         power = (coefficients**2).reshape(count, 2).sum(axis=1)
         shares = weights / weights.sum()
-        noise = 4 * (shares @ (swing - waves @ coefficients) ** 2) * (shares @ shares)
+        noise = 4 * (shares @ (detrended - waves @ coefficients) ** 2) * (shares @ shares)
         return cls(calendar, coefficients * np.repeat(power / (power + noise + _TINY), 2))
 
     def over(self, start: int, length: int) -> Floats:
         return harmonics(self.calendar, start, length, len(self.coefficients) // 2) @ self.coefficients
 
 
-def _regress(waves: Floats, swing: Floats, weights: Floats) -> Floats:
+def _regress(waves: Floats, detrended: Floats, weights: Floats) -> Floats:
     weighted = waves.T * weights
     # The ridge settles waves that the data cannot see, such as the sine that is 0 in every month.
-    return np.linalg.solve(weighted @ waves + 0.005 * weights.sum() * np.eye(len(weighted)), weighted @ swing)
+    return np.linalg.solve(weighted @ waves + 0.005 * weights.sum() * np.eye(len(weighted)), weighted @ detrended)

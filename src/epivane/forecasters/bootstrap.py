@@ -10,6 +10,8 @@ from epivane.core.quantiles import LEVELS, MEDIAN
 # share of their size, and each path has a size of its own, whose logarithm varies by this much.
 BLUR = 0.3
 SIZE_DOUBT = 0.3
+PATHS = 1000
+NEIGHBOUR_WEIGHT = 0.7  # of one horizon's errors, in judging the next horizon's
 
 
 def draw_shocks(errors: Floats, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
@@ -21,7 +23,13 @@ def draw_shocks(errors: Floats, paths: int, horizon: int, rng: np.random.Generat
     return np.vstack([shocks, -shocks])
 
 
-def around(point: Floats, paths: Floats) -> Prediction:
+def average_neighbours(sizes: Floats, horizon: int) -> Floats:
+    """[horizon]: the mean of the known `sizes` [origin, step], in which the nearest steps count most."""
+    near = NEIGHBOUR_WEIGHT ** np.abs(np.arange(horizon)[:, None] - np.arange(sizes.shape[1]))
+    return near @ np.nansum(sizes, axis=0) / (near @ (~np.isnan(sizes)).sum(axis=0))
+
+
+def centre_paths(point: Floats, paths: Floats) -> Prediction:
     """The paths' quantiles, moved so that their median is the point forecast and no draw changes that."""
     quantiles = np.quantile(paths, LEVELS, axis=0).T
     return Prediction(point[:, None] + (quantiles - quantiles[:, [MEDIAN]]), point)

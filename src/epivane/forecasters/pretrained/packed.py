@@ -11,7 +11,7 @@ from epivane.core.panel import Panel
 
 
 @dataclass(frozen=True, eq=False)
-class Store:
+class PackedPanel:
     calendar: Calendar
     values: Floats
     offsets: Ints

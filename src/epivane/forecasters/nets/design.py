@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 
 from epivane.core.arrays import Floats, Ints, interpolate_gaps
-from epivane.core.errors import EpivaneError
 from epivane.core.panel import Series
+from epivane.forecasters.covariates import carry_forward, extend, take_covariate
+from epivane.forecasters.folds import TrainingSeries
 from epivane.forecasters.harmonics import harmonics
-from epivane.forecasters.nets.folds import Subject
 from epivane.forecasters.nets.recipe import Recipe
-from epivane.forecasters.nets.season import Season
+from epivane.forecasters.season import Season
 from epivane.kernels.nets.loop import fill_rows
 
 
@@ -48,7 +48,7 @@ class Scale:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class DesignMatrix:
     """One row for each period from `first` on. Positions count from the series' start."""
 
     values: Floats  # rescaled; a gap repeats the value before it
@@ -63,7 +63,7 @@ class Rows:
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Preprocessor:
     """The scales learned on a training span, which turn that series, or a later state of it, into rows."""
 
     recipe: Recipe
@@ -71,75 +71,50 @@ class View:
     inputs: dict[str, Scale]
 
     @classmethod
-    def learn(cls, subject: Subject, recipe: Recipe) -> Self:
-        series = subject.series
+    def learn(cls, data: TrainingSeries, recipe: Recipe) -> Self:
+        series = data.series
         inputs = {
             name: Scale.learn(column, series, recipe, recipe.season and name in series.covariates)
             for name, column in _lagged_inputs(series, recipe, len(series)).items()
         }
         return cls(recipe, Scale.learn(series.values, series, recipe, recipe.season, recipe.level), inputs)
 
-    def rows(self, subject: Subject, horizon: int = 0) -> Rows:
-        series, recipe = subject.series, self.recipe
+    def rows(self, data: TrainingSeries, horizon: int = 0) -> DesignMatrix:
+        series, recipe = data.series, self.recipe
         length = len(series) + horizon
-        guides = [] if subject.guide is None else [self.target.forward(_extended(subject.guide, length), series.start)]
+        linear_inputs = (
+            []
+            if data.linear_values is None
+            else [self.target.forward(extend(data.linear_values, length), series.start)]
+        )
         others = [
             self.inputs[name].forward(column, series.start)
             for name, column in _lagged_inputs(series, recipe, length).items()
         ]
         sources = np.maximum(np.arange(length)[:, None] - np.array(recipe.input_lags, dtype=np.int64), 0)
-        columns = [interpolate_gaps(column)[sources] for column in guides + others]
+        columns = [interpolate_gaps(column)[sources] for column in linear_inputs + others]
         if recipe.time == "cycle":
             sine, cosine = harmonics(series.calendar, series.start, length, 1).T
             columns += [np.column_stack([cosine, sine]) / 2]
         known = np.hstack([np.empty((length, 0)), *columns])
-        values = _carried_on(self.target.forward(series.values, series.start))
-        levelled = len(guides) * len(recipe.input_lags)
+        values = carry_forward(self.target.forward(series.values, series.start))
+        levelled = len(linear_inputs) * len(recipe.input_lags)
         first = min(max(recipe.lags, min(recipe.level, 1), *recipe.input_lags), len(series))
         x, levels = np.empty((len(series) - first, recipe.lags + known.shape[1])), np.empty(len(series) - first)
         fill_rows(values, known, recipe.level, levelled, x, levels)
         usable = np.flatnonzero(~np.isnan(series.values[first:]))
         baseline = self.target.baseline(series.start, length)
-        return Rows(values, known, levelled, baseline, first, x, values[first:] - levels, levels, usable)
+        return DesignMatrix(values, known, levelled, baseline, first, x, values[first:] - levels, levels, usable)
 
 
 def _lagged_inputs(series: Series, recipe: Recipe, length: int) -> dict[str, Floats]:
     """The covariates and, where it is a plain number, the time, over the first `length` periods."""
-    inputs = {name: _covariate(series, name, length) for name in series.covariates}
+    inputs = {name: take_covariate(series, name, length) for name in series.covariates}
     if recipe.time == "month":
         inputs["(month)"] = 1 + 12 * series.calendar.phase(series.start + np.arange(length))
     elif recipe.time == "index":
         inputs["(index)"] = np.arange(1, length + 1, dtype=np.float64)
     return inputs
-
-
-def require_future(series: Series, recipe: Recipe, horizon: int) -> None:
-    needed, label = horizon - min(recipe.input_lags, default=0), series.calendar.label
-    for name in series.covariates:
-        if np.isnan(_covariate(series, name, len(series) + needed)[len(series) :]).any():
-            raise EpivaneError(
-                f"the covariate {name!r} is needed from {label(series.last + 1)} to {label(series.last + needed)}. "
-                "Add rows for those dates with the covariate filled in and the count empty."
-            )
-
-
-def _covariate(series: Series, name: str, length: int) -> Floats:
-    given = series.covariates[name][:length]
-    if np.isnan(given[: len(series)]).all():
-        raise EpivaneError(
-            f"the covariate {name!r} has no values up to {series.calendar.label(series.last)}. Leave it out, or drop "
-            "the rows before it begins."
-        )
-    return _extended(given, length)
-
-
-def _carried_on(values: Floats) -> Floats:
-    """A line across a gap would show the network, among its lags, the very value that ends the gap."""
-    return values[np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))]
-
-
-def _extended(column: Floats, length: int) -> Floats:
-    return np.concatenate([column, np.full(length, np.nan)])[:length]
 
 
 def _deviation(values: Floats, level: int) -> float:
