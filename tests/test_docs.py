@@ -2,15 +2,15 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-import typer
 
-from epivane.cli.app import app
+import epivane
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -45,10 +45,11 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_reference_has_every_command_and_option():
-    reference = (ROOT / "docs/commands.md").read_text("utf-8")
-    commands = typer.main.get_command(app).commands
-    options = {
-        name for one in commands.values() for parameter in one.params for name in parameter.opts if name[0] == "-"
-    }
-    assert [name for name in sorted({*commands, *options}) if not re.search(f"`{name}[ `]", reference)] == []
+def test_the_page_of_options_is_current():
+    made = runpy.run_path(str(ROOT / "scripts/reference.py"))["make_page"]()
+    assert (ROOT / "docs/options.md").read_text("utf-8") == made, "run scripts/reference.py"
+
+
+def test_the_manual_names_every_command_and_public_name():
+    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("commands.md", "python.md"))
+    assert [name for name in epivane.__all__ if not re.search(f"`{name}[ `(]", manual)] == []

@@ -176,5 +176,5 @@ def test_thresholds_are_rates_too_with_a_population():
 
 @pytest.mark.parametrize("horizon", [2.5, "3"])
 def test_a_number_of_periods_must_be_whole(horizon):
-    with pytest.raises(EpivaneError, match=r"--horizon .* must be a whole number"):
+    with pytest.raises(EpivaneError, match=r"horizon= must be a whole number"):
         epivane.thresholds(ending(), horizon=horizon)

@@ -146,7 +146,7 @@ def test_percentages_are_not_cut_down_to_a_proportion(tmp_path):
 
 
 def test_hub_options_need_the_format():
-    with pytest.raises(EpivaneError, match="need format=.hubverse"):
+    with pytest.raises(EpivaneError, match="need format="):
         epivane.forecast(CASES, "naive", by="region", target="hosp")
 
 

@@ -170,6 +170,13 @@ def test_the_input_is_never_overwritten_however_it_is_named(command, monkeypatch
     assert "is the input file" in err
 
 
+def test_redirected_standard_input_is_not_overwritten(tmp_path):
+    CASES.write_csv(path := tmp_path / "in.csv")
+    with path.open() as stream:
+        done = subprocess.run([*EPIVANE, "read", "-", "-o", path], stdin=stream, capture_output=True)
+    assert (done.returncode, path.read_text()) == (2, CASES.write_csv())
+
+
 def test_help_loads_no_heavy_library():
     code = "import sys; from epivane.cli.app import run; run(['--help'])"
     code += "; print({'numpy', 'polars', 'numba'} & {*sys.modules})"

@@ -17,7 +17,7 @@ CASES = regions({f"r{index:02}": months(seasonal(60, seed=index)) for index in r
 
 @pytest.fixture(scope="module")
 def client():
-    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(**settings, silence_logs=100) as cluster, Client(cluster, set_as_default=False) as client:
         yield client
 
@@ -58,3 +58,17 @@ def test_a_worker_killed_midway_changes_nothing(client):
     there = epivane.forecast(CASES, "sarima", by="region", scheduler=client, progress=kill_on_first_result)
     assert victim not in client.run(os.getpid, on_error="ignore").values()
     assert_frame_equal(there, epivane.forecast(CASES, "sarima", by="region"), check_exact=True)
+
+
+def test_losing_the_scheduler_is_said_in_one_line():
+    settings = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(**settings, silence_logs=100) as cluster:
+
+        @contextmanager
+        def close_on_first_result(description, total):
+            yield lambda done: cluster.close()
+
+        with pytest.raises(OSError, match=r"^The connection to the Dask scheduler was lost[^\n]*$"):
+            epivane.forecast(
+                CASES, "naive", by="region", scheduler=cluster.scheduler_address, progress=close_on_first_result
+            )

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.diagnostic import acorr_ljungbox
 from statsmodels.tsa import stattools
+from statsmodels.tsa.adfvalues import mackinnonp
 from statsmodels.tsa.filters.hp_filter import hpfilter
 from statsmodels.tsa.seasonal import STL, seasonal_decompose
 
@@ -17,6 +18,7 @@ from epivane.core.errors import EpivaneError
 from epivane.core.panel import Series
 from epivane.diagnostics.annual import Years, compare_years
 from epivane.diagnostics.description import ANALYSES, DescribeSettings, describe_series
+from epivane.diagnostics.lag_tests import mackinnon_p_value
 
 MONTHLY, ISO, MMWR = Calendar(frequency.MONTHLY), Calendar(frequency.WEEKLY), Calendar(frequency.WEEKLY, weekday=5)
 
@@ -213,3 +215,9 @@ def test_statsmodels_and_numba_are_imported_only_when_used():
     code = "import sys, epivane.diagnostics.description, epivane.diagnostics.residuals"
     code += "; sys.exit('statsmodels' in sys.modules or 'numba' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_dickey_fuller_p_value_is_mackinnons():
+    statistics = np.linspace(-20, 4, 241)
+    expected = [mackinnonp(statistic, regression="c", N=1) for statistic in statistics]
+    assert list(map(mackinnon_p_value, statistics)) == pytest.approx(expected, rel=1e-9)

@@ -4,7 +4,7 @@ from made import series
 from reference.scores import from_interval_scores, from_pinball_losses
 
 from epivane.core.quantiles import LEVELS
-from epivane.evaluation.scores import error_measures, interval_scores, naive_error
+from epivane.evaluation.scores import error_measures, interval_scores, mase_scale
 
 
 @pytest.mark.parametrize("reference", [from_pinball_losses, from_interval_scores])
@@ -38,6 +38,6 @@ def test_percentage_errors_leave_zeros_out():
 
 
 def test_mase_is_scaled_by_yearly_changes_or_else_by_steps():
-    assert naive_error(series(np.arange(30))) == 12
-    assert naive_error(series(np.arange(5))) == 1
-    assert np.isnan(naive_error(series([7] * 30)))
+    assert mase_scale(series(np.arange(30))) == 12
+    assert mase_scale(series(np.arange(5))) == 1
+    assert np.isnan(mase_scale(series([7] * 30)))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from epivane.writing.files import guarded, replacing, unguarded, write_csv
+from epivane.writing.files import escape_formulas, replacing, unescape_formulas, write_csv
 
 
 def test_only_text_that_would_run_is_quoted():
@@ -18,7 +18,7 @@ def test_only_text_that_would_run_is_quoted():
 
 @given(st.text("'=+-@ \t1a.", max_size=5))
 def test_the_quote_can_always_be_taken_off_again(key):
-    assert pl.select(unguarded(guarded(pl.lit(key)))).item() == key
+    assert pl.select(unescape_formulas(escape_formulas(pl.lit(key)))).item() == key
 
 
 @pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])

@@ -7,11 +7,13 @@ from epivane.alerting.farrington import farrington_limits
 from epivane.alerting.forecast_limits import forecast_limits
 from epivane.alerting.verdicts import verdicts
 from epivane.core.errors import EpivaneError, require_between
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.model import Model
 from epivane.core.panel import Panel
 from epivane.core.run import Run
 from epivane.pipeline.forecasting import MAX_ROWS, Exclusions
 
+_USUAL_PERIODS = ByFrequency("An alert", {MONTHLY: 3, WEEKLY: 4})
 MAX_PERIODS = 5_000
 
 
@@ -27,7 +29,7 @@ def alert_rows(
         raise EpivaneError("No series has a value to check.")
     first, end = min(start for start, _ in spans), max(stop for _, stop in spans)
     if last is None:
-        last = (3 if panel.calendar.monthly else 4) + exclusions.incomplete
+        last = _USUAL_PERIODS[panel.calendar.frequency] + exclusions.incomplete
     require_between("`--last`", last, 1, MAX_PERIODS)
     periods = np.arange(max(end - last + 1, first), end + 1)
     if len(periods) * len(panel) > MAX_ROWS:

@@ -1,6 +1,7 @@
 """Each series' seasonal thresholds, and the forecast chance of passing those or any others."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,10 +13,11 @@ from epivane.core.arrays import Floats
 from epivane.core.errors import EpivaneError
 from epivane.core.panel import Series
 from epivane.core.run import Run
-from epivane.pipeline.forecasting import PanelForecast, TrainingSet
-from epivane.pipeline.paths import sample_paths
+from epivane.pipeline.forecasting import TrainingSet
+from epivane.pipeline.paths import Sampler
 
 SEASONAL = ("onset", "medium", "high", "very_high", "end")
+MAX_THRESHOLDS = 20
 _PATHS = 4_000  # a chance then has a standard error of at most 0.008
 
 _LEVELS_SCHEMA: dict[str, Any] = {
@@ -28,6 +30,14 @@ _LEVELS_SCHEMA: dict[str, Any] = {
     "seasons": pl.List(pl.Int64),
     "reason": pl.String,
 }
+
+
+def check_thresholds(given: float | Sequence[float] | None) -> list[float]:
+    """The user's own thresholds, in order and each once."""
+    values = np.unique(np.asarray([] if given is None else given, dtype=np.float64)).tolist()
+    if len(values) > MAX_THRESHOLDS or not all(0 <= value < np.inf for value in values):
+        raise EpivaneError(f"`--threshold` takes up to {MAX_THRESHOLDS} numbers of at least 0, not {given!r}.")
+    return values
 
 
 def level_rows(training: TrainingSet, run: Run, season_start: int | None = None) -> pl.DataFrame:
@@ -54,30 +64,24 @@ def _level_row(season_start: int | None, series: Series) -> dict[str, object]:
     }
 
 
-def chance_rows(outlook: PanelForecast, levels: pl.DataFrame, given: Sequence[float], run: Run) -> pl.DataFrame:
+def chance_rows(sampler: Sampler, levels: pl.DataFrame, given: Sequence[float], run: Run) -> pl.DataFrame:
     """A row a series, threshold and horizon, for the seasonal thresholds in `levels` and then those `given`.
 
     `probability` is that of a value above the threshold in that period, and `cumulative` in any period up to it.
     """
     names = [*SEASONAL, *["given"] * len(given)]
     thresholds = np.hstack([levels.select(SEASONAL).to_numpy(), np.tile(given, (len(levels), 1))])
-    panel = outlook.training.panel
-    tasks = {
-        position: (series, ahead.quantiles, thresholds[position])
-        for position, series in enumerate(panel)
-        if (ahead := outlook.ahead(position))
-    }
-    chances = np.reshape(
-        run.map(partial(_chances, run.serial), list(tasks.values()), "Finding chances"),
-        (len(tasks), len(names), outlook.horizon, 2),
-    )
+    made = sampler.forecast
+    # On this machine, since each task would carry the whole forecast to a cluster.
+    each = replace(run, client=None).map(partial(_chances, sampler, thresholds), made.positions, "Finding chances")
+    chances = np.reshape(each, (len(each), len(names), made.horizon, 2))
     index, which, step = np.indices(chances.shape[:3]).reshape(3, -1)
-    positions = np.array(list(tasks), dtype=np.int64)[index]
+    positions = np.array(made.positions, dtype=np.int64)[index]
     columns = {
         "position": positions,
         "name": pl.Series(names).gather(which),
         "threshold": thresholds[positions, which],
-        "period": panel.lasts[positions] + step + 1,
+        "period": made.training.panel.lasts[positions] + step + 1,
         "horizon": step + 1,
         "probability": chances[..., 0].ravel(),
         "cumulative": chances[..., 1].ravel(),
@@ -85,9 +89,8 @@ def chance_rows(outlook: PanelForecast, levels: pl.DataFrame, given: Sequence[fl
     return pl.DataFrame(columns).filter(pl.col("threshold").is_not_nan())
 
 
-def _chances(run: Run, task: tuple[Series, Floats, Floats]) -> Floats:
+def _chances(sampler: Sampler, thresholds: Floats, position: int) -> Floats:
     """[threshold, horizon, 2]: in the period, and by the period."""
-    series, quantiles, thresholds = task
-    paths = sample_paths(series, quantiles, _PATHS, run.rng()).T
-    above = (np.rint(paths) if series.holds_counts else paths) > thresholds[:, None, None]
+    series, paths = sampler.forecast.training.panel.series[position], sampler.draw(position, _PATHS).T
+    above = (np.rint(paths) if series.holds_counts else paths) > thresholds[position, :, None, None]
     return np.stack([above.mean(axis=2), np.logical_or.accumulate(above, axis=1).mean(axis=2)], axis=-1)

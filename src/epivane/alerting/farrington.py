@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import betainc, pdtr
 
-from epivane.alerting.quasipoisson import Regression, Rows, regress
+from epivane.alerting.quasipoisson import Regression, RegressionData, regress
 from epivane.alerting.verdicts import Limits
 from epivane.core.arrays import Floats, Ints
 from epivane.core.calendar import Calendar
@@ -62,7 +62,9 @@ def _batch_limits(periods: Ints, batch: Sequence[Series]) -> Limits:
     _note_obstacles(limits, batch, counts, season, baseline)
     able = ~limits.reasons.astype(bool)
     if able.any():
-        rows = Rows.of(counts[able], np.broadcast_to(np.maximum(season, 0), counts.shape)[able], design.seasons)
+        rows = RegressionData.of(
+            counts[able], np.broadcast_to(np.maximum(season, 0), counts.shape)[able], design.seasons
+        )
         limits.expected[able], dispersion = _predict(rows)
         limits.threshold[able] = _upper_quantile(limits.expected[able], dispersion)
     return limits
@@ -108,7 +110,7 @@ def _note_obstacles(limits: Limits, batch: Sequence[Series], counts: Floats, sea
             reasons[:] = "not counts, which Farrington's method needs: use `--method forecast`"
 
 
-def _predict(rows: Rows) -> tuple[Floats, Floats]:
+def _predict(rows: RegressionData) -> tuple[Floats, Floats]:
     """Expected counts and dispersions. The trend goes where it would predict more than was ever seen."""
     sloped = _regress_without_outbreaks(rows, trend=True)
     keep = sloped.converged & (sloped.prediction <= rows.counts.max(axis=1))
@@ -118,7 +120,7 @@ def _predict(rows: Rows) -> tuple[Floats, Floats]:
     return np.where(keep, sloped.prediction, flat.prediction), np.where(keep, sloped.dispersion, flat.dispersion)
 
 
-def _regress_without_outbreaks(rows: Rows, trend: bool) -> Regression:
+def _regress_without_outbreaks(rows: RegressionData, trend: bool) -> Regression:
     """Fit, weigh down the points whose Anscombe residual marks a past outbreak, and fit again."""
     first = regress(rows, trend)
     excess = 1.5 * (np.cbrt(rows.counts) ** 2 - np.cbrt(first.fitted) ** 2)

@@ -10,7 +10,7 @@ from epivane.core.arrays import Ints
 from epivane.core.model import Model
 from epivane.core.panel import Panel
 from epivane.core.run import Run
-from epivane.pipeline.forecasting import Exclusions, outlook
+from epivane.pipeline.forecasting import Exclusions, forecast_panel
 
 MIN_VALUES = 12
 _LEAD = 2  # a forecast from the period just before would follow a gradual outbreak up, and miss it
@@ -43,12 +43,13 @@ def _fill(limits: Limits, columns: list[int], periods: Ints, known: Panel, model
     if not able:
         return
     shown = known.with_series(known.series[position] for position in able)
-    made = outlook(model, shown, int(periods[-1] - shown.lasts.min()), Exclusions(), run)
+    made = forecast_panel(model, shown, int(periods[-1] - shown.lasts.min()), Exclusions(), run)
+    failures = made.failures
     for index, (position, series) in enumerate(zip(able, shown, strict=True)):
-        if (ahead := made.ahead(index)) is None:
-            limits.reasons[position, columns] = f"no forecast: {made.failures[index]}"
+        if index in failures:
+            limits.reasons[position, columns] = f"no forecast: {failures[index]}"
             continue
-        steps = periods - series.last - 1
+        ahead, steps = made.ahead(index), periods - series.last - 1
         upper = ahead.quantiles[steps, -1]
         limits.expected[position, columns] = ahead.mean[steps]
         limits.threshold[position, columns] = np.rint(upper) if series.holds_counts else upper

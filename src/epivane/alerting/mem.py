@@ -9,10 +9,12 @@ import numpy as np
 from epivane.core.arrays import Floats, Ints, interpolate_gaps
 from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.panel import Series
 
 MIN_SEASONS, MAX_SEASONS = 3, 10
 _WEEKLY_SHARE = 0.028  # of a season's cases, that one more week must add to belong to its epidemic
+_SMOOTHED = ByFrequency("The Moving Epidemic Method", {MONTHLY: False, WEEKLY: True})  # 12 points are too few
 _WEEKS_POOLED = 30
 _ONSET_SCORE = NormalDist().inv_cdf(0.95)
 _INTENSITY_SCORES = np.array([NormalDist().inv_cdf(level) for level in (0.4, 0.9, 0.975)])
@@ -100,7 +102,7 @@ def _split(year: int, values: Floats, calendar: Calendar) -> _Season:
     ends = np.arange(len(total))[:, None] + np.arange(len(values))
     runs = total[np.minimum(ends, len(values))] - total[:-1]  # [length, first]
     shares = runs.max(axis=1) / total[-1]
-    gains = np.diff(shares if calendar.monthly else _smoother(len(shares)) @ shares)
+    gains = np.diff(_smoother(len(shares)) @ shares if _SMOOTHED[calendar.frequency] else shares)
     length = int(np.argmax(np.append(gains, 0.0) < _WEEKLY_SHARE * 52 / calendar.season))
     first = int(np.argmax(runs[length]))
     return _Season(year, values[:first], values[first : first + length], values[first + length :])

@@ -16,7 +16,7 @@ _LONGEST_STEP = 4.0  # the same; a longer step can overshoot and never come back
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class RegressionData:
     """One regression a row. Time runs from -1 to 0, and season 0 is the one to predict, at time 0."""
 
     counts: Floats  # [rows, points], 0 where the weight is
@@ -53,7 +53,7 @@ class Regression:
     leverage: Floats  # [rows, points]
 
 
-def regress(rows: Rows, trend: bool) -> Regression:
+def regress(rows: RegressionData, trend: bool) -> Regression:
     totals = rows.by_season(rows.weights * rows.counts)
     slope, converged = _slope(rows, totals) if trend else (np.zeros(len(totals)), np.ones(len(totals), dtype=bool))
     growth = np.exp(slope[:, None] * rows.time)
@@ -73,7 +73,7 @@ def regress(rows: Rows, trend: bool) -> Regression:
     return Regression(levels[:, 0], np.maximum(_ratio(pearson, freedom), 1.0), converged, fitted, leverage)
 
 
-def _slope(rows: Rows, totals: Floats) -> tuple[Floats, Bools]:
+def _slope(rows: RegressionData, totals: Floats) -> tuple[Floats, Bools]:
     """A row stops moving once it has converged, so its result does not depend on the other rows."""
     observed = (rows.weights * rows.counts * rows.time).sum(axis=1)
     slope, moving = np.zeros(len(totals)), np.ones(len(totals), dtype=bool)

@@ -8,10 +8,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from epivane.core.arrays import Floats, Ints
-from epivane.core.errors import in_command_line_words
 from epivane.core.panel import Panel
 
-MIN_CASES = 5
+MIN_CASES, _DAYS_COUNTED = 5, 28  # fewer cases in that time raise no alert
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +29,8 @@ class Limits:
 
 def verdicts(panel: Panel, periods: Ints, limits: Limits, complete_until: int) -> pl.DataFrame:
     """A row a series and period. `alert` is null wherever "no alert" would claim more than is known."""
-    window, lately = (1, "the month") if panel.calendar.monthly else (4, "4 weeks")
+    window, unit = panel.calendar.frequency.periods_in(_DAYS_COUNTED), panel.calendar.unit
+    lately = f"{window} {unit}s" if window > 1 else f"the {unit}"
     recent = np.array([series.at(periods[:, None] - np.arange(window)) for series in panel])
     few = (np.nansum(recent, axis=2) < MIN_CASES) & np.array([[series.holds_counts] for series in panel])
     rows = pl.DataFrame(
@@ -49,12 +49,8 @@ def verdicts(panel: Panel, periods: Ints, limits: Limits, complete_until: int) -
     return rows.with_columns(
         alert=pl.when(raised | ~incomplete).then(pl.when(above.is_not_null()).then(raised)),
         reason=pl.coalesce(
-            pl.lit(
-                pl.Series(
-                    [why and in_command_line_words(why) for why in limits.reasons.ravel().tolist()], dtype=pl.String
-                )
-            ),
-            pl.when(pl.col("value").is_null()).then(pl.lit(f"no value for this {panel.calendar.unit}")),
+            pl.lit(pl.Series(limits.reasons.ravel().tolist(), dtype=pl.String)),
+            pl.when(pl.col("value").is_null()).then(pl.lit(f"no value for this {unit}")),
             pl.when(incomplete & ~raised).then(pl.lit("still incomplete")),
             pl.when(above & ~raised).then(pl.lit(f"fewer than {MIN_CASES} cases in {lately}")),
         ),

@@ -1,32 +1,43 @@
 from collections.abc import Mapping, Sequence
-from datetime import date
-from functools import partial
-from typing import Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
-from epivane.api.job import Job, build_models
-from epivane.api.options import Frame, Options, Source, running
-from epivane.api.plot import Gallery, Plan, Plotted
-from epivane.core.cases import Cases, to_panel
-from epivane.core.errors import EpivaneError, require_between, warn
+from epivane.api.command import command
+from epivane.api.job import Frame, Job
+from epivane.api.results import ResultWithFigures
+from epivane.core.arrays import Columns
+from epivane.core.errors import EpivaneError, require_between
 from epivane.core.model import Model
-from epivane.core.panel import Panel
-from epivane.evaluation.rolling import BASELINE, MAX_ORIGINS, Trial, Window, rolling_windows, trial
+from epivane.core.notes import Note
+from epivane.core.panel import Key
+from epivane.evaluation.rolling import (
+    BASELINE,
+    BacktestScores,
+    Window,
+    published_windows,
+    rolling_windows,
+    run_backtest,
+)
 from epivane.evaluation.significance import compare
 from epivane.evaluation.summary import summarise, with_baseline
-from epivane.pipeline.forecasting import Exclusions, check_horizon, longest_horizon
+from epivane.options.commands import BacktestOptions
+from epivane.options.shared import ModelChoices, Source
+from epivane.pipeline.forecasting import Exclusions, TrainingSet, check_horizon, longest_horizon
 from epivane.registry.build import build
-from epivane.writing.frames import with_rates
+from epivane.writing.frames import records_by_series, with_rates
+
+if TYPE_CHECKING:
+    from epivane.figures.gallery import Gallery
 
 _SCORE_KEYS = ["position", "model", "origin", "period", "horizon", "value"]
 
 
-class Backtest(Plotted):
+class Backtest(ResultWithFigures):
     """Scores `by_series`, `overall` and `by_horizon`; Diebold-Mariano `comparisons`; and every forecast's `scores`."""
 
-    def __init__(self, job: Job, scores: pl.DataFrame, plan: Plan) -> None:
-        self._rows, self._plan = scores, plan
+    def __init__(self, job: Job, scores: pl.DataFrame, models: Mapping[str, Model], windows: Sequence[Window]) -> None:
+        self._rows, self._models, self._windows = scores, models, {one.origin: one for one in windows}
         scores = with_baseline(scores)
         frames = {
             "by_series": summarise(scores, ["position", "model"]),
@@ -35,58 +46,88 @@ class Backtest(Plotted):
             "comparisons": compare(scores, by_series=False),
             "comparisons_by_series": compare(scores, by_series=True),
         }
-        frames = {name: job.labelled(frame) for name, frame in frames.items()}
+        remark_on_zeros(job, frames["overall"])
+        frames = {name: job.label_rows(frame) for name, frame in frames.items()}
         super().__init__(job, {**frames, "scores": score_table(job, scores)})
 
     def summary(self) -> Frame:
         """A row for each model, over all series and horizons: the table `overall`."""
         return self.overall
 
-    def _gallery(self) -> Gallery:
-        from epivane.api.galleries import backtest_gallery
+    def _records(self) -> list[dict[str, Any]]:
+        tables = {"scores": self._frames["by_series"], "comparisons": self._frames["comparisons_by_series"]}
+        return records_by_series(tables, self.by)
 
-        return backtest_gallery(self._job, self._rows, self._plan)
+    def _show(self) -> None:
+        from epivane.terminal.views import show_backtest
+
+        show_backtest(self._frames, self.by)
+        if (tests := self._frames["comparisons"]).height and tests["p_value"].is_null().all():
+            self._remark("There are too few origins to test whether the models really differ. Use more `--origins`.")
+        self._offer(self._frames, "backtest.xlsx")
+
+    def _make_gallery(self) -> "Gallery":
+        from epivane.figures.galleries import backtest_gallery
+
+        job = self._job
+        return backtest_gallery(job.cases, job.panel, self._rows, list(self._models), self._fit_again, self._project)
+
+    def _project(self, name: str) -> pl.DataFrame:
+        job = self._job
+        with job.running() as run:
+            return job.fit(self._models[name], job.horizon).forecast(job.horizon, run).rows()
+
+    def _fit_again(self, name: str, origin: int) -> dict[Key, Columns]:
+        training = TrainingSet.of(self._windows[origin].known(), self._job.exclusions)
+        with self._job.running() as run:
+            model = training.fit(self._models[name], self._job.horizon, run).fitted
+            pairs = zip(training.history, model.in_sample(run), strict=True) if model else ()
+            return {one.key: {"period": one.periods, "fitted": fit.fitted.clip(min=0)} for one, fit in pairs if fit}
 
 
-def backtest(
-    data: Source,
-    model: str | Sequence[str] = "auto",
-    *,
-    horizon: int | None = None,
-    test: int | None = None,
-    origins: int | None = None,
-    step: int | None = None,
-    as_of: str | None = None,
-    transform: str | None = None,
-    **options: Unpack[Options],
-) -> Backtest:
+@command
+def backtest(data: Source, model: ModelChoices = "auto", **options: Unpack[BacktestOptions]) -> Backtest:
     """Score models from past origins, always beside the seasonal naive.
 
-    `test` holds out each series' last periods and forecasts them from one origin. Otherwise `origins` origins lie
-    `step` periods apart. With `as_of`, the column of publication dates, each version of the data is an origin.
+    With `as_of`, each version of the data is an origin, and models see the data as it was published then.
+
+    Returns
+    -------
+    Backtest
+        The scores by series, overall and by horizon. Its `summary()` has a row for each model.
+
+    Examples
+    --------
+    >>> result = epivane.backtest("example:rotaBB", {"Default": "auto", "ETS": "ets"}, by="age", origins=3)
+    >>> result.summary()["model"].to_list()
+    ['Default', 'ETS', 'seasonal-naive']
     """
-    models = with_seasonal_naive(build_models(model, transform, options))
+    test, origins, step = options.get("test"), options.get("origins"), options.get("step")
     if test is not None:
-        if (horizon or test, origins or 1, step, as_of) != (test, 1, None, None):
+        if (options.setdefault("horizon", test), origins or 1, step, options.get("as_of")) != (test, 1, None, None):
             raise EpivaneError(
                 "`--test N` is one origin, N periods ahead. To roll the origin, use `--horizon` and `--origins`."
             )
-        horizon, origins = test, 1
-    job = Job.open(data, options, as_of)
+        origins = 1
+    job = Job(data, options)
+    models = with_seasonal_naive(job.models(model))
     if test is not None:
         require_between("`--test`", test, 1, longest_horizon(job.panel.calendar))
-    horizon = job.horizon(horizon)
-    check_horizon(horizon, job.panel)
-    if as_of is None:
-        windows = rolling_windows(job.panel, horizon, origins, step)
+    check_horizon(job.horizon, job.panel)
+    if job.cases.versions is None:
+        windows = rolling_windows(job.panel, job.horizon, origins, step)
     else:
-        windows = _published_windows(job, origins, step or 1)
+        windows = published_windows(job.cases, origins, step)
     if job.cases.covariates:
-        warn("Covariates after each origin are taken as known, so these scores assume a perfect forecast of them.")
-    with running(options) as run:
-        made = trial(models, job.panel, windows, horizon, job.exclusions, run)
+        job.notify(
+            Note("Covariates after each origin are taken as known, so the scores assume a perfect forecast of them.")
+        )
+    with job.running() as run:
+        made = run_backtest(models, job.panel, windows, job.horizon, job.exclusions, run)
+    for text in made.notes:
+        job.notify(Note(text))
     _report_failures(job, made, list(models))
-    return Backtest(job, made.scores, Plan(models, {one.origin: one for one in windows}, horizon))
+    return Backtest(job, made.scores, models, windows)
 
 
 def with_seasonal_naive(models: Mapping[str, Model]) -> dict[str, Model]:
@@ -95,39 +136,18 @@ def with_seasonal_naive(models: Mapping[str, Model]) -> dict[str, Model]:
 
 
 def score_table(job: Job, scores: pl.DataFrame) -> pl.DataFrame:
-    rows = scores.select(*_SCORE_KEYS, pl.exclude(*_SCORE_KEYS, "naive_error"))
-    return with_rates(job.labelled(rows), job.cases, ["value", "mean"])
+    rows = scores.select(*_SCORE_KEYS, pl.exclude(*_SCORE_KEYS, "mase_scale"))
+    return with_rates(job.label_rows(rows), job.cases, ["value", "mean"])
 
 
-def _published_windows(job: Job, origins: int | None, step: int) -> list[Window]:
-    """A window for each period that was once the latest, showing the last version in which it was."""
-    require_between("`--origins`", 1 if origins is None else origins, 1, MAX_ORIGINS)
-    require_between("`--step`", step, 1, MAX_ORIGINS)
-    versions = (
-        cast(pl.DataFrame, job.cases.versions)
-        .drop_nulls("value")
-        .group_by("as_of")
-        .agg(pl.max("date"))
-        .sort("as_of")
-        .with_columns(pl.col("date").cum_max())
-        .unique("date", keep="last", maintain_order=True)
-        .head(-1)  # nothing follows the latest
-    )
-    if versions.is_empty():
-        raise EpivaneError(
-            "`--as-of` needs at least two versions that end in different periods, to score one on the other."
-        )
-    return [
-        Window(int(job.panel.calendar.periods(last)), partial(_published, job.cases, as_of))
-        for as_of, last in reversed(versions.rows()[::-step][:origins])
-    ]
+def remark_on_zeros(job: Job, summary: pl.DataFrame) -> None:
+    first = summary.filter(model=summary["model"][0])
+    if zeros := first["zeros"].sum():
+        periods = first["forecasts"].sum()
+        job.notify(Note(f"mape and rmspe leave out {zeros:,} of {periods:,} periods, which had no cases.", "remark"))
 
 
-def _published(cases: Cases, as_of: date) -> Panel:
-    return to_panel(cases.known_on(as_of))
-
-
-def _report_failures(job: Job, made: Trial, models: Sequence[str]) -> None:
+def _report_failures(job: Job, made: BacktestScores, models: Sequence[str]) -> None:
     """A series fails if a model that was asked for has no score on it. Missing some origins is only a warning."""
     scored = set(made.scores.select("position", "model").unique().rows())
     failures: dict[int, str] = {}
@@ -145,4 +165,4 @@ def _report_failures(job: Job, made: Trial, models: Sequence[str]) -> None:
             (at, why) for (at, name), why in sorted(made.failures.items()) if name == model and at not in failures
         ]
         if partly:
-            warn(f"{model} has no forecast from some origins for:{job.causes(partly)}")
+            job.notify(Note(f"{model} has no forecast from some origins for:{job.list_causes(partly)}"))

@@ -2,22 +2,29 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from epivane.api.job import Job
-from epivane.api.options import Frame, Options, Source, running, several
-from epivane.api.plot import Gallery, Plotted
+from epivane.api.command import command
+from epivane.api.job import Frame, Job
+from epivane.api.results import ResultWithFigures
 from epivane.core.arrays import Columns, Floats
 from epivane.core.errors import EpivaneError, list_briefly, suggest
+from epivane.core.notes import Note
 from epivane.core.panel import Series
 from epivane.diagnostics.annual import Years, compare_years
 from epivane.diagnostics.attempts import Attempts
 from epivane.diagnostics.description import ANALYSES, SUMMARISED, DescribeSettings, describe_series, summary
-from epivane.pipeline.forecasting import TrainingSet
-from epivane.writing.frames import stacked, with_rates
+from epivane.options.commands import DescribeOptions
+from epivane.options.declaring import as_tuple
+from epivane.options.shared import Source
+from epivane.reading.table import UnknownColumnError
+from epivane.writing.frames import stack_tables, with_rates
+
+if TYPE_CHECKING:
+    from epivane.figures.gallery import Gallery
 
 TABLES = ("summary", "comparison", *(name for name in ANALYSES if name != "overview"), "skipped")
 MAX_GROUPS = 40
@@ -26,18 +33,22 @@ _NOTHING_SKIPPED = pl.DataFrame(schema={"position": pl.Int64, "analysis": pl.Str
 _Subject = tuple[Series, Floats | None]  # with its population
 
 
-class Description(Plotted):
+class Description(ResultWithFigures):
     """A `summary` row a series, a table for each analysis, and in `skipped` why a series lacks one."""
 
-    def __init__(self, job: Job, rows: Mapping[str, pl.DataFrame], scale: str) -> None:
-        super().__init__(job, {name: job.labelled(table) for name, table in rows.items()})
-        self._rows, self._scale = rows, scale
+    def __init__(self, job: Job, rows: Mapping[str, pl.DataFrame]) -> None:
+        self._rows = rows
+        if (table := job.options.get("table")) and (reasons := self.why_not(table)):
+            if table not in rows:
+                raise EpivaneError(f"The table {table!r} could not be made: {reasons}.")
+            job.notify(Note(f"{table} leaves out some series ({reasons}); `--table skipped` names them."))
+        super().__init__(job, {name: job.label_rows(one) for name, one in rows.items()})
 
     def each(self) -> Iterator[tuple[str, dict[str, pl.DataFrame]]]:
         """Each described series' name, and its own tables as polars frames without the key columns."""
         for position, series in enumerate(self._job.panel):
             own = {name: rows.filter(position=position).drop("position") for name, rows in self._rows.items()}
-            if tables := {name: self._job.labelled(rows) for name, rows in own.items() if rows.height}:
+            if tables := {name: self._job.label_rows(rows) for name, rows in own.items() if rows.height}:
                 yield series.name, tables
 
     def why_not(self, table: str) -> str:
@@ -45,10 +56,20 @@ class Description(Plotted):
         reasons = self._rows["skipped"].filter(analysis=table)["reason"]
         return "; ".join(reasons.unique(maintain_order=True).head(3))
 
-    def _gallery(self) -> Gallery:
-        from epivane.api.galleries import describe_gallery
+    def _make_gallery(self) -> "Gallery":
+        from epivane.figures.galleries import describe_gallery
 
-        return describe_gallery(self._job, self._rows, self._scale)
+        job = self._job
+        return describe_gallery(job.cases, job.training, self._rows, job.options.get("transform", "none"))
+
+    def _show(self) -> None:
+        from epivane.terminal.description import show_many, show_one
+
+        if self._frames["summary"].height == 1:
+            show_one(next(self.each())[1])
+        else:
+            show_many(self.each(), self._frames, self.by, self.why_not("comparison"))
+        self._offer(TABLES[2:], "describe.xlsx")
 
     def __getattr__(self, name: str) -> Frame:
         if name in TABLES and name not in self._frames and self.why_not(name):
@@ -56,49 +77,46 @@ class Description(Plotted):
         return super().__getattr__(name)
 
 
-def describe(
-    data: Source,
-    *,
-    tables: str | Sequence[str] | None = None,
-    years: str | Sequence[str] | None = None,
-    compare: str | None = None,
-    transform: str = "none",
-    hp_lambda: float | None = None,
-    stl_seasonal: int = DescribeSettings.stl_seasonal,
-    stl_trend: int | None = None,
-    stl_robust: bool = False,
-    **options: Unpack[Options],
-) -> Description:
-    """Trend, season and stationarity of every series. Only the named `tables` are made; the default is all.
+@command
+def describe(data: Source, **options: Unpack[DescribeOptions]) -> Description:
+    """Describe the trend, season and stationarity of every series. With a population, the analyses are of the rates.
 
-    Each span of `years`, such as "2011..2017", gets its own annual percent change. `compare` names a column, such as
-    sex, whose groups' yearly values are tested against each other. With a population, the analyses are of the rates.
+    Returns
+    -------
+    Description
+        A `summary` row for each series, and a table for each analysis.
+
+    Examples
+    --------
+    >>> epivane.describe("example:rotaBB", by="age").summary["peak"][0]
+    'Mar'
     """
-    wanted = _wanted(several(tables), compare)
-    spans = tuple(map(_years, several(years)))
-    settings = DescribeSettings(cast(Any, transform), spans, hp_lambda, stl_seasonal, stl_trend, stl_robust)
+    compare = options.get("compare")
+    wanted = _wanted(as_tuple(options.get("tables") or (None if "plot" in options else options.get("table"))), compare)
+    given: dict[str, Any] = {name: one for name, one in options.items() if name in DescribeSettings.__annotations__}
+    given["years"] = tuple(map(_years, as_tuple(options.get("years"))))
+    settings = DescribeSettings(**given)
     job = _open(data, compare, options)
-    training = TrainingSet.of(job.panel, job.exclusions)
-    job.report_failures(training.left_out, "describe")
-    subjects = dict(zip(training.positions.tolist(), _with_populations(job, training), strict=True))
+    job.report_failures(job.training.left_out, "describe")
+    subjects = dict(zip(job.training.positions.tolist(), _with_populations(job), strict=True))
     compared = _comparisons(job, subjects, compare) if compare is not None and "comparison" in wanted else []
-    with running(options) as run:
+    with job.running() as run:
         described = run.map(partial(_tables, wanted, settings), list(subjects.values()), "Describing")
-    frames = {"skipped": _NOTHING_SKIPPED} | stacked([*zip(subjects, described, strict=True), *compared])
-    return Description(job, {name: frames[name] for name in (*wanted, "skipped") if name in frames}, transform)
+    frames = {"skipped": _NOTHING_SKIPPED} | stack_tables([*zip(subjects, described, strict=True), *compared])
+    return Description(job, {name: frames[name] for name in (*wanted, "skipped") if name in frames})
 
 
-def _open(data: Source, compare: str | None, options: Options) -> Job:
+def _open(data: Source, compare: str | None, options: DescribeOptions) -> Job:
     """The cases, with the column to compare as one more key."""
-    by = several(options.get("by"))
+    by = as_tuple(options.get("by"))
     if compare is None or compare in ("series", *by):  # the reader itself names a wide table's key `series`
-        return Job.open(data, options)
+        return Job(data, options)
+    job = Job(data, options | {"by": [*by, compare]})
     try:
-        return Job.open(data, options | {"by": [*by, compare]})
-    except EpivaneError as error:
-        if not error.text.startswith(f"`--by`: there is no column {compare!r}"):
-            raise
-        raise EpivaneError(error.text.replace("`--by`", "`--compare`", 1)) from None
+        _ = job.cases
+    except UnknownColumnError as error:
+        raise UnknownColumnError("compare", compare, error.known) if error.column == compare else error from None
+    return job
 
 
 def _wanted(tables: Sequence[str], compare: str | None) -> tuple[str, ...]:
@@ -111,19 +129,19 @@ def _wanted(tables: Sequence[str], compare: str | None) -> tuple[str, ...]:
 
 
 def _years(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"(\d{4})(?:\.\.|-)(\d{4})", str(text).strip())
+    found = re.fullmatch(r"(\d{4})(?:\.\.|-)(\d{4})", text.strip())
     if not found or int(found[1]) > int(found[2]):
         raise EpivaneError(f"`--years {text!r}` is not a span of years. Write FROM..TO, as in 2011..2017.")
     return int(found[1]), int(found[2])
 
 
-def _with_populations(job: Job, training: TrainingSet) -> list[_Subject]:
-    history = training.history
+def _with_populations(job: Job) -> list[_Subject]:
+    training, history = job.training, job.training.history
     if "population" not in job.cases.frame.columns:
         return [(series, None) for series in history]
     lengths = [len(series) for series in history]
     periods = np.concatenate([series.periods for series in history])
-    rows = job.labelled(pl.DataFrame({"position": np.repeat(training.positions, lengths), "period": periods}))
+    rows = job.label_rows(pl.DataFrame({"position": np.repeat(training.positions, lengths), "period": periods}))
     populations = with_rates(rows, job.cases, [])["population"].cast(pl.Float64).to_numpy()
     return list(zip(history, np.split(populations, np.cumsum(lengths)[:-1]), strict=True))
 

@@ -1,76 +1,81 @@
-from collections.abc import Iterator, Mapping
-from typing import Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
-from epivane.api.forecast import forecast_table
-from epivane.api.job import Job, build_model
-from epivane.api.options import Frame, Options, Source, running
-from epivane.api.plot import Gallery, Plotted
-from epivane.core.arrays import Columns
-from epivane.core.model import InSample
-from epivane.core.panel import Series
-from epivane.core.run import Run
-from epivane.pipeline.forecasting import FittedModel, TrainingSet
-from epivane.writing.frames import stacked, with_rates
+from epivane.api.command import command
+from epivane.api.job import Frame, Job
+from epivane.api.results import ResultWithFigures
+from epivane.diagnostics.residuals import fit_tables
+from epivane.options import COMMANDS
+from epivane.options.commands import FitOptions
+from epivane.options.converting import convert
+from epivane.options.shared import ModelChoice, Source
+from epivane.pipeline.forecasting import FittedModel
+from epivane.writing.frames import forecast_table, own_name, stack_tables, with_rates
+
+if TYPE_CHECKING:
+    from epivane.figures.gallery import Gallery
 
 
-class Fit(Plotted):
+class Fit(ResultWithFigures):
     """A fitted model's tables: `summary`, the model's own (such as `coefficients`), `fitted`, and residual checks."""
 
-    def __init__(self, job: Job, trained: FittedModel, horizon: int, run: Run) -> None:
-        self._rows = stacked(fit_tables(trained, run))
-        frames = {name: job.labelled(rows) for name, rows in self._rows.items()}
+    def __init__(self, job: Job, model: FittedModel) -> None:
+        with job.running() as run:
+            self._model, self._rows = model, stack_tables(fit_tables(model, run))
+        frames = {name: job.label_rows(rows) for name, rows in self._rows.items()}
         if "fitted" in frames:
             frames["fitted"] = with_rates(frames["fitted"], job.cases, ["value", "fitted"])
         super().__init__(job, frames)
-        self._trained = trained
-        self._horizon = horizon
 
     def forecast(self, horizon: int | None = None) -> Frame:
         """The table that `epivane.forecast` gives, without fitting again."""
-        with running(self._job.options) as run:
-            made = self._trained.outlook(self._horizon if horizon is None else horizon, run)
-        self._job.report_failures(made.failures)
-        return self._job.returned(forecast_table(self._job, made))
+        job = self._job
+        steps = job.horizon if horizon is None else convert(COMMANDS["fit"].parameters["horizon"], horizon)
+        return job.as_input_type(forecast_table(job.forecast(self._model, steps), job.cases))
 
-    def _gallery(self) -> Gallery:
-        from epivane.api.galleries import fit_gallery
+    def _make_gallery(self) -> "Gallery":
+        from epivane.figures.galleries import fit_gallery
 
-        with running(self._job.options) as run:
-            return fit_gallery(self._job, self._rows, self._trained.outlook(self._horizon, run))
+        with self._job.running() as run:
+            return fit_gallery(self._job.cases, self._rows, self._model.forecast(self._job.horizon, run))
 
+    def _records(self) -> list[dict[str, Any]]:
+        """The summary's fields at the top, coefficients by name, and each other table as a list of rows."""
+        records, term, estimate = [], own_name("term", self.by), own_name("estimate", self.by)
+        for record in super()._records():
+            rows = record.pop(own_name("coefficients", self.by), [])
+            records.append(
+                {name: record.pop(name) for name in self.by}
+                | record.pop(own_name("summary", self.by))[0]
+                | {"coefficients": {row[term]: row[estimate] for row in rows}, "coefficient_tests": rows}
+                | record
+            )
+        return records
 
-def fit(
-    data: Source,
-    model: str = "auto",
-    *,
-    horizon: int | None = None,
-    transform: str | None = None,
-    **options: Unpack[Options],
-) -> Fit:
-    """Fit a model to every series. Models that tune themselves do so for `horizon`."""
-    spec = build_model(model, transform, options)
-    job = Job.open(data, options)
-    with running(options) as run:
-        trained = TrainingSet.of(job.panel, job.exclusions).fit(spec, job.horizon(horizon), run)
-        job.report_failures(trained.training.failures(trained.fitted.failures if trained.fitted else {}), "fit")
-        return Fit(job, trained, job.horizon(horizon), run)
+    def _show(self) -> None:
+        from epivane.terminal.views import show_fit
 
-
-def fit_tables(trained: FittedModel, run: Run) -> Iterator[tuple[int, Mapping[str, Columns]]]:
-    """Each fitted series' position in the panel, with the model's own tables and the checks of its residuals."""
-    if trained.fitted is None:
-        return
-    training, failures = trained.training, trained.fitted.failures
-    checks = run.map(
-        _checks, list(zip(training.history, trained.fitted.in_sample(run), strict=True)), "Testing residuals"
-    )
-    for index, own in enumerate(trained.fitted.tables(run)):
-        if index not in failures:
-            yield int(training.positions[index]), {"summary": own["summary"], **own, **checks[index]}
+        shown = show_fit(self._frames, self.by)
+        self._offer([name for name in self._frames if name not in shown], "fit.xlsx")
+        if "auto" in self._frames["summary"]["model"]:
+            self._remark("auto has no orders or coefficients to show. For those, add `--model sarima`.")
 
 
-def _checks(pair: tuple[Series, InSample | None]) -> Mapping[str, Columns]:
-    from epivane.diagnostics.residuals import residual_tables
+@command
+def fit(data: Source, model: ModelChoice = "auto", **options: Unpack[FitOptions]) -> Fit:
+    """Fit a model to every series. Models that tune themselves do so for `horizon`.
 
-    series, in_sample = pair
-    return {} if in_sample is None else residual_tables(series, in_sample)
+    Returns
+    -------
+    Fit
+        The model's tables and the tests of its residuals. Its `forecast()` does not fit again.
+
+    Examples
+    --------
+    >>> fitted = epivane.fit("example:rotaBB", "sarima(1,0,0)(0,1,1)", by="age")
+    >>> fitted.coefficients["term"].to_list()[:2]
+    ['ar1', 'sma1']
+    """
+    job = Job(data, options)
+    fitted = job.fit(job.model(model), job.horizon)
+    job.report_failures(fitted.training.failures(fitted.fitted.failures if fitted.fitted else {}), "fit")
+    return Fit(job, fitted)

@@ -1,53 +1,75 @@
-import datetime
-from collections.abc import Mapping
-from typing import Any, Literal, Unpack
+from typing import TYPE_CHECKING, Unpack
 
-import polars as pl
+from epivane.api.command import command, table_command
+from epivane.api.hub import submit
+from epivane.api.job import Job
+from epivane.api.results import Result, ResultWithFigures
+from epivane.core.errors import EpivaneError
+from epivane.options.commands import ForecastOptions, HubOptions, PlotOptions
+from epivane.options.shared import ModelChoice, Source
+from epivane.writing.frames import forecast_table
 
-from epivane.api.hub import Place, hub_request, hub_table
-from epivane.api.job import Job, build_model
-from epivane.api.options import Frame, Options, Source, running
-from epivane.core.quantiles import COLUMNS
-from epivane.pipeline.forecasting import PanelForecast, outlook
-from epivane.writing.frames import with_rates
+if TYPE_CHECKING:
+    from altair import VConcatChart
+
+    from epivane.figures.gallery import Gallery
 
 
-def forecast(
-    data: Source,
-    model: str = "auto",
-    *,
-    horizon: int | None = None,
-    transform: str | None = None,
-    format: Literal["table", "hubverse"] = "table",
-    target: str | None = None,
-    reference_date: str | datetime.date | None = None,
-    tasks: Place | None = None,
-    samples: int | None = None,
-    location: str | None = None,
-    **options: Unpack[Options],
-) -> Frame:
-    """Forecast every series: a row for each series and horizon, with the mean and 23 quantiles.
+class ForecastResult(ResultWithFigures):
+    """The table `forecast`, and its fan charts."""
 
-    `horizon` defaults to 12 months or 8 weeks. Series that fail are left out, and named in a SeriesFailedWarning.
-    The format `hubverse` gives a submission to a forecast hub instead, as the options after it describe.
+    def __init__(self, job: Job, model: ModelChoice) -> None:
+        self._made = job.forecast(job.fit(job.model(model), job.horizon), job.horizon)
+        super().__init__(job, {"forecast": forecast_table(self._made, job.cases)})
+
+    def _make_gallery(self) -> "Gallery":
+        from epivane.figures.galleries import forecast_gallery
+
+        return forecast_gallery(self._job.cases, self._made)
+
+    def _show(self) -> None:
+        from epivane.terminal.forecast import show_forecast
+
+        show_forecast(self._job.cases, self._job.sampler(self._made))
+        self._remark("Every quantile: `--output forecast.csv`. A chart: `--plot forecast.png`.")
+
+
+@table_command
+def forecast(data: Source, model: ModelChoice = "auto", **options: Unpack[ForecastOptions]) -> Result:
+    """Forecast every series. One that fails is left out, and named in a note.
+
+    Returns
+    -------
+    DataFrame
+        A row for each series and horizon: the keys, `date`, `horizon`, `model`, `mean`, and 23 quantiles from `q0.01`
+        to `q0.99`. With `format="hubverse"` it is a submission to a forecast hub.
+
+    Examples
+    --------
+    >>> epivane.forecast("example:rotaBB", by="age", horizon=6).shape
+    (30, 28)
     """
-    if request := hub_request(format, horizon, target, reference_date, tasks, samples, location):
-        job, table = hub_table(data, model, transform, request, options)
-        return job.returned(table)
-    job, made = make_outlook(data, model, horizon, transform, options)
-    return job.returned(forecast_table(job, made))
+    if options.get("format") == "hubverse":
+        return submit(data, model, options)
+    if options.keys() & HubOptions.__annotations__.keys() - {"format"}:
+        raise EpivaneError(
+            "`--target`, `--reference-date`, `--tasks`, `--samples` and `--location` need `--format hubverse`."
+        )
+    return ForecastResult(Job(data, options), model)
 
 
-def make_outlook(
-    data: Source, model: str, horizon: int | None, transform: str | None, options: Mapping[str, Any]
-) -> tuple[Job, PanelForecast]:
-    spec = build_model(model, transform, options)
-    job = Job.open(data, options)
-    with running(options) as run:
-        made = outlook(spec, job.panel, job.horizon(horizon), job.exclusions, run)
-    job.report_failures(made.failures)
-    return job, made
+@command
+def plot(data: Source, model: ModelChoice = "auto", **options: Unpack[PlotOptions]) -> "VConcatChart":
+    """Forecast every series, and draw the fan charts.
 
+    Returns
+    -------
+    altair.VConcatChart
+        A panel for each series.
 
-def forecast_table(job: Job, made: PanelForecast) -> pl.DataFrame:
-    return with_rates(job.labelled(made.rows()), job.cases, ["mean", *COLUMNS])
+    Examples
+    --------
+    >>> chart = epivane.plot("example:rotaBB", by="age", series="70+")
+    """
+    series, path = options.pop("series", None), options.pop("path", None)
+    return ForecastResult(Job(data, options), model).plot(None, series, path)

@@ -1,70 +1,79 @@
 """Submissions to a forecast hub."""
 
 import datetime
-import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from epivane.api.job import Job, build_model
-from epivane.api.options import Source, running
-from epivane.core.errors import EpivaneError, suggest
+from epivane.api.command import command
+from epivane.api.job import Job
+from epivane.api.results import Result
+from epivane.core.errors import EpivaneError
+from epivane.core.notes import Note
 from epivane.hubs.config import read_hub
 from epivane.hubs.files import FILE_NAME, name_faults, read_submission
-from epivane.hubs.plan import Request, plan
+from epivane.hubs.plan import Request, plan_submission
 from epivane.hubs.rules import faults, type_faults
-from epivane.hubs.submission import check_scale, submission
-from epivane.pipeline.forecasting import check_horizon, outlook
-
-Place = str | os.PathLike[str]
-
-
-def hub_request(
-    format: str,
-    horizon: int | None,
-    target: str | None,
-    reference_date: str | datetime.date | None,
-    tasks: Place | None,
-    samples: int | None,
-    location: str | None,
-) -> Request | None:
-    """What `forecast`'s options ask of a hub submission; None for an ordinary table."""
-    if format not in ("table", "hubverse"):
-        raise EpivaneError(f"There is no format {format!r}. {suggest(format, ['table', 'hubverse'])}")
-    if format == "table":
-        if any(option is not None for option in (target, reference_date, tasks, samples, location)):
-            raise EpivaneError(
-                "`--target`, `--reference-date`, `--tasks`, `--samples` and `--location` need `--format hubverse`."
-            )
-        return None
-    if not target or reference_date is None:
-        raise EpivaneError('`--format hubverse` needs `--target`, such as "wk inc flu hosp", and `--reference-date`.')
-    try:
-        day = datetime.datetime.fromisoformat(str(reference_date)).date()
-    except ValueError:
-        raise EpivaneError(f"`--reference-date {reference_date!r}` is not a date like 2024-01-06.") from None
-    return Request(target, day, None if tasks is None else read_hub(tasks), samples, location, horizon)
+from epivane.hubs.submission import check_scale, make_submission
+from epivane.options.commands import ForecastOptions
+from epivane.options.declaring import FilePath
+from epivane.options.shared import ModelChoice, Source
+from epivane.pipeline.forecasting import check_horizon
 
 
-def hub_table(
-    data: Source, model: str, transform: str | None, request: Request, options: Mapping[str, Any]
-) -> tuple[Job, pl.DataFrame]:
-    spec = build_model(model, transform, options)
-    job = Job.open(data, options)
+class Submission(Result):
+    by = ("location",)
+
+    def _tables_for(self, suffix: str) -> Mapping[str, pl.DataFrame]:
+        table = self._frames["submission"]
+        whole = suffix == ".csv" and (table["value"] % 1 == 0).all()  # 12, not 12.0; Parquet must keep the hub's type
+        return {"submission": table.cast({"value": pl.Int64}) if whole else table}
+
+
+def submit(data: Source, model: ModelChoice, options: ForecastOptions) -> Submission:
+    if "plot" in options:
+        raise EpivaneError("`--plot` does not go with a hub submission. Draw it without `--format hubverse`.")
+    request, job = _request(options), Job(data, options, formats=(".csv", ".parquet"))
+    chosen = job.model(model)
     if request.horizon is not None:
         check_horizon(request.horizon, job.panel)
-    planned = plan(request, job.panel, counted=all(series.holds_counts for series in job.panel))
-    check_scale(planned, job.panel)
-    with running(job.options) as run:
-        made = outlook(spec, job.panel, planned.steps, job.exclusions, run)
-        job.report_failures(made.failures)
-        return job, submission(planned, made.rows(), job.panel, run)
+    plan = plan_submission(request, job.panel, job.notify)
+    check_scale(plan, job.panel)
+    table = make_submission(plan, job.sampler(job.forecast(job.fit(chosen, plan.steps), plan.steps)), job.notify)
+    if request.hub and (path := options.get("output")):
+        day = str(request.reference_date)
+        for fault in name_faults(Path(path), day if day in plan.round.names else plan.round.names[0]):
+            job.notify(Note(f"Before you submit: {fault}."))
+    return Submission(job, {"submission": table})
 
 
-def validate(file: Place, tasks: Place) -> list[str]:
-    """The rules of the hub's `tasks.json` that a submission breaks, each with an example; empty if it passes."""
+def _request(options: ForecastOptions) -> Request:
+    target, date, tasks = options.get("target"), options.get("reference_date"), options.get("tasks")
+    if not target or date is None:
+        raise EpivaneError('`--format hubverse` needs `--target`, such as "wk inc flu hosp", and `--reference-date`.')
+    try:
+        day = datetime.datetime.fromisoformat(str(date)).date()
+    except ValueError:
+        raise EpivaneError(f"`--reference-date {date!r}` is not a date like 2024-01-06.") from None
+    hub = None if tasks is None else read_hub(tasks)
+    return Request(target, day, hub, options.get("samples"), options.get("location"), options.get("horizon"))
+
+
+@command
+def validate(file: FilePath, tasks: FilePath) -> list[str]:
+    """Check a submission against a forecast hub's rules.
+
+    Returns
+    -------
+    list of str
+        The rules that the file breaks, each with an example. It is empty if the file passes.
+
+    Examples
+    --------
+    >>> epivane.validate("2024-01-06-team-model.csv", "hub-config/tasks.json")  # doctest: +SKIP
+    []
+    """
     hub, path = read_hub(tasks), Path(file)
     table = read_submission(path)
     in_table = [str(table[one.column][0]) for one in hub.rounds if one.column in table.columns and len(table)]

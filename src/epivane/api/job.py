@@ -1,55 +1,152 @@
-"""What every command starts from: the cases as read, their panel, and what to keep from models."""
+"""What every command works with: its options, the cases as read, and the way to its user."""
 
+import inspect
+import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, cast
 
 import polars as pl
 
-from epivane.api.options import Frame, Source, read_options, several
 from epivane.core.calendar import Calendar
 from epivane.core.cases import Cases, to_panel
 from epivane.core.countries import country_code
-from epivane.core.errors import EpivaneError, SeriesFailedWarning, list_briefly, require_between, warn
+from epivane.core.errors import (
+    EpivaneError,
+    EpivaneWarning,
+    SeriesFailedWarning,
+    in_python_words,
+    list_briefly,
+    require_between,
+)
 from epivane.core.model import Model
+from epivane.core.notes import Note
 from epivane.core.panel import Panel
-from epivane.pipeline.forecasting import Exclusions
+from epivane.core.process import one_blas_thread
+from epivane.core.run import Run
+from epivane.options.declaring import as_tuple
+from epivane.options.reading import ReaderOptions
+from epivane.pipeline.forecasting import Exclusions, FittedModel, PanelForecast, TrainingSet
+from epivane.pipeline.paths import Sampler
 from epivane.reading.read import period_of, read_cases
 from epivane.registry.choose import choose_models
-from epivane.writing.frames import labelled, like
+from epivane.writing.files import FIGURE_SUFFIXES, TABLE_SUFFIXES, check_destination
+from epivane.writing.frames import as_input_type, label_rows
+
+Frame = Any  # pandas if the source was, and otherwise polars
 
 
-@dataclass(frozen=True, eq=False)
 class Job:
-    source: Source
-    options: Mapping[str, Any]
-    cases: Cases
-    panel: Panel
-    exclusions: Exclusions
+    """Output paths are refused at once. The source is read on first use, so that a mistyped model is refused first."""
 
-    @classmethod
-    def open(cls, source: Source, options: Mapping[str, Any], as_of: str | None = None) -> "Job":
-        """Read the source, and pass on the reader's warnings."""
-        country = None if options.get("country") is None else country_code(options["country"])
-        cases = read_cases(source, read_options(options, as_of))
-        cases = replace(cases, calendar=replace(cases.calendar, country=country))
-        exclusions = _exclusions(options, cases.calendar)
-        for message in cases.warnings:
-            warn(message)
-        return cls(source, options, cases, to_panel(cases), exclusions)
+    def __init__(
+        self,
+        source: object,
+        options: Mapping[str, Any],
+        *other_inputs: object,
+        formats: Collection[str] = TABLE_SUFFIXES,
+    ) -> None:
+        self.source, self.options, self.inputs = source, options, (source, *other_inputs)
+        self.notes: list[Note] = []
+        for name, suffixes in (("output", formats), ("plot", FIGURE_SUFFIXES)):
+            if name in options:
+                check_destination(options[name], suffixes, *self.inputs)
+        if "plot" not in options and options.keys() & {"figure", "series"}:
+            raise EpivaneError("`--figure` and `--series` choose what `--plot` draws. Add `--plot FILE.png`.")
 
-    def horizon(self, asked: int | None) -> int:
-        return self.panel.calendar.frequency.default_horizon if asked is None else asked
+    @cached_property
+    def cases(self) -> Cases:
+        country = country_code(self.options["country"]) if "country" in self.options else None
+        cases = read_cases(self.source, cast(ReaderOptions, self.options))
+        for text in cases.warnings:
+            self.notify(Note(text))
+        return replace(cases, calendar=replace(cases.calendar, country=country))
 
-    def labelled(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return labelled(rows, self.panel)
+    @cached_property
+    def panel(self) -> Panel:
+        return to_panel(self.cases)
 
-    def returned(self, table: pl.DataFrame) -> Frame:
-        """The table as the kind of frame that the user gave."""
-        return like(self.source, table)
+    @cached_property
+    def exclusions(self) -> Exclusions:
+        calendar, incomplete = self.cases.calendar, self.options.get("incomplete", 0)
+        require_between("`--incomplete`", incomplete, 0, calendar.season)
+        return Exclusions(
+            tuple(_parse_span(text, calendar) for text in as_tuple(self.options.get("ignore"))), incomplete
+        )
 
-    def causes(self, by_position: Iterable[tuple[int, str]], most: int = 5) -> str:
+    @cached_property
+    def training(self) -> TrainingSet:
+        return TrainingSet.of(self.panel, self.exclusions)
+
+    @property
+    def horizon(self) -> int:
+        return self.options.get("horizon", self.cases.calendar.frequency.default_horizon)
+
+    def models(self, given: object) -> dict[str, Model]:
+        """By their names in tables."""
+        transform = self.options.get("transform")
+        models = choose_models(given, transform)
+        names, able = " or ".join(models), [model.capabilities for model in models.values()]
+        if transform not in (None, "auto") and not any(one.transform for one in able):
+            self.notify(Note(f"`--transform` has no effect on {names}, which chooses its own scale."))
+        if self.options.get("covariate") and not any(one.covariates for one in able):
+            raise EpivaneError(f"`--covariate` is not used by {names}. Choose `--model sarima` or `--model narx`.")
+        return models
+
+    def model(self, given: object) -> Model:
+        model, *others = self.models(given).values()
+        if others:
+            raise EpivaneError("Give one model. To combine several, write `--model ensemble(sarima,ets)`.")
+        return model
+
+    @contextmanager
+    def running(self) -> Iterator[Run]:
+        with ExitStack() as stack:
+            client = None
+            if "scheduler" in self.options:
+                from epivane.core.cluster import connect
+
+                client = stack.enter_context(connect(self.options["scheduler"]))
+            stack.enter_context(one_blas_thread())
+            given = {name: self.options[name] for name in ("seed", "jobs", "progress") if name in self.options}
+            yield Run(client=client, **given)
+
+    def fit(self, model: Model, horizon: int) -> FittedModel:
+        training = self.training
+        with self.running() as run:
+            return training.fit(model, horizon, run)
+
+    def forecast(self, model: FittedModel, horizon: int, excused: Collection[int] = ()) -> PanelForecast:
+        """Series that fail are reported, but for those at the `excused` positions."""
+        with self.running() as run:
+            made = model.forecast(horizon, run)
+        for text in made.forecast.notes:
+            self.notify(Note(text))
+        self.report_failures({position: cause for position, cause in made.failures.items() if position not in excused})
+        return made
+
+    def sampler(self, forecast: PanelForecast) -> Sampler:
+        return Sampler(forecast, self.options.get("seed", 0))
+
+    def label_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return label_rows(rows, self.panel)
+
+    def as_input_type(self, table: pl.DataFrame) -> Frame:
+        return as_input_type(self.inputs, table)
+
+    def notify(self, note: Note) -> None:
+        """The one place where a note becomes a warning, unless the caller takes the notes."""
+        self.notes.append(note)
+        if "on_note" in self.options:
+            self.options["on_note"](note)
+        elif note.kind != "remark":
+            category = SeriesFailedWarning if note.kind == "failure" else EpivaneWarning
+            warnings.warn(str(note), category, stacklevel=_depth_of_caller())
+
+    def list_causes(self, by_position: Iterable[tuple[int, str]], most: int = 5) -> str:
         """A line for each cause, after the names of its series; `most` limits both the lines and the names."""
         names = defaultdict(list)
         for position, cause in by_position:
@@ -59,44 +156,30 @@ class Job:
     def report_failures(
         self, failures: Mapping[int, str], doing: str = "forecast", others_succeeded: bool = False
     ) -> None:
-        """Name each failed series with its cause: a warning if others succeeded, and an error if none did."""
+        """Name each failed series with its cause: a note if others succeeded, and an error if none did."""
         if not failures:
             return
-        lines = self.causes(sorted(failures.items()), len(failures))
+        lines = self.list_causes(sorted(failures.items()), len(failures))
         if others_succeeded or len(failures) < len(self.panel):
-            warn(f"Could not {doing} {len(failures):,} of {len(self.panel):,} series:{lines}", SeriesFailedWarning)
+            causes = {self.panel.series[position].key: in_python_words(cause) for position, cause in failures.items()}
+            text = f"Could not {doing} {len(failures):,} of {len(self.panel):,} series:{lines}"
+            self.notify(Note(text, "failure", causes))
         elif len(self.panel) == 1:
             raise EpivaneError(f"Could not {doing} {lines.strip()}")
         else:
             raise EpivaneError(f"Could not {doing} any series:{lines}")
 
 
-def build_models(specs: object, transform: str | None, options: Mapping[str, Any]) -> dict[str, Model]:
-    """Models by their tidied specs. Done before reading, so that a mistyped one is refused at once."""
-    models = choose_models(specs, transform)
-    names = " or ".join(models)
-    if transform not in (None, "auto") and not any(model.capabilities.transform for model in models.values()):
-        warn(f"`--transform` has no effect on {names}, which chooses its own scale.")
-    if options.get("covariate") and not any(model.capabilities.covariates for model in models.values()):
-        raise EpivaneError(f"`--covariate` is not used by {names}. Choose `--model sarima` or `--model narx`.")
-    return models
+def _depth_of_caller() -> int:
+    """So that a warning names the user's line, and not epivane's."""
+    frame, depth = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("epivane", "functools"):
+        frame, depth = frame.f_back, depth + 1
+    return depth
 
 
-def build_model(spec: object, transform: str | None, options: Mapping[str, Any]) -> Model:
-    model, *others = build_models(spec, transform, options).values()
-    if others:
-        raise EpivaneError('Give one model. To combine several, write "ensemble(sarima,ets)".')
-    return model
-
-
-def _exclusions(options: Mapping[str, Any], calendar: Calendar) -> Exclusions:
-    incomplete = options.get("incomplete") or 0
-    require_between("`--incomplete`", incomplete, 0, calendar.season)
-    return Exclusions(tuple(_span(text, calendar) for text in several(options.get("ignore"))), incomplete)
-
-
-def _span(text: str, calendar: Calendar) -> tuple[int, int]:
-    start, dots, end = str(text).partition("..")
+def _parse_span(text: str, calendar: Calendar) -> tuple[int, int]:
+    start, dots, end = text.partition("..")
     remedy = "Write FROM..TO, as in 2020-02..2022-12, 2020..2022 or 2020-W10..2021-W20."
     try:
         first, _ = period_of(start, calendar, "`--ignore`")

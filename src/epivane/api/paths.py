@@ -3,47 +3,47 @@ from typing import Unpack
 import numpy as np
 import polars as pl
 
-from epivane.api.forecast import make_outlook
-from epivane.api.options import Frame, Options, Source, running
+from epivane.api.command import table_command
+from epivane.api.job import Job
+from epivane.api.results import Result
 from epivane.core.errors import EpivaneError, require_between
+from epivane.options.commands import PathsOptions
+from epivane.options.shared import ModelChoice, Source
 from epivane.pipeline.forecasting import MAX_ROWS
-from epivane.pipeline.paths import sample_paths
 from epivane.writing.frames import with_rates
 
-MAX_PATHS = 100_000
+USUAL_PATHS, MAX_PATHS = 1000, 100_000
 
 
-def paths(
-    data: Source,
-    model: str = "auto",
-    *,
-    horizon: int | None = None,
-    count: int = 1000,
-    transform: str | None = None,
-    **options: Unpack[Options],
-) -> Frame:
-    """`count` equally likely futures of each series: a row for each series, `path` and horizon, with its `value`.
+@table_command
+def paths(data: Source, model: ModelChoice = "auto", **options: Unpack[PathsOptions]) -> Result:
+    """Draw equally likely futures of each series.
 
-    Sum a path, or take its highest value, to get the range of a total or a peak; quantiles cannot be summed.
-    A path is joint over horizons only: do not add up the paths of different series.
+    Sum a path, or take its highest value, to get the range of a total or a peak. Quantiles cannot be summed.
+    Different series are drawn independently, so a sum over related series has too narrow a range.
+
+    Returns
+    -------
+    DataFrame
+        A row for each series, `path` and `horizon`, with its `date` and `value`.
+
+    Examples
+    --------
+    >>> epivane.paths("example:campyDE", value="cases", horizon=4, count=100).shape
+    (400, 4)
     """
-    require_between("count", count, 1, MAX_PATHS)
-    job, made = make_outlook(data, model, horizon, transform, options)
+    job = Job(data, options)
+    chosen, count = job.model(model), job.options.get("count", USUAL_PATHS)
+    require_between("`--count`", count, 1, MAX_PATHS)
+    made = job.forecast(job.fit(chosen, job.horizon), job.horizon)
     if count * made.horizon * len(job.panel) > MAX_ROWS:
-        raise EpivaneError(f"These paths would be past the limit of {MAX_ROWS:,} rows. Lower count or split the file.")
-    with running(options) as run:
-        drawn = {
-            position: sample_paths(series, ahead.quantiles, count, run.rng())
-            for position, series in enumerate(job.panel)
-            if (ahead := made.ahead(position))
-        }
-    index, path, step = np.indices((len(drawn), count, made.horizon)).reshape(3, -1)
-    positions = np.array(list(drawn))[index]
-    columns = {
-        "position": positions,
-        "path": path + 1,
-        "period": job.panel.lasts[positions] + step + 1,
-        "horizon": step + 1,
-        "value": np.ravel(list(drawn.values())),
-    }
-    return job.returned(with_rates(job.labelled(pl.DataFrame(columns)), job.cases, ["value"]))
+        raise EpivaneError(f"These paths would pass the limit of {MAX_ROWS:,} rows. Lower `--count` or split the file.")
+    with job.running():
+        values = np.ravel([job.sampler(made).draw(position, count) for position in made.positions])
+    index, path, step = np.indices((len(made.positions), count, made.horizon)).reshape(3, -1)
+    positions = np.array(made.positions)[index]
+    periods = job.panel.lasts[positions] + step + 1
+    rows = pl.DataFrame(
+        {"position": positions, "path": path + 1, "period": periods, "horizon": step + 1, "value": values}
+    )
+    return Result(job, {"paths": with_rates(job.label_rows(rows), job.cases, ["value"])})

@@ -1,30 +1,66 @@
 from dataclasses import replace
 from datetime import date
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from epivane.api.options import Frame, Reading, Source, read_options
+from epivane.api.command import table_command
+from epivane.api.job import Job
+from epivane.api.results import Result
 from epivane.core.cases import Cases
-from epivane.core.errors import require_between, warn
+from epivane.core.errors import require_between
+from epivane.core.notes import Note
 from epivane.core.panel import PER
-from epivane.reading.read import read_cases
-from epivane.writing.frames import like, own_name
+from epivane.options.commands import ReadOptions
+from epivane.options.shared import Source
+from epivane.writing.frames import own_name, records_by_series
 
 
-def read(data: Source, *, incomplete: int | None = None, **options: Unpack[Reading]) -> Frame:
-    """The cases as a sorted frame of the keys, `date` and `value`. Warnings say what was assumed or left out."""
-    return like(data, tidy_table(understand(data, options, incomplete)))
+class ReadResult(Result):
+    """The table `cases`, and an `account` of how the source was understood."""
+
+    def __init__(self, job: Job, cases: Cases) -> None:
+        rate = (pl.col("value") * PER / pl.col("population")).alias(own_name("rate_value", cases.by))
+        super().__init__(job, {"cases": cases.frame.with_columns([rate] * ("population" in cases.frame.columns))})
+        self._cases = cases
+
+    @property
+    def account(self) -> list[Note]:
+        """How the source was understood, in sentences."""
+        return [
+            Note(text, "remark")
+            for text in (*_describe_extent(self._cases), *self._cases.facts, *self._cases.hierarchy.facts)
+        ]
+
+    def _records(self) -> list[dict[str, Any]]:
+        summaries, frequency = _summarise_series(self._cases).iter_rows(named=True), self._cases.calendar.frequency.name
+        values = records_by_series({"values": self._frames["cases"]}, self.by)
+        return [{"frequency": frequency, **summary, **own} for summary, own in zip(summaries, values, strict=True)]
+
+    def _show(self) -> None:
+        from epivane.terminal.tables import show_table
+
+        print()
+        show_table(_summarise_series(self._cases))
 
 
-def understand(data: Source, options: Reading, incomplete: int | None) -> Cases:
-    cases = read_cases(data, read_options(options))
-    if incomplete:
-        cases = _without_incomplete(cases, incomplete)
-    for message in cases.warnings:
-        warn(message)
-    return cases
+@table_command
+def read(data: Source, **options: Unpack[ReadOptions]) -> Result:
+    """Read a table of cases as it was exported. Notes say what was assumed or left out.
+
+    Returns
+    -------
+    DataFrame
+        The keys, `date` and `value`, sorted. Periods that are `incomplete` are left out.
+
+    Examples
+    --------
+    >>> epivane.read("example:rotaBB", by="age").columns
+    ['age', 'date', 'value']
+    """
+    job, incomplete = Job(data, options), options.get("incomplete")
+    return ReadResult(job, _without_incomplete(job.cases, incomplete) if incomplete else job.cases)
 
 
 def _without_incomplete(cases: Cases, count: int) -> Cases:
@@ -37,15 +73,7 @@ def _without_incomplete(cases: Cases, count: int) -> Cases:
     return replace(cases, frame=complete, facts=(*cases.facts, fact))
 
 
-def tidy_table(cases: Cases) -> pl.DataFrame:
-    if "population" not in cases.frame.columns:
-        return cases.frame
-    return cases.frame.with_columns(
-        (pl.col("value") * PER / pl.col("population")).alias(own_name("rate_value", cases.by))
-    )
-
-
-def series_table(cases: Cases) -> pl.DataFrame:
+def _summarise_series(cases: Cases) -> pl.DataFrame:
     """A row for each series: its span, how many of those periods have a value or are gaps, and its total."""
     dates = pl.col("date").filter(pl.col("value").is_not_null())
     columns = {"first": dates.min(), "last": dates.max(), "periods": pl.col("value").count(), "total": pl.sum("value")}
@@ -60,18 +88,15 @@ def series_table(cases: Cases) -> pl.DataFrame:
     return table.insert_column(table.width - 1, pl.Series(own["gaps"], (last - first + (periods > 0)) - periods))
 
 
-def account(cases: Cases) -> list[str]:
-    """How the source was understood, in sentences."""
+def _describe_extent(cases: Cases) -> list[str]:
     known = cases.frame.filter(pl.col("value").is_not_null())["date"].to_numpy()
     first, last = cases.calendar.periods([known.min(), known.max()]).tolist()
     calendar, periods = cases.calendar, last - first + 1
     count = cases.frame.n_unique(cases.by) if cases.by else 1
     named = f", named by {' and '.join(map(repr, cases.by))}" if cases.by else ""
     span = f"from {calendar.label(first)} to {calendar.label(last)}"
-    weekday = "" if calendar.monthly else f", dated by {known.min().item():%A}"
+    weekday = f", dated by {known.min().item():%A}" if calendar.dated_by_weekday else ""
     return [
         f"{count:,} {calendar.frequency} series of {cases.value_name!r}{named}.",
         f"{periods:,} {calendar.unit}{'s' * (periods > 1)} {span}{weekday}.",
-        *cases.facts,
-        *cases.hierarchy.facts,
     ]

@@ -1,39 +1,150 @@
-"""The base of results that hold several tables."""
+"""What commands give: tables and notes, with the ways to write, show and draw them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import polars as pl
 
-from epivane.api.job import Job
-from epivane.api.options import Frame
-from epivane.core.errors import suggest
+from epivane.api.job import Frame, Job
+from epivane.core.errors import EpivaneError, suggest
+from epivane.core.notes import Note
+from epivane.options.declaring import FilePath, Names, as_tuple
+from epivane.writing import files
+from epivane.writing.frames import records_by_series
+
+if TYPE_CHECKING:
+    from altair import VConcatChart
+
+    from epivane.figures.gallery import Gallery
 
 
 class Result:
-    """Named tables. Each is an attribute, and an entry of `tables`; the first is the main one."""
+    """A command's named tables, and its notes. Each table is an attribute, and an entry of `tables`."""
 
     def __init__(self, job: Job, frames: Mapping[str, pl.DataFrame]) -> None:
-        self._job = job
-        self._frames = frames
+        self._job, self._frames = job, frames
+        self._only: str | None = job.options.get("table")
+        if self._only is not None and self._only not in frames:
+            raise EpivaneError(f"There is no table {self._only!r}. {suggest(self._only, frames)}")
 
     @property
     def by(self) -> tuple[str, ...]:
         """The columns that name a series."""
-        return self._job.panel.by
+        return self._job.cases.by
 
     @property
     def tables(self) -> dict[str, Frame]:
-        return {name: self._job.returned(frame) for name, frame in self._frames.items()}
+        """Every table, by name."""
+        return {name: self._job.as_input_type(frame) for name, frame in self._frames.items()}
+
+    @property
+    def table(self) -> Frame:
+        """The main table: the first, unless `table=` named another."""
+        return self._job.as_input_type(next(iter(self._chosen.values())))
+
+    @property
+    def notes(self) -> list[Note]:
+        """What was assumed or left out, and which series failed."""
+        return list(self._job.notes)
+
+    @property
+    def path(self) -> Path | None:
+        """The file that `output=` had written, if any."""
+        return self._job.options.get("output")
+
+    def write(self, path: FilePath) -> None:
+        """Write a .xlsx file with every table, or a .csv or .parquet file with the main one."""
+        path = Path(path).expanduser()
+        files.check_destination(path, files.TABLE_SUFFIXES, *self._job.inputs)
+        files.write_tables(self._tables_for(path.suffix.lower()), path)
+
+    def write_csv(self, stream: BinaryIO) -> None:
+        """Write the main table to an open file."""
+        files.write_csv(next(iter(self._tables_for(".csv").values())), stream)
+
+    def records(self) -> list[dict[str, Any]]:
+        """A dict for each series, with its keys and its rows of each table. The command line's `--json` gives these."""
+        return self._records() if self._only is None else records_by_series(self._chosen, self.by)
+
+    def show(self) -> None:
+        """Print a short form of the result, as the command line does in a terminal."""
+        self._show() if self._only is None else Result._show(self)
+
+    @property
+    def _chosen(self) -> Mapping[str, pl.DataFrame]:
+        return self._frames if self._only is None else {self._only: self._frames[self._only]}
+
+    def _tables_for(self, suffix: str) -> Mapping[str, pl.DataFrame]:
+        return self._chosen
+
+    def _records(self) -> list[dict[str, Any]]:
+        return records_by_series(self._frames, self.by)
+
+    def _show(self) -> None:
+        from epivane.terminal.tables import show_table
+
+        show_table(next(iter(self._chosen.values())))
+
+    def _remark(self, text: str) -> None:
+        self._job.notify(Note(text, "remark"))
+
+    def _offer(self, tables: Iterable[str], workbook: str) -> None:
+        self._remark(f"More with `--table NAME`, or all with `--output {workbook}`: {', '.join(tables)}.")
 
     def __getattr__(self, name: str) -> Frame:
         if name.startswith("_"):
             raise AttributeError(name)
         if name not in self._frames:
             raise AttributeError(f"There is no table {name!r}. {suggest(name, self._frames)}")
-        return self._job.returned(self._frames[name])
+        return self._job.as_input_type(self._frames[name])
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._frames]
 
     def __repr__(self) -> str:
         return f"{type(self).__name__} with the tables {', '.join(self._frames)}\n{next(iter(self._frames.values()))}"
+
+
+class ResultWithFigures(Result):
+    def plot(self, figure: Names = None, series: Names = None, path: FilePath | None = None) -> "VConcatChart":
+        """An Altair chart of the named figures and series, also saved if `path` names a .png, .svg or .pdf file.
+
+        By default one series gets a page of the main figures, and several get one each. `figure="all"` draws all.
+        """
+        from epivane.figures.sheet import save
+
+        if path is not None:
+            path = Path(path).expanduser()
+            files.check_destination(path, files.FIGURE_SUFFIXES, *self._job.inputs)
+        chart = self._gallery.draw(as_tuple(figure), as_tuple(series), self._job.notify)
+        if path is not None:
+            with files.replacing(path) as scratch:
+                save(chart, scratch)
+        return chart
+
+    @property
+    def figures(self) -> list[str]:
+        """The names that `plot` takes."""
+        return self._gallery.names
+
+    @cached_property
+    def _gallery(self) -> "Gallery":
+        return self._make_gallery()
+
+    def _make_gallery(self) -> "Gallery":
+        raise NotImplementedError
+
+
+def write_outputs(result: Result) -> None:
+    """The files that `output=` and `plot=` ask for. Either can be refused, and then neither is written."""
+    options, path = result._job.options, result.path
+    if path is not None:
+        files.require_room(result._chosen, path)
+    if isinstance(result, ResultWithFigures) and "plot" in options:
+        result.plot(options.get("figure"), options.get("series"), options["plot"])
+        if "figure" not in options and len(names := result.figures) > 1:
+            result._remark(f"Drew the main figures. Choose with `--figure NAME`: {', '.join(names)} or all.")
+    if path is not None:
+        result.write(path)

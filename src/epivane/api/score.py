@@ -1,36 +1,50 @@
-from typing import Literal, Unpack
+from typing import Unpack
 
 import polars as pl
 
-from epivane.api.backtest import score_table
+from epivane.api.backtest import remark_on_zeros, score_table
+from epivane.api.command import table_command
 from epivane.api.job import Job
-from epivane.api.options import Frame, Options, Source, running
-from epivane.core.errors import EpivaneError, suggest, warn
-from epivane.evaluation.rolling import BASELINE, Window, scored, trial
+from epivane.api.results import Result
+from epivane.core.errors import EpivaneError
+from epivane.core.notes import Note
+from epivane.evaluation.rolling import BASELINE, Window, run_backtest, score_rows
 from epivane.evaluation.summary import summarise, with_baseline
 from epivane.hubs.files import is_hub_table, read_forecast_files
 from epivane.hubs.scoring import hub_forecasts, varying_keys
-from epivane.pipeline.forecasting import TrainingSet, check_horizon
+from epivane.options.commands import ScoreOptions
+from epivane.options.shared import Source
+from epivane.pipeline.forecasting import check_horizon
 from epivane.reading.forecasts import parse_forecasts
 from epivane.registry.build import build
-from epivane.writing.frames import like
-
-Per = Literal["series", "horizon", "model", "forecast"]
 
 _GROUPS = {"series": ["position", "model"], "horizon": ["model", "horizon"], "model": ["model"], "forecast": []}
 
 
-def score(
-    forecasts: Source, data: Source, *, per: Per = "series", target: str | None = None, **options: Unpack[Options]
-) -> Frame:
+class Scores(Result):
+    def _show(self) -> None:
+        from epivane.terminal.views import show_scores
+
+        show_scores(self._frames["scores"], self.by)
+
+
+@table_command
+def score(forecasts: Source, data: Source, **options: Unpack[ScoreOptions]) -> Result:
     """Score earlier forecasts on the cases that have come in since, beside the seasonal naive from the same origins.
 
-    `forecasts` may be hubverse output, or a folder of it; `target` picks one of several targets there.
+    Returns
+    -------
+    DataFrame
+        The weighted interval score, the coverage and the errors, with a row for each value of `per`.
+
+    Examples
+    --------
+    >>> earlier = epivane.forecast("example:rotaBB", by="age", until="2012")
+    >>> epivane.score(earlier, "example:rotaBB", per="model")["model"].to_list()
+    ['auto']
     """
-    if per not in _GROUPS:
-        raise EpivaneError(f"per cannot be {per!r}. {suggest(per, _GROUPS)}")
-    job, rows = _open(forecasts, data, target, options)
-    scores = scored(rows, TrainingSet.of(job.panel, job.exclusions))
+    job, rows = _open(forecasts, data, options)
+    scores = score_rows(rows, job.training)
     if scores.is_empty():
         first, last = map(job.panel.calendar.label, rows["period"].sort()[[0, -1]])
         raise EpivaneError(
@@ -38,23 +52,26 @@ def score(
             "and the cases have no value for any of them. Give a newer file of cases."
         )
     if left := rows.height - scores.height:
-        warn(f"{left:,} of {rows.height:,} forecasts have no outcome in the cases, and are left out.")
+        job.notify(Note(f"{left:,} of {rows.height:,} forecasts have no outcome in the cases, and are left out."))
     scores = _beside_baseline(scores, job)
-    result = job.labelled(summarise(_as_asked(scores), _GROUPS[per])) if _GROUPS[per] else score_table(job, scores)
-    return like(forecasts, result) if hasattr(forecasts, "columns") else job.returned(result)
+    if not (groups := _GROUPS[options.get("per") or "series"]):
+        return Scores(job, {"scores": score_table(job, scores)})
+    summary = summarise(_as_asked(scores), groups)
+    remark_on_zeros(job, summary)
+    return Scores(job, {"scores": job.label_rows(summary)})
 
 
-def _open(forecasts: Source, data: Source, target: str | None, options: Options) -> tuple[Job, pl.DataFrame]:
+def _open(forecasts: Source, data: Source, options: ScoreOptions) -> tuple[Job, pl.DataFrame]:
     """The cases, read by the forecasts' keys unless others are given, and the forecasts of their series."""
-    table = read_forecast_files(forecasts)
+    table, target = read_forecast_files(forecasts), options.get("target")
     if is_hub_table(table):
-        job = Job.open(data, options | {"by": options.get("by") or varying_keys(table)})
-        return job, hub_forecasts(table, target, job.panel)
+        job = Job(data, options | {"by": options.get("by") or varying_keys(table)}, forecasts)
+        return job, hub_forecasts(table, target, job.panel, job.notify)
     if target is not None:
         raise EpivaneError("`--target` is for hubverse files, and these forecasts are not one. Leave it out.")
     from_csv = not hasattr(forecasts, "columns") and not str(forecasts).lower().endswith((".parquet", ".xlsx"))
     table, keys = parse_forecasts(table, from_csv)
-    job = Job.open(data, options | {"by": options.get("by") or keys})
+    job = Job(data, options | {"by": options.get("by") or keys}, forecasts)
     return job, _matched(table, keys, job)
 
 
@@ -67,12 +84,12 @@ def _matched(table: pl.DataFrame, keys: tuple[str, ...], job: Job) -> pl.DataFra
             "Give the `--by` and `--value` that made the forecasts."
         )
     place = f"position of {keys}"  # longer than any key's name
-    positions = job.labelled(pl.DataFrame({"position": range(len(panel)), place: range(len(panel))}))
+    positions = job.label_rows(pl.DataFrame({"position": range(len(panel)), place: range(len(panel))}))
     rows = table.join(positions, on=keys or None, how="inner" if keys else "cross", maintain_order="left")
     if rows.is_empty():
         raise EpivaneError("No series of the forecasts is in the cases. Check that both files spell the keys alike.")
     if left := table.height - rows.height:
-        warn(f"{left:,} of {table.height:,} forecasts are of series that the cases lack, and are left out.")
+        job.notify(Note(f"{left:,} of {table.height:,} forecasts are of series that the cases lack, and are left out."))
     dates = rows["date"].to_numpy()
     periods = panel.calendar.periods(dates)
     if len(strays := dates[panel.calendar.dates(periods) != dates]):
@@ -100,8 +117,8 @@ def _beside_baseline(scores: pl.DataFrame, job: Job) -> pl.DataFrame:
         Window.cut(job.panel.with_series(job.panel.series[position] for position in positions), origin)
         for origin, positions in members.rows()
     ]
-    with running(job.options) as run:
-        baseline = trial({BASELINE: build(BASELINE)}, job.panel, windows, horizon, job.exclusions, run).scores
-    yardsticks = baseline.select("position", "origin", "naive_error").unique()
-    scores = scores.join(yardsticks, on=["position", "origin"], how="left", maintain_order="left")
+    with job.running() as run:
+        baseline = run_backtest({BASELINE: build(BASELINE)}, job.panel, windows, horizon, job.exclusions, run).scores
+    scales = baseline.select("position", "origin", "mase_scale").unique()
+    scores = scores.join(scales, on=["position", "origin"], how="left", maintain_order="left")
     return with_baseline(scores, baseline)

@@ -1,32 +1,25 @@
-"""The commands, and the one place that turns errors and warnings into messages and an exit status."""
+"""The program: its commands, and the one place that turns errors into messages and an exit status."""
 
 import gc
+import inspect
 import io
 import logging
 import os
 import signal
 import sys
-import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from epivane.cli.alert import alert, thresholds
-from epivane.cli.backtest import backtest
-from epivane.cli.describe import describe
-from epivane.cli.fit import fit
-from epivane.cli.forecast import forecast
-from epivane.cli.hub import validate
-from epivane.cli.messages import note
-from epivane.cli.models import models
-from epivane.cli.read import read
-from epivane.cli.report import report
-from epivane.cli.score import score
-from epivane.core.errors import EpivaneError, EpivaneWarning, SeriesFailedWarning, warn
+from epivane import EpivaneError, Note
+from epivane.cli.arguments import declare
+from epivane.cli.commands import run_command, say
+from epivane.options import COMMANDS
 
-OUTSIDE_FAILURE, REFUSED, SOME_FAILED, INTERRUPTED = 1, 2, 3, 130
+OUTSIDE_FAILURE, REFUSED, INTERRUPTED = 1, 2, 130
 
 
 class _Command(TyperCommand):
@@ -35,7 +28,7 @@ class _Command(TyperCommand):
         given = [word.partition("=")[0] for word in args]
         for option in self.params:
             if option.name in ("model", "value") and not option.multiple and given.count(f"--{option.name}") > 1:
-                warn(f"{self.name} takes one --{option.name}, so only the last is used.")
+                say(Note(f"{self.name} takes one `--{option.name}`, so only the last is used."))
         return super().parse_args(ctx, args)
 
 
@@ -46,20 +39,21 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Try: epivane forecast example:rotaBB --by age",
 )
-for command in (
-    read,
-    forecast,
-    fit,
-    backtest,
-    score,
-    describe,
-    report,
-    alert,
-    thresholds,
-    validate,
-    models,
-):
-    app.command(cls=_Command)(command)
+
+
+def _make_callback(name: str) -> Callable[..., None]:
+    def callback(**given: Any) -> None:
+        run_command(name, **given)
+
+    parameters = declare(COMMANDS[name])
+    callback.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    callback.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return callback
+
+
+for _name, _command in COMMANDS.items():
+    if not _command.python_only:
+        app.command(_name, cls=_Command, help=_command.summary)(_make_callback(_name))
 
 
 def _print_version(asked: bool) -> None:
@@ -81,31 +75,20 @@ def _about(
 
 def run(arguments: list[str]) -> int:
     """Run a command, and give its exit status."""
-    failed = False
-
-    def show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
-        nonlocal failed
-        failed |= issubclass(category, SeriesFailedWarning)
-        note(f"Warning: {message}")
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", EpivaneWarning)
-        warnings.showwarning = show_warning
-        try:
-            app(arguments, prog_name="epivane")
-        except SystemExit as done:
-            if done.code == INTERRUPTED:
-                note("Interrupted. Any earlier output file is unchanged.")
-            if done.code:
-                return int(done.code)
-        except EpivaneError as error:
-            note(f"Error: {error.command_line}")
-            return REFUSED
-        except (OSError, MemoryError) as error:
-            cause = error if isinstance(error, OSError) else "out of memory. Split the file, or use fewer --jobs."
-            note(f"Error: {cause}")
-            return OUTSIDE_FAILURE
-    return SOME_FAILED if failed else 0
+    try:
+        app(arguments, prog_name="epivane")
+    except SystemExit as done:
+        if done.code == INTERRUPTED:
+            say(Note("Interrupted. Any earlier output file is unchanged.", "remark"))
+        return int(done.code or 0)
+    except EpivaneError as error:
+        say(Note(f"Error: {error.text}", "remark"))
+        return REFUSED
+    except (OSError, MemoryError) as error:
+        cause = error if isinstance(error, OSError) else "out of memory. Split the file, or use fewer `--jobs`."
+        say(Note(f"Error: {cause}", "remark"))
+        return OUTSIDE_FAILURE
+    return 0
 
 
 def main() -> None:

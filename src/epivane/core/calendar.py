@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from epivane.core.arrays import Days, Floats, Ints
-from epivane.core.frequency import MONTHLY, WEEKLY, Frequency
+from epivane.core.frequency import WEEKLY, Frequency
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _THURSDAY = 3  # the weekday of 1970-01-01
@@ -24,10 +24,6 @@ class Calendar:
             object.__setattr__(self, "weekday", 0)
 
     @property
-    def monthly(self) -> bool:
-        return self.frequency == MONTHLY
-
-    @property
     def unit(self) -> str:
         return self.frequency.unit
 
@@ -38,6 +34,10 @@ class Calendar:
     @property
     def year_length(self) -> float:
         return self.frequency.year_length
+
+    @property
+    def dated_by_weekday(self) -> bool:
+        return self.frequency == WEEKLY
 
     @property
     def days_before_date(self) -> int:

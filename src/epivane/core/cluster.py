@@ -1,6 +1,7 @@
 """Running batches on a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,6 +11,8 @@ from epivane.core.errors import EpivaneError
 
 try:
     from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm.core import CommClosedError
 except ImportError:
     raise EpivaneError('A cluster needs Dask. In the epivane checkout, run: pip install ".[cluster]"') from None
 
@@ -18,7 +21,7 @@ _SECONDS_FOR_A_WORKER = 60
 
 
 @contextmanager
-def connected(scheduler: "str | Client") -> Iterator[Client]:
+def connect(scheduler: "str | Client") -> Iterator[Client]:
     """A client for the scheduler. One that the caller made is left open."""
     if not isinstance(scheduler, str):
         yield scheduler
@@ -33,15 +36,19 @@ def connected(scheduler: "str | Client") -> Iterator[Client]:
 
 def map_on_cluster(client: Client, function: Callable[[Any], Any], batches: Sequence[Any]) -> Iterator[Any]:
     """Results in order. Batches travel inside their tasks, so Dask can run again what a lost worker held."""
-    client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
-    futures = [client.submit(_on_one_thread, function, _Opaque(batch), pure=False) for batch in batches]
+    futures = []
     try:
+        client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
+        futures = [client.submit(_on_one_thread, function, _Opaque(batch), pure=False) for batch in batches]
         for future in futures:
             yield future.result()
     except KilledWorker as error:
         raise OSError(f"Workers died again and again on one task; give them more memory. {error}") from None
+    except (CancelledError, ClosedClientError, CommClosedError):
+        raise OSError("The connection to the Dask scheduler was lost. Start it again, and repeat the run.") from None
     finally:
-        client.cancel(futures)
+        for future in futures:
+            future.release()
 
 
 class _Opaque:

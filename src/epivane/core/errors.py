@@ -6,7 +6,6 @@ It is put into the words of Python or of the command line where it leaves the li
 
 import difflib
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 
 _OPTION = re.compile(r"`--([a-z][a-z-]*)(?: ([^`]+))?`")
@@ -25,7 +24,7 @@ class Message:
     @property
     def command_line(self) -> str:
         """The message as a user of the command line should read it."""
-        return in_command_line_words(self.text)
+        return printable(in_command_line_words(self.text))
 
     @property
     def options(self) -> list[tuple[str, str | None]]:
@@ -64,12 +63,13 @@ def in_command_line_words(text: str) -> str:
     return _OPTION.sub(lambda match: match[0][1:-1], text)
 
 
+def printable(text: str) -> str:
+    """Without control characters, which in a user's file could drive a terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
 def _unquoted(value: str) -> str:
     return value[1:-1] if value[0] == value[-1] in "\"'" else value
-
-
-def warn(message: str, category: type[EpivaneWarning] = EpivaneWarning) -> None:
-    warnings.warn(in_command_line_words(message), category, stacklevel=2)
 
 
 def list_briefly(items: Sequence[object], most: int = 5, separator: str = ", ") -> str:

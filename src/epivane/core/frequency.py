@@ -20,6 +20,7 @@ class Frequency:
     step: Literal["D", "M"]  # numpy's name for what a period is made of: days or months
     length: int  # in steps
     default_horizon: int
+    date_format: str  # in full, in the codes of strftime
 
     def __str__(self) -> str:
         return self.name
@@ -44,9 +45,9 @@ class Frequency:
         return max(round(days / self.days), 1)
 
 
-DAILY = Frequency("daily", "day", "D", 1, default_horizon=14)
-WEEKLY = Frequency("weekly", "week", "D", 7, default_horizon=8)
-MONTHLY = Frequency("monthly", "month", "M", 1, default_horizon=12)
+DAILY = Frequency("daily", "day", "D", 1, default_horizon=14, date_format="%-d %B %Y")
+WEEKLY = Frequency("weekly", "week", "D", 7, default_horizon=8, date_format="%-d %B %Y")
+MONTHLY = Frequency("monthly", "month", "M", 1, default_horizon=12, date_format="%B %Y")
 FREQUENCIES = {one.name: one for one in (DAILY, WEEKLY, MONTHLY)}
 
 

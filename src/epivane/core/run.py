@@ -9,9 +9,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from epivane.core.errors import require_between
+from epivane.core.notes import Progress
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Given a description and a total, gives a function to call with each amount done.
-Progress = Callable[[str, int], AbstractContextManager[Callable[[int], Any]]]
 
 MAX_JOBS = 1024
 _BATCHES_A_WORKER = 16  # enough that no worker waits long for the last one
@@ -80,8 +78,3 @@ class Run:
 
 def _apply(function: Callable[[Item], Result], stopped: list[bool], batch: Sequence[Item]) -> list[Result]:
     return [function(item) for item in batch if not stopped]
-
-
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """BLAS threads would fight the pool's, and their number would change the last digits."""
-    return threadpool_limits(1)

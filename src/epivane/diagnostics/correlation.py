@@ -8,16 +8,13 @@ from scipy.linalg import lapack, toeplitz
 from scipy.special import chdtrc
 
 from epivane.core.arrays import Columns, Floats, Ints
-from epivane.core.calendar import Calendar
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.diagnostics.attempts import require_variation
 from epivane.diagnostics.groups import ratio
 
 MIN_VALUES = 8
+MAX_LAGS = ByFrequency("A correlogram", {MONTHLY: 36, WEEKLY: 104})
 _NORMAL_95 = 1.96
-
-
-def most_lags(calendar: Calendar) -> int:
-    return 36 if calendar.monthly else 104
 
 
 @dataclass(frozen=True, eq=False, slots=True)

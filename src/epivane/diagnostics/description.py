@@ -12,7 +12,7 @@ from epivane.core.errors import EpivaneError, require_between, suggest
 from epivane.core.panel import PER, Series
 from epivane.diagnostics.annual import Years
 from epivane.diagnostics.attempts import ROUNDING, Attempts
-from epivane.diagnostics.correlation import Autocorrelation, most_lags
+from epivane.diagnostics.correlation import MAX_LAGS, Autocorrelation
 from epivane.diagnostics.decomposition import Classical, hodrick_prescott, stl
 from epivane.diagnostics.groups import ratio
 from epivane.diagnostics.lag_tests import arch_lm, dickey_fuller
@@ -66,7 +66,9 @@ def describe_series(
     years = cache(lambda: Years.of(series, population))
     classical = cache(lambda: Classical.of(rates, places()))
     scaled = cache(lambda: _rescaled(rates, settings.transform))
-    correlation = cache(lambda kind: Autocorrelation.of(_differenced(scaled(), kind), most_lags(series.calendar)))
+    correlation = cache(
+        lambda kind: Autocorrelation.of(_differenced(scaled(), kind), MAX_LAGS[series.calendar.frequency])
+    )
     whole: dict[str, Callable[[], Columns]] = {
         "overview": lambda: _overview(series, None if population is None else rates),
         "annual": lambda: years().table(),

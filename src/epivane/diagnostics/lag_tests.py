@@ -7,21 +7,25 @@ import math
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtr
 
 from epivane.core.arrays import Columns, Floats
 from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.diagnostics.attempts import ROUNDING, require_variation
 
 _MIN_ROWS = 12
+_ARCH_LAGS = ByFrequency("The ARCH-LM test", {MONTHLY: (1, *range(3, 37, 3)), WEEKLY: (1, 4, 13, 26, 52)})
+# MacKinnon (1994), for one series with a constant, as statsmodels tabulates it: the normal score of the p-value is one
+# polynomial in the statistic up to a switch, and another above it.
+_SMALL_P, _LARGE_P = (0.038269, 1.4412, 2.1659), (-0.010368, -0.12745, 0.93202, 1.7339)
+_LOWEST_TAU, _SWITCH_TAU, _HIGHEST_TAU = -18.83, -1.61, 2.74
 _UNTESTABLE = "too few consecutive values vary freely"
 
 
 def dickey_fuller(values: Floats) -> Columns:
     """With a constant, and the number of lagged changes that has the lowest AIC."""
-    from statsmodels.tsa.adfvalues import mackinnonp
-
     known = require_variation(values, _MIN_ROWS + 1)
     level = (values - known.mean()) / known.std()
     most = min(math.ceil(12 * (len(known) / 100) ** 0.25), len(known) // 2 - 2)
@@ -34,14 +38,20 @@ def dickey_fuller(values: Floats) -> Columns:
         raise EpivaneError(_UNTESTABLE)
     triangle, n = regression
     statistic = triangle[-2, -1] * np.sign(triangle[-2, -2]) * math.sqrt(n - lags - 2) / abs(triangle[-1, -1])
-    p_value = float(mackinnonp(statistic, regression="c", N=1))
+    p_value = mackinnon_p_value(statistic)
     return {"statistic": [statistic], "p_value": [p_value], "lags": [lags], "n": [n], "stationary": [p_value < 0.05]}
+
+
+def mackinnon_p_value(statistic: float) -> float:
+    if not _LOWEST_TAU <= statistic <= _HIGHEST_TAU:
+        return float(statistic > 0)
+    return float(ndtr(np.polyval(_SMALL_P if statistic <= _SWITCH_TAU else _LARGE_P, statistic)))
 
 
 def arch_lm(values: Floats, calendar: Calendar) -> Columns:
     """Engle's test of the squares, at each of the usual lags that the series is long enough for."""
     squares = require_variation(values**2, _MIN_ROWS + 1)
-    lags = (1, *range(3, 37, 3)) if calendar.monthly else (1, 4, 13, 26, 52)
+    lags = _ARCH_LAGS[calendar.frequency]
     lagged = _with_lags((values**2 - squares.mean()) / squares.std(), lags[-1])
     design = np.column_stack([np.ones(len(lagged)), lagged[:, 1:]])
     found = {}

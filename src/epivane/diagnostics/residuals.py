@@ -1,6 +1,7 @@
 """How well a model fits its own history, and what is left in its one-step errors."""
 
 import math
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 
@@ -8,19 +9,42 @@ import numpy as np
 from scipy.special import ndtri
 
 from epivane.core.arrays import Columns, Floats
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.model import InSample
 from epivane.core.panel import Series
+from epivane.core.run import Run
 from epivane.diagnostics.attempts import Attempts, require_values, require_variation, varies
-from epivane.diagnostics.correlation import MIN_VALUES, Autocorrelation, cross_correlation, most_lags
+from epivane.diagnostics.correlation import MAX_LAGS, MIN_VALUES, Autocorrelation, cross_correlation
 from epivane.diagnostics.groups import ratio
 from epivane.diagnostics.lag_tests import arch_lm
 from epivane.evaluation.scores import error_measures
+from epivane.pipeline.forecasting import FittedModel
+
+# SPSS tests 18 months; the same span of weeks would blunt the test, so they get one year.
+_QUOTED_LAG = ByFrequency("The Ljung-Box test", {MONTHLY: 18, WEEKLY: 52})
+
+
+def fit_tables(model: FittedModel, run: Run) -> Iterator[tuple[int, Mapping[str, Columns]]]:
+    """Each fitted series' position in the panel, with the model's own tables and the checks of its residuals."""
+    if model.fitted is None:
+        return
+    training, failures = model.training, model.fitted.failures
+    fits = list(zip(training.history, model.fitted.in_sample(run), strict=True))
+    checks = run.map(_check_residuals, fits, "Testing residuals")
+    for index, own in enumerate(model.fitted.tables(run)):
+        if index not in failures:
+            yield int(training.positions[index]), {"summary": own["summary"], **own, **checks[index]}
+
+
+def _check_residuals(fit: tuple[Series, InSample | None]) -> Mapping[str, Columns]:
+    series, in_sample = fit
+    return {} if in_sample is None else residual_tables(series, in_sample)
 
 
 def residual_tables(series: Series, in_sample: InSample) -> dict[str, Columns]:
     """The tests use the residuals on the model's own scale; `goodness` uses the errors in the data's unit."""
     in_sample = replace(in_sample, fitted=in_sample.fitted.clip(min=0))  # as forecasts are
-    residuals, lags = in_sample.residuals, most_lags(series.calendar)
+    residuals, lags = in_sample.residuals, MAX_LAGS[series.calendar.frequency]
     correlation = cache(lambda: Autocorrelation.of(residuals, lags))
     inputs = {"value": series.values, **{name: column[: len(series)] for name, column in series.covariates.items()}}
     attempts = Attempts()
@@ -76,8 +100,7 @@ def _goodness(series: Series, in_sample: InSample, ljung_box: Columns | None) ->
         "residual_se": math.sqrt(variance),
         **error_measures(values, fitted),
     }
-    # SPSS tests 18 months; the same span of weeks would blunt the test, so they get one year.
-    lag = min(18 if series.calendar.monthly else 52, len(ljung_box["lag"])) if ljung_box else None
+    lag = min(_QUOTED_LAG[series.calendar.frequency], len(ljung_box["lag"])) if ljung_box else None
     for name, column in (("lag", "lag"), ("q", "q"), ("p", "adjusted_p_value")):
         row[f"ljung_box_{name}"] = ljung_box[column][lag - 1] if ljung_box and lag else None
     return {name: [value] for name, value in row.items()}

@@ -10,7 +10,7 @@ from epivane.core.panel import Series
 from epivane.diagnostics.attempts import ROUNDING, require_values, require_variation
 from epivane.diagnostics.decomposition import Classical
 from epivane.diagnostics.groups import means_by, ratio, totals_by
-from epivane.diagnostics.years import Places, position_labels
+from epivane.diagnostics.years import POSITION_LABELS, Places
 
 _LEVEL = 0.001  # X-12's
 _METHOD = "X-12's F test, approximated with a one-year moving average"
@@ -27,7 +27,7 @@ def season_profile(series: Series, places: Places, classical: Classical | None) 
     totals, counts = totals_by(places.position, series.values, season)
     return {
         "number": np.arange(1, season + 1),
-        "label": position_labels(series.calendar),
+        "label": POSITION_LABELS[series.calendar.frequency],
         "mean": ratio(totals, counts),
         "share": ratio(totals, totals.sum()),
         "index": classical.index if classical else np.full(season, np.nan),
@@ -63,7 +63,7 @@ def seasonality(classical: Classical) -> Columns:
         "seasonal": [p_value < _LEVEL],
         "high_season": [_month_runs(high)],
         "high_share": [np.nansum(series.values[high[places.month]]) / np.nansum(series.values)],
-        "peak": [position_labels(series.calendar)[np.argmax(profile)]],
+        "peak": [POSITION_LABELS[series.calendar.frequency][np.argmax(profile)]],
         "method": [_METHOD],
     }
 

@@ -7,6 +7,9 @@ import numpy as np
 
 from epivane.core.arrays import Ints
 from epivane.core.calendar import MONTHS, Calendar
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+
+POSITION_LABELS = ByFrequency("A season", {MONTHLY: MONTHS, WEEKLY: tuple(f"W{week:02}" for week in range(1, 53))})
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -22,9 +25,6 @@ class Places:
         days = calendar.first_days(periods) + np.timedelta64(3, "D")
         years = days.astype("datetime64[Y]")
         month = days.astype("datetime64[M]").astype(np.int64) % 12
-        week = np.minimum((days - years).astype(np.int64) // 7, 51)
-        return cls(years.astype(np.int64) + 1970, month, month if calendar.monthly else week)
-
-
-def position_labels(calendar: Calendar) -> list[str]:
-    return list(MONTHS) if calendar.monthly else [f"W{week:02}" for week in range(1, 53)]
+        steps = (days.astype(f"datetime64[{calendar.frequency.step}]") - years).astype(np.int64)
+        position = np.minimum(steps // calendar.frequency.length, calendar.season - 1)
+        return cls(years.astype(np.int64) + 1970, month, position)

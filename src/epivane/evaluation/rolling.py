@@ -3,21 +3,28 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import partial
+from typing import cast
 
 import numpy as np
 import polars as pl
 
 from epivane.core.arrays import Floats
+from epivane.core.cases import Cases, to_panel
 from epivane.core.errors import EpivaneError, require_between
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.model import Model
 from epivane.core.panel import Panel
 from epivane.core.run import Run
-from epivane.evaluation.scores import naive_error, with_scores
+from epivane.evaluation.scores import mase_scale, with_scores
 from epivane.pipeline.forecasting import MAX_ROWS, Exclusions, TrainingSet
 
 BASELINE = "seasonal-naive"
 MAX_ORIGINS = 1000
+# How many origins, and how far apart. Steps of five months meet a different month each time; thirteen steps of four
+# weeks go round the year.
+_USUAL_ORIGINS = ByFrequency("A backtest", {MONTHLY: (8, 5), WEEKLY: (13, 4)})
 TASK = ["position", "origin", "period"]  # the columns on which two models' forecasts are paired
 
 
@@ -32,17 +39,17 @@ class Window:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class BacktestScores:
     # `position` in the panel, `model`, `origin`, `period`, `horizon`, `value`, `mean`, the quantiles and the scores.
     scores: pl.DataFrame
     # (position, model) to the last cause, for those that failed from at least one origin.
     failures: Mapping[tuple[int, str], str]
+    notes: Sequence[str]  # the models' own, from the latest origin
 
 
 def rolling_windows(panel: Panel, horizon: int, origins: int | None = None, step: int | None = None) -> list[Window]:
     """Origins `step` apart, the latest `horizon` before a series' end. Series that share an origin go together."""
-    # Steps of five months meet a different month each time; thirteen of four weeks go round the year.
-    usual_origins, usual_step = (8, 5) if panel.calendar.monthly else (13, 4)
+    usual_origins, usual_step = _USUAL_ORIGINS[panel.calendar.frequency]
     # Left to choose, keep half of a typical series, and enough for the seasonal naive, for the first origin.
     length = int(np.median([len(one) for one in panel if len(one)] or [0]))
     room = max(length - horizon - max(length // 2, panel.calendar.season + 2), 0)
@@ -60,9 +67,37 @@ def rolling_windows(panel: Panel, horizon: int, origins: int | None = None, step
     return [Window.cut(panel.with_series(members[origin]), origin) for origin in sorted(members)]
 
 
-def trial(
+def published_windows(cases: Cases, origins: int | None, step: int | None) -> list[Window]:
+    """A window for each period that was once the latest, showing the last version in which it was."""
+    for option, given in (("`--origins`", origins), ("`--step`", step)):
+        require_between(option, 1 if given is None else given, 1, MAX_ORIGINS)
+    versions = (
+        cast(pl.DataFrame, cases.versions)
+        .drop_nulls("value")
+        .group_by("as_of")
+        .agg(pl.max("date"))
+        .sort("as_of")
+        .with_columns(pl.col("date").cum_max())
+        .unique("date", keep="last", maintain_order=True)
+        .head(-1)  # nothing follows the latest
+    )
+    if versions.is_empty():
+        raise EpivaneError(
+            "`--as-of` needs at least two versions that end in different periods, to score one on the other."
+        )
+    return [
+        Window(int(cases.calendar.periods(last)), partial(_published, cases, as_of))
+        for as_of, last in reversed(versions.rows()[:: -(step or 1)][:origins])
+    ]
+
+
+def _published(cases: Cases, as_of: date) -> Panel:
+    return to_panel(cases.known_on(as_of))
+
+
+def run_backtest(
     models: Mapping[str, Model], truth: Panel, windows: Sequence[Window], horizon: int, exclusions: Exclusions, run: Run
-) -> Trial:
+) -> BacktestScores:
     """Each model's forecasts from each window, scored wherever `truth` has a complete, representative value."""
     if not windows:
         raise EpivaneError(
@@ -81,17 +116,17 @@ def trial(
 
     position_of = {series.key: position for position, series in enumerate(truth)}
     frames, failures = [], dict[tuple[int, str], str]()
-    for window, (keys, rows, failed) in zip(windows, made, strict=True):
+    for window, (keys, rows, failed, _) in zip(windows, made, strict=True):
         positions = np.array([position_of[key] for key in keys], dtype=np.int64)
         frames.append(
             rows.with_columns(position=positions[rows["position"].to_numpy()], origin=pl.lit(window.origin, pl.Int64))
         )
         failures |= {(int(positions[index]), model): cause for (index, model), cause in failed.items()}
     rows = pl.concat(frames).sort("position", pl.col("model").cast(pl.Enum(list(models))), "origin", "horizon")
-    return Trial(scored(rows, TrainingSet.of(truth, exclusions)), failures)
+    return BacktestScores(score_rows(rows, TrainingSet.of(truth, exclusions)), failures, made[-1][-1])
 
 
-def scored(rows: pl.DataFrame, truth: TrainingSet) -> pl.DataFrame:
+def score_rows(rows: pl.DataFrame, truth: TrainingSet) -> pl.DataFrame:
     """The forecast rows whose outcome is known, with that `value` and their scores."""
     values = _values_at(truth, rows["position"].to_numpy(), rows["period"].to_numpy())
     return with_scores(rows.with_columns(value=values).filter(~np.isnan(values)))
@@ -109,16 +144,17 @@ def _values_at(truth: TrainingSet, positions: np.ndarray, periods: np.ndarray) -
 
 def _forecasts(
     models: Mapping[str, Model], horizon: int, exclusions: Exclusions, run: Run, window: Window
-) -> tuple[list[tuple[str, ...]], pl.DataFrame, dict[tuple[int, str], str]]:
+) -> tuple[list[tuple[str, ...]], pl.DataFrame, dict[tuple[int, str], str], list[str]]:
     known = window.known()
     training = TrainingSet.of(known, exclusions)
-    yardsticks = np.full(len(known), np.nan)
-    yardsticks[training.positions] = [naive_error(one) for one in training.history]
-    frames, failures = [], dict[tuple[int, str], str]()
+    scales = np.full(len(known), np.nan)
+    scales[training.positions] = [mase_scale(one) for one in training.history]
+    frames, failures, notes = [], dict[tuple[int, str], str](), list[str]()
     for name, model in models.items():
-        outlook = training.fit(model, horizon, run).outlook(horizon, run)
-        frames.append(outlook.rows().filter(pl.col("horizon") >= 1).with_columns(model=pl.lit(name)))
-        failures |= {(position, name): cause for position, cause in outlook.failures.items()}
+        made = training.fit(model, horizon, run).forecast(horizon, run)
+        frames.append(made.rows().filter(pl.col("horizon") >= 1).with_columns(model=pl.lit(name)))
+        failures |= {(position, name): cause for position, cause in made.failures.items()}
+        notes += made.forecast.notes
     rows = pl.concat(frames)
-    yardstick = pl.Series(yardsticks[rows["position"].to_numpy()], nan_to_null=True)
-    return [one.key for one in known], rows.with_columns(naive_error=yardstick), failures
+    scale = pl.Series(scales[rows["position"].to_numpy()], nan_to_null=True)
+    return [one.key for one in known], rows.with_columns(mase_scale=scale), failures, notes

@@ -40,8 +40,8 @@ def error_measures(values: Floats, means: Floats) -> dict[str, float | None]:
     return rows.select(**POINT_MEASURES).row(0, named=True)
 
 
-def naive_error(history: Series) -> float:
-    """MASE's yardstick: the mean absolute change over a year, or over a period if there is less than a year."""
+def mase_scale(history: Series) -> float:
+    """MASE's scale: the mean absolute change over a year, or over a period if there is less than a year."""
     for lag in (history.calendar.season, 1):
         changes = np.abs(history.values[lag:] - history.values[:-lag])
         if not np.isnan(changes).all():
@@ -62,7 +62,7 @@ MEASURES = {
     "wis": pl.col("wis").mean(),
     **{name: pl.col(name).mean() for name in ("cover50", "cover95")},
     **POINT_MEASURES,
-    "mase": (_ERROR.abs() / pl.col("naive_error")).mean(),
+    "mase": (_ERROR.abs() / pl.col("mase_scale")).mean(),
     **{name: pl.col(name).mean() for name in ("dispersion", "overprediction", "underprediction")},
     "forecasts": pl.len(),
     "zeros": (_VALUE == 0).sum(),

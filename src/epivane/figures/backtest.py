@@ -15,9 +15,9 @@ _IN_THE_DATAS_UNIT = {"wis": "WIS", "mae": "MAE", "rmse": "RMSE"}
 _FRACTIONS = {"mape": "MAPE", "mer": "MER", "rmspe": "RMSPE"}
 
 
-def past_forecasts(series: Series, record: BacktestSummary, model: str, measure: Wording) -> Plot:
+def past_forecasts(series: Series, backtest: BacktestSummary, model: str, wording: Wording) -> Plot:
     """One model's forecasts from every origin, over what happened."""
-    rows = record.forecasts.filter(pl.col("model") == model)
+    rows = backtest.forecasts.filter(pl.col("model") == model)
     origins = rows["origin"].unique().to_numpy()
     periods = np.arange(max(origins.min() - series.calendar.season // 2, series.start), series.last + 1)
     # The rows are what was reported, then the value at each origin, from which its line sets out, then the forecasts.
@@ -30,7 +30,7 @@ def past_forecasts(series: Series, record: BacktestSummary, model: str, measure:
     }
     for name, column in {"expected": "q0.5", "low95": "q0.025", "high95": "q0.975"}.items():
         table[name] = np.concatenate([blank, start, rows[column]])
-    return Plot(f"Past forecasts by {model}", _past_forecasts, axes_of(measure), table)
+    return Plot(f"Past forecasts by {model}", _past_forecasts, axes_of(wording), table)
 
 
 def _past_forecasts(axes: Axes) -> alt.LayerChart:
@@ -52,16 +52,16 @@ def _past_forecasts(axes: Axes) -> alt.LayerChart:
     )
 
 
-def held_out(series: Series, record: BacktestSummary, measure: Wording) -> Plot:
+def held_out(series: Series, backtest: BacktestSummary, wording: Wording) -> Plot:
     """Every model's mean forecast from the last origin, beside what happened."""
-    rows = record.forecasts.filter(pl.col("origin") == pl.max("origin"))
+    rows = backtest.forecasts.filter(pl.col("origin") == pl.max("origin"))
     periods = rows["period"].unique().sort().to_numpy()
     table = {
         "period": np.concatenate([periods, rows["period"]]),
         "model": [*["Reported"] * len(periods), *rows["model"]],
         "value": np.concatenate([series.at(periods), rows["mean"]]),
     }
-    return Plot("The test span", _held_out, axes_of(measure), table)
+    return Plot("The test span", _held_out, axes_of(wording), table)
 
 
 def _held_out(axes: Axes) -> alt.LayerChart:
@@ -70,11 +70,11 @@ def _held_out(axes: Axes) -> alt.LayerChart:
     return _by_model(axes, base, parts.tip(title, {"Value": "value"}), parts.INK, parts.GREY)
 
 
-def error_by_horizon(record: BacktestSummary, measure: Wording, relative: bool = False) -> Plot:
+def error_by_horizon(backtest: BacktestSummary, wording: Wording, relative: bool = False) -> Plot:
     """Errors of several series are comparable only as ratios to the baseline's."""
-    rows, title = record.horizons, "WIS ÷ seasonal naive’s" if relative else f"WIS, {measure.name}"
+    rows, title = backtest.horizons, "WIS ÷ seasonal naive’s" if relative else f"WIS, {wording.name}"
     table = {"model": rows["model"], "ahead": rows["horizon"], "error": rows["relative_wis" if relative else "wis"]}
-    return Plot("Error by horizon", _error_by_horizon, Axes(measure.calendar, title), table, wide=False)
+    return Plot("Error by horizon", _error_by_horizon, Axes(wording.calendar, title), table, wide=False)
 
 
 def _error_by_horizon(axes: Axes) -> alt.LayerChart:
@@ -83,10 +83,10 @@ def _error_by_horizon(axes: Axes) -> alt.LayerChart:
     return _by_model(axes, base, parts.tip("datum.model", {"Horizon": "ahead", "Error": "error"}), parts.GREY)
 
 
-def coverage(record: BacktestSummary, measure: Wording) -> Plot:
-    rows = record.coverage
+def coverage(backtest: BacktestSummary, wording: Wording) -> Plot:
+    rows = backtest.coverage
     table = {"model": rows["model"], "claimed": 100 * rows["claimed"], "held": 100 * rows["held"]}
-    return Plot("Coverage of the ranges", _coverage, Axes(measure.calendar, "Outcomes inside, %"), table, wide=False)
+    return Plot("Coverage of the ranges", _coverage, Axes(wording.calendar, "Outcomes inside, %"), table, wide=False)
 
 
 def _coverage(axes: Axes) -> alt.LayerChart:
@@ -108,15 +108,15 @@ def _by_model(axes: Axes, base: alt.Chart, tooltip: dict[str, str], *first_colou
     )
 
 
-def error_measures(record: BacktestSummary, measure: Wording, several: bool = False) -> Figure:
+def error_measures(backtest: BacktestSummary, wording: Wording, several: bool = False) -> Figure:
     """A panel for each measure. Those in the data's unit are left out where several series are pooled."""
     titles = {"relative_wis": ("Relative WIS", "Ratio to the seasonal naive’s")}
     if not several:
-        titles = {name: (label, measure.axis) for name, label in _IN_THE_DATAS_UNIT.items()}
+        titles = {name: (label, wording.axis) for name, label in _IN_THE_DATAS_UNIT.items()}
     titles |= {name: (label, "Fraction of the reported value") for name, label in _FRACTIONS.items()}
-    rows = record.models
+    rows = backtest.models
     return [
-        Plot(label, _bars, Axes(measure.calendar, unit), {"model": rows["model"], "error": rows[name]}, wide=False)
+        Plot(label, _bars, Axes(wording.calendar, unit), {"model": rows["model"], "error": rows[name]}, wide=False)
         for name, (label, unit) in titles.items()
         if rows[name].is_not_null().any()
     ]

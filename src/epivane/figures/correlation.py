@@ -4,8 +4,11 @@ import altair as alt
 
 from epivane.core.arrays import Columns
 from epivane.core.calendar import Calendar
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.figures import parts
 from epivane.figures.plot import Axes, Figure, Plot
+
+_SPIKE_WIDTH = ByFrequency("A correlogram", {MONTHLY: 2.4, WEEKLY: 1.4})
 
 
 def correlograms(table: Columns, subject: str, calendar: Calendar) -> Figure:
@@ -28,7 +31,7 @@ def _draw(axes: Axes) -> alt.LayerChart:
     chance = alt.Chart().transform_aggregate(high="max(bound)").transform_calculate(low="-datum.high")
     spikes = alt.Chart().mark_rule(
         color={"expr": f"abs(datum.value) > datum.bound ? '{parts.INK}' : '{parts.GREY}'"},
-        strokeWidth=2.4 if axes.calendar.monthly else 1.4,
+        strokeWidth=_SPIKE_WIDTH[axes.calendar.frequency],
         tooltip=parts.tip("'Lag ' + datum.lag", {"Correlation": "value"}),
     )
     return parts.layer(

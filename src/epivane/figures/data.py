@@ -8,6 +8,7 @@ import numpy as np
 
 from epivane.core.arrays import Columns
 from epivane.core.calendar import MONTHS
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.figures import parts
 from epivane.figures.correlation import correlograms
 from epivane.figures.forecast import axes_of
@@ -16,18 +17,20 @@ from epivane.summaries.wording import Wording
 
 _PARTS = {"trend": "Trend", "seasonal": "Season", "remainder": "Remainder"}
 _DIFFERENCES = {"none": "series", "regular": "first differences", "both": "first and seasonal differences"}
-_MONTH_STARTS = [1 + round(52 * month / 12) for month in range(12)]
+_PLACE_NAMES = ByFrequency(
+    "A heat map", {MONTHLY: f"{list(MONTHS)}[datum.number - 1]", WEEKLY: "'Week ' + datum.number + ','"}
+)
 
 
-def data_figures(tables: Mapping[str, Columns], measure: Wording, scale: str = "none") -> dict[str, Figure]:
+def data_figures(tables: Mapping[str, Columns], wording: Wording, scale: str = "none") -> dict[str, Figure]:
     """The figures that `describe_series`' tables allow. STL and the correlations were made on `scale`."""
-    axes = axes_of(measure)
+    axes = axes_of(wording)
     scaled = axes if scale == "none" else Axes(axes.calendar, f"{axes.y} ({scale} scale)")
     makers: dict[str, tuple[str, Callable[[Columns], Figure]]] = {
         "series": ("month_plot", lambda table: [timeline("Reported", table, "value", axes)]),
         "trend": ("hp", lambda table: _hodrick_prescott(table, axes)),
-        "years": ("annual", lambda table: _years(table, measure)),
-        "season": ("season", lambda table: _season(table, measure)),
+        "years": ("annual", lambda table: _years(table, wording)),
+        "season": ("season", lambda table: _season(table, wording)),
         "month-plot": ("month_plot", lambda table: [_month_plot(table, axes)]),
         "heat-map": ("month_plot", lambda table: [_heat_map(table, axes)]),
         "decomposition": ("decomposition", lambda table: _decomposition("Additive decomposition", table, axes)),
@@ -68,16 +71,16 @@ def _decomposition(method: str, table: Columns, axes: Axes) -> Figure:
     return [timeline(f"{method}: the series", table, "value", axes), *components]
 
 
-def _years(table: Columns, measure: Wording) -> Figure:
+def _years(table: Columns, wording: Wording) -> Figure:
     if "rate" in table:
         columns = {"Cases": table["total"], "Rate per 100,000": table["rate"]}
-    elif measure.counts:
-        columns = {f"{measure.heading} per year": table["total"]}
+    elif wording.counts:
+        columns = {f"{wording.heading} per year": table["total"]}
     else:
-        columns = {f"{measure.heading}, yearly mean": np.divide(table["total"], np.maximum(table["periods"], 1))}
+        columns = {f"{wording.heading}, yearly mean": np.divide(table["total"], np.maximum(table["periods"], 1))}
     years, draw = _some(table, "year", "complete"), _draw_years if all(table["complete"]) else _draw_part_years
     return [
-        Plot("Year by year", draw, Axes(measure.calendar, title), {**years, "value": column}, wide=False)
+        Plot("Year by year", draw, Axes(wording.calendar, title), {**years, "value": column}, wide=False)
         for title, column in columns.items()
     ]
 
@@ -99,11 +102,11 @@ def _draw_part_years(axes: Axes) -> alt.LayerChart:
     return parts.layer(_draw_years(axes), key)
 
 
-def _season(table: Columns, measure: Wording) -> Figure:
-    axes = axes_of(measure)
+def _season(table: Columns, wording: Wording) -> Figure:
+    axes = axes_of(wording)
     indexed = not np.isnan(table["index"]).all()
     title, column = ("Seasonal indices", "index") if indexed else (f"Mean by {axes.calendar.unit}", "mean")
-    axes = Axes(axes.calendar, f"{measure.heading} above trend") if indexed else axes
+    axes = Axes(axes.calendar, f"{wording.heading} above trend") if indexed else axes
     return [Plot(title, _draw_season, axes, {**_some(table, "number", "label"), "value": table[column]}, wide=False)]
 
 
@@ -143,7 +146,7 @@ def _heat_map(table: Columns, axes: Axes) -> Plot:
 
 
 def _draw_heat_map(axes: Axes) -> alt.LayerChart:
-    place = f"{list(MONTHS)}[datum.number - 1]" if axes.calendar.monthly else "'Week ' + datum.number + ','"
+    place = _PLACE_NAMES[axes.calendar.frequency]
     legend = alt.Legend(title=axes.y, titleFontWeight="normal", gradientLength=220, gradientThickness=8, tickCount=3)
     scale = alt.Scale(type="sqrt", range=["#f1f6fa", "#b5d5e9", "#4d9ac6", "#0b3a66"])
     cells = (
@@ -164,7 +167,7 @@ def _places(axes: Axes) -> alt.X:
 
 def _year_axis(axes: Axes) -> alt.Axis:
     """Months by name, or by initial where there is no room; weeks are marked by the month that they begin."""
-    starts = list(range(1, 13)) if axes.calendar.monthly else _MONTH_STARTS
+    starts = [1 + round(axes.calendar.season * month / 12) for month in range(12)]
     label = f"slice({list(MONTHS)}[indexof({starts}, datum.value)], 0, {axes.width} < 420 ? 1 : 3)"
     return alt.Axis(title=None, values=starts, labelExpr=label, ticks=False, labelPadding=7, labelSeparation=1)
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from epivane.core.arrays import Columns, Floats, Ints
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.panel import Series
 from epivane.figures import parts
 from epivane.figures.plot import Axes, Plot
@@ -26,17 +27,18 @@ _FAN_KEY = {
     "50% range": (parts.INNER_BAND, parts.BOX),
     "95% range": (parts.OUTER_BAND, parts.BOX),
 }
+_PAST_DRAWN = ByFrequency("A fan chart", {MONTHLY: 36, WEEKLY: 60})
 _HEADROOM, _LABEL_HEIGHT = 1.5, 0.09  # as shares of the highest value drawn
 
 
-def axes_of(measure: Wording) -> Axes:
-    return Axes(measure.calendar, measure.axis, measure.counts)
+def axes_of(wording: Wording) -> Axes:
+    return Axes(wording.calendar, wording.axis, wording.counts)
 
 
-def fan(series: Series, rows: pl.DataFrame, measure: Wording, thresholds: Sequence[tuple[str, float]] = ()) -> Plot:
+def fan(series: Series, rows: pl.DataFrame, wording: Wording, thresholds: Sequence[tuple[str, float]] = ()) -> Plot:
     """The recent past and the forecast, from one series' rows of `period` and quantiles."""
     first, last = rows["period"][0], rows["period"][-1]
-    past = max(3 * rows.height, 36 if series.calendar.monthly else 60)
+    past = max(3 * rows.height, _PAST_DRAWN[series.calendar.frequency])
     periods = np.arange(max(first - past, series.start), last + 1)
     table: dict[str, Any] = {"period": periods, "value": series.at(periods), **fan_columns(series, rows, periods)}
     table["alone"] = np.isnan(series.at(periods - 1)) & np.isnan(series.at(periods + 1))  # no line reaches these
@@ -45,7 +47,7 @@ def fan(series: Series, rows: pl.DataFrame, measure: Wording, thresholds: Sequen
     padded = [*levels, *[(None, None)] * (len(periods) - len(levels))]  # they ride in the first rows
     table["level_name"], table["level"] = zip(*padded, strict=True)
     table["label_at"] = np.full(len(periods), _clearest(np.fmax(table["value"], table["high95"])))
-    return Plot("Forecast", _fan, axes_of(measure), table)
+    return Plot("Forecast", _fan, axes_of(wording), table)
 
 
 def _in_view(thresholds: Sequence[tuple[str, float]], top: float) -> list[tuple[str, float]]:
@@ -110,9 +112,9 @@ def _fan(axes: Axes) -> alt.LayerChart:
     )
 
 
-def alerts(checks: Columns, measure: Wording) -> Plot:
+def alerts(checks: Columns, wording: Wording) -> Plot:
     table = {name: checks[name] for name in ("period", "value", "expected", "threshold", "alert")}
-    return Plot("Recent values against the alert threshold", _alerts, axes_of(measure), table)
+    return Plot("Recent values against the alert threshold", _alerts, axes_of(wording), table)
 
 
 def _alerts(axes: Axes) -> alt.LayerChart:

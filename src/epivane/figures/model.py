@@ -25,7 +25,7 @@ def fitted(
     series: Series,
     fit: Columns | None,
     rows: pl.DataFrame,
-    measure: Wording,
+    wording: Wording,
     test: pl.DataFrame | None = None,
 ) -> Plot:
     """The whole series with a model's one-step `fit`, its forecast of a `test` span if any, and its forecast `rows`."""
@@ -36,7 +36,7 @@ def fitted(
     if test is not None:
         table |= {f"test_{name}": column for name, column in fan_columns(series, test, periods).items()}
         table["tested"] = (periods >= test["period"][0]) & (periods <= test["period"][-1])
-    return Plot(title, _draw_fitted if test is None else _draw_tested, axes_of(measure), table)
+    return Plot(title, _draw_fitted if test is None else _draw_tested, axes_of(wording), table)
 
 
 def _draw_fitted(axes: Axes, *behind: alt.Chart, **more: tuple[str, str]) -> alt.LayerChart:
@@ -65,13 +65,13 @@ def _draw_tested(axes: Axes) -> alt.LayerChart:
     return _draw_fitted(axes, shade, outer, forecast, **{"Test span": (parts.SAND, parts.BOX)})
 
 
-def model_figures(tables: Mapping[str, Columns], measure: Wording) -> dict[str, Figure]:
+def model_figures(tables: Mapping[str, Columns], wording: Wording) -> dict[str, Figure]:
     """The figures that a model's own tables and its residual checks allow."""
-    axes, scale = axes_of(measure), tables["summary"].get("transform", ["none"])[0]
-    output = Axes(measure.calendar, f"Output, {measure.name if scale == 'none' else f'{scale} scale'}")
+    axes, scale = axes_of(wording), tables["summary"].get("transform", ["none"])[0]
+    output = Axes(wording.calendar, f"Output, {wording.name if scale == 'none' else f'{scale} scale'}")
     makers: dict[str, tuple[str, Callable[[Columns], Figure]]] = {
         "residuals": ("residual_correlations", lambda table: _residual_panel(tables, axes)),
-        "cross-correlations": ("cross_correlations", lambda table: _cross_correlations(table, measure)),
+        "cross-correlations": ("cross_correlations", lambda table: _cross_correlations(table, wording)),
         "training": ("training", lambda table: [_training(table, axes)]),
         "regression": ("rows", lambda table: _regression(table, tables["subsets"], output)),
         "response": ("rows", lambda table: _response(table, output)),
@@ -109,11 +109,11 @@ def _draw_quantiles(axes: Axes) -> alt.LayerChart:
     )
 
 
-def _cross_correlations(table: Columns, measure: Wording) -> Figure:
-    inputs, axes = np.asarray(table["input"]), Axes(measure.calendar, "Correlation")
+def _cross_correlations(table: Columns, wording: Wording) -> Figure:
+    inputs, axes = np.asarray(table["input"]), Axes(wording.calendar, "Correlation")
     return [
         correlogram(
-            f"Errors against earlier {measure.name if name == 'value' else name}",
+            f"Errors against earlier {wording.name if name == 'value' else name}",
             {column: np.asarray(values)[inputs == name] for column, values in table.items()},
             "correlation",
             axes,

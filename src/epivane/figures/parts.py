@@ -39,7 +39,7 @@ def layer(*charts: alt.Chart | alt.LayerChart) -> alt.LayerChart:
 
 def dates(axes: Axes, field: str = "period") -> alt.X:
     """Years alone where the span is long; otherwise months, each January with its year."""
-    day = "''" if axes.calendar.monthly else "utcFormat(datum.value, '%-d %b')"
+    day = "utcFormat(datum.value, '%-d %b')" if "%-d" in axes.calendar.frequency.date_format else "''"
     label = (
         f"utcdate(datum.value) > 1 ? {day}"
         " : utcmonth(datum.value) && datum.index ? utcFormat(datum.value, '%b')"
@@ -126,7 +126,7 @@ def tip(title: str, rows: Mapping[str, str | tuple[str, str]]) -> dict[str, str]
 
 
 def date_title(axes: Axes, field: str = "period") -> str:
-    return f"utcFormat(toDate(datum.{field}), '{'%B %Y' if axes.calendar.monthly else '%-d %B %Y'}')"
+    return f"utcFormat(toDate(datum.{field}), '{axes.calendar.frequency.date_format}')"
 
 
 def hover(axes: Axes, rows: Mapping[str, str | tuple[str, str]]) -> alt.LayerChart:

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from epivane.core.errors import EpivaneError
-from epivane.hubs.tasks import Choices, Hub, ModelTask, Output, Round, Sampling, Target, spelled
+from epivane.hubs.tasks import Choices, Hub, ModelTask, Output, Round, Sampling, Target, spell_value
 
 _LARGEST_FILE = 50_000_000
 _DATA_TYPES: dict[str, pl.DataType] = {
@@ -59,7 +59,9 @@ def _values(config: Any, part: str) -> list[Any]:
 
 
 def _choices(config: Any) -> Choices:
-    return Choices(tuple(map(spelled, _values(config, "required"))), tuple(map(spelled, _values(config, "optional"))))
+    return Choices(
+        tuple(map(spell_value, _values(config, "required"))), tuple(map(spell_value, _values(config, "optional")))
+    )
 
 
 def _output(config: Any) -> Output:

@@ -9,7 +9,7 @@ import polars as pl
 from epivane.core.calendar import Calendar
 from epivane.core.quantiles import LEVELS
 from epivane.hubs.keys import target_dates
-from epivane.hubs.tasks import MAX_SAMPLES, Choices, Hub, ModelTask, Output, Round, Sampling, Target, spelled
+from epivane.hubs.tasks import MAX_SAMPLES, Choices, Hub, ModelTask, Output, Round, Sampling, Target, spell_value
 
 _FIRST_HORIZON, _LAST_HORIZON = -1, 3
 _TYPES: Mapping[str, pl.DataType] = {
@@ -35,7 +35,7 @@ def like_flusight(name: str, reference: datetime.date, calendar: Calendar, furth
     }
     sampling = Sampling(1, MAX_SAMPLES, units=("reference_date", "target", "location"))
     outputs = {
-        "quantile": Output(required=True, ids=Choices(tuple(map(spelled, LEVELS))), minimum=0),
+        "quantile": Output(required=True, ids=Choices(tuple(map(spell_value, LEVELS))), minimum=0),
         "sample": Output(required=False, ids=Choices(anything=True), sampling=sampling, minimum=0),
     }
     choices = {column: Choices(optional=tuple(map(str, values))) for column, values in ids.items()}

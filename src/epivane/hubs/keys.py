@@ -10,7 +10,10 @@ from numpy.typing import ArrayLike
 from epivane.core.arrays import Days, Ints
 from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError, list_briefly
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.panel import Panel
+
+_NAMED_BY_ANY_DAY = ByFrequency("A hub file", {MONTHLY: True, WEEKLY: False})
 
 
 def series_ids(panel: Panel, spellings: Mapping[str, Sequence[str]]) -> pl.DataFrame:
@@ -51,7 +54,7 @@ def periods_of(dates: ArrayLike, calendar: Calendar, what: str) -> Ints:
     """The period that each date names: any day of a month, and a week's last day or the day that dates it."""
     days = np.atleast_1d(np.asarray(dates, dtype="datetime64[D]"))
     periods = calendar.containing(days)
-    if calendar.monthly:
+    if _NAMED_BY_ANY_DAY[calendar.frequency]:
         return periods
     ends = calendar.last_days(periods)
     if len(strays := np.flatnonzero((days != ends) & (days != calendar.dates(periods)))):
@@ -64,6 +67,6 @@ def periods_of(dates: ArrayLike, calendar: Calendar, what: str) -> Ints:
 
 
 def target_dates(reference: datetime.date, horizons: Ints, calendar: Calendar) -> Days:
-    if calendar.monthly:
+    if _NAMED_BY_ANY_DAY[calendar.frequency]:
         return calendar.last_days(calendar.periods(str(reference)) + horizons)
-    return np.datetime64(reference) + 7 * horizons.astype("timedelta64[D]")
+    return np.datetime64(reference) + calendar.frequency.length * horizons.astype("timedelta64[D]")

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from epivane.core.calendar import Calendar
-from epivane.core.errors import EpivaneError, list_briefly, require_between, suggest, warn
+from epivane.core.errors import EpivaneError, list_briefly, require_between, suggest
+from epivane.core.notes import Note, Notify
 from epivane.core.panel import Panel
 from epivane.hubs.flusight import like_flusight
 from epivane.hubs.keys import periods_of, series_ids
@@ -35,7 +36,7 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class SubmissionPlan:
     reference_date: datetime.date
     reference: int  # its period
     types: Mapping[str, pl.DataType]
@@ -48,17 +49,18 @@ class Plan:
     samples: int
 
 
-def plan(request: Request, panel: Panel, counted: bool) -> Plan:
-    """Without a hub's configuration, the plan follows FluSight's, with whole numbers if the cases are `counted`."""
+def plan_submission(request: Request, panel: Panel, notify: Notify) -> SubmissionPlan:
+    """Without a hub's configuration, the plan follows FluSight's, with whole numbers if the cases are counts."""
+    counted = all(series.holds_counts for series in panel)
     calendar = panel.calendar
     reference = int(periods_of(str(request.reference_date), calendar, "`--reference-date`")[0])
-    lasts = _lasts(panel, reference)
+    lasts = _lasts(panel, reference, notify)
     latest = max(lasts.values()) - reference
     furthest = None if request.horizon is None else latest + request.horizon
     hub = request.hub or like_flusight(request.target, request.reference_date, calendar, furthest, counted)
     hub_round = hub.round(str(request.reference_date))
     task, target = _find_target(hub_round, request.target, calendar)
-    series = _series(request, panel, task, target).filter(pl.col("position").is_in(list(lasts)))
+    series = _series(request, panel, task, target, notify).filter(pl.col("position").is_in(list(lasts)))
     if series.is_empty():
         raise EpivaneError(f"None of the hub's series has a value in the year before {request.reference_date}.")
 
@@ -69,12 +71,12 @@ def plan(request: Request, panel: Panel, counted: bool) -> Plan:
         raise EpivaneError("No horizon of the hub lies within the forecast. Raise `--horizon`, or leave it out.")
     steps = reference + horizons[-1] - min(lasts[position] for position in series["position"])
     samples = _samples(request.samples, task, series)
-    return Plan(
+    return SubmissionPlan(
         request.reference_date, reference, hub.types, hub_round, task, target, series, (*horizons,), steps, samples
     )
 
 
-def _lasts(panel: Panel, reference: int) -> dict[int, int]:
+def _lasts(panel: Panel, reference: int, notify: Notify) -> dict[int, int]:
     """The last period of each series that is still reported."""
     calendar = panel.calendar
     lasts = {position: series.last for position, series in enumerate(panel) if len(series)}
@@ -88,9 +90,10 @@ def _lasts(panel: Panel, reference: int) -> dict[int, int]:
     if not current:
         raise EpivaneError("The cases hold no value in the year before `--reference-date`. Check that date.")
     if latest != reference - 1:
-        warn(f"The cases end with {calendar.label(latest)}, not with the {calendar.unit} before the reference date's.")
+        expected = f"the {calendar.unit} before the reference date's"
+        notify(Note(f"The cases end with {calendar.label(latest)}, not with {expected}."))
     if ended := [panel.series[position].name for position in lasts.keys() - current.keys()]:
-        warn(f"Left out, having no value in the last year: {list_briefly(sorted(ended))}.")
+        notify(Note(f"Left out, having no value in the last year: {list_briefly(sorted(ended))}."))
     return current
 
 
@@ -113,7 +116,7 @@ def _find_target(hub_round: Round, name: str, calendar: Calendar) -> tuple[Model
     raise EpivaneError(f"{name!r} is not a number for each {calendar.unit} ahead, which these cases give. {others}")
 
 
-def _series(request: Request, panel: Panel, task: ModelTask, target: Target) -> pl.DataFrame:
+def _series(request: Request, panel: Panel, task: ModelTask, target: Target, notify: Notify) -> pl.DataFrame:
     set_elsewhere = (*ORIGIN_NAMES, *TARGET_DATE_NAMES, "horizon", *target.keys)
     free = {name: own for name, own in task.ids.items() if name not in set_elsewhere and (own.allowed or own.anything)}
     rows = series_ids(panel, {name: own.allowed for name, own in free.items()})
@@ -128,11 +131,11 @@ def _series(request: Request, panel: Panel, task: ModelTask, target: Target) -> 
             remedy = "or give `--location CODE`" if name == "location" else f"which must be named {name}"
             raise EpivaneError(f"The hub wants each series' {name}. Name its column with `--by`, {remedy}.")
         elif not choices.anything:
-            rows = _known(rows, name, choices)
+            rows = _known(rows, name, choices, notify)
     return rows.with_columns(pl.lit(value).alias(name) for name, value in target.keys.items())
 
 
-def _known(rows: pl.DataFrame, name: str, choices: Choices) -> pl.DataFrame:
+def _known(rows: pl.DataFrame, name: str, choices: Choices, notify: Notify) -> pl.DataFrame:
     known = rows[name].is_in(choices.allowed)
     unknown = rows[name].filter(~known).unique(maintain_order=True).to_list()
     if not known.any():
@@ -140,7 +143,7 @@ def _known(rows: pl.DataFrame, name: str, choices: Choices) -> pl.DataFrame:
             f"The hub has no {name} {list_briefly(unknown)}. Use its codes: {list_briefly(choices.allowed)}."
         )
     if unknown:
-        warn(f"Left out, since the hub has no such {name}: {list_briefly(unknown)}.")
+        notify(Note(f"Left out, since the hub has no such {name}: {list_briefly(unknown)}."))
     return rows.filter(known)
 
 

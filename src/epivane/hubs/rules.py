@@ -15,7 +15,7 @@ from epivane.hubs.tasks import (
     Round,
     Sampling,
     first_of,
-    spelled,
+    spell_value,
 )
 
 _TYPE, _ID, _VALUE = map(pl.col, OUTPUT_COLUMNS)
@@ -64,7 +64,7 @@ def _as_text(table: pl.DataFrame) -> pl.DataFrame:
     rows = table.select(pl.exclude("value").cast(pl.String), _VALUE.cast(pl.Float64, strict=False))
     levels = rows.filter(_TYPE.is_in(["quantile", "cdf"])).select(_ID.unique())
     numbers = levels.select(_ID, _ID.cast(pl.Float64, strict=False).alias("number")).drop_nulls()
-    spelling = {text: spelled(number) for text, number in numbers.iter_rows()}
+    spelling = {text: spell_value(number) for text, number in numbers.iter_rows()}
     return rows.with_columns(pl.when(_TYPE.is_in(["quantile", "cdf"])).then(_ID.replace(spelling)).otherwise(_ID))
 
 

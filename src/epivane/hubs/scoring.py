@@ -2,12 +2,13 @@
 
 import polars as pl
 
-from epivane.core.errors import EpivaneError, list_briefly, suggest, warn
+from epivane.core.errors import EpivaneError, list_briefly, suggest
+from epivane.core.notes import Note, Notify
 from epivane.core.panel import Panel
 from epivane.core.quantiles import COLUMNS, LEVELS, MEDIAN
 from epivane.hubs.keys import periods_of, series_ids
 from epivane.hubs.tasks import ORIGIN_NAMES, OUTPUT_COLUMNS, TARGET_DATE_NAMES, first_of
-from epivane.writing.files import unguarded
+from epivane.writing.files import unescape_formulas
 
 _NOT_KEYS = (*ORIGIN_NAMES, *TARGET_DATE_NAMES, *OUTPUT_COLUMNS, "target", "horizon", "model_id")
 
@@ -16,11 +17,11 @@ def varying_keys(table: pl.DataFrame) -> list[str]:
     return [name for name in table.columns if name not in _NOT_KEYS and table[name].drop_nulls().n_unique() > 1]
 
 
-def hub_forecasts(table: pl.DataFrame, target: str | None, panel: Panel) -> pl.DataFrame:
+def hub_forecasts(table: pl.DataFrame, target: str | None, panel: Panel, notify: Notify) -> pl.DataFrame:
     """Rows of `position`, `model`, `origin`, `period`, the hub's `horizon`, `mean` and the quantiles."""
     rows = _timed(_of_target(table, target), panel)
     keys = [name for name in rows.columns if name in table.columns and name not in _NOT_KEYS]
-    rows = rows.with_columns(unguarded(pl.col(name)).alias(name) for name in keys)
+    rows = rows.with_columns(unescape_formulas(pl.col(name)).alias(name) for name in keys)
     ids = series_ids(panel, {name: rows[name].drop_nulls().unique().to_list() for name in keys})
     if unmatched := [name for name in varying_keys(rows.select(keys)) if name not in ids.columns]:
         raise EpivaneError(
@@ -32,8 +33,8 @@ def hub_forecasts(table: pl.DataFrame, target: str | None, panel: Panel) -> pl.D
         raise EpivaneError("No series of the forecasts is in the cases. Check that the cases use the hub's codes.")
     if len(matched) < len(rows):
         absent = rows.join(ids, on=shared, how="anti").select(pl.concat_str(shared, separator=" / ").unique().sort())
-        warn(f"Left out, since the cases lack them: {list_briefly(absent.to_series().to_list())}.")
-    return _wide(matched)
+        notify(Note(f"Left out, since the cases lack them: {list_briefly(absent.to_series().to_list())}."))
+    return _wide(matched, notify)
 
 
 def _of_target(table: pl.DataFrame, target: str | None) -> pl.DataFrame:
@@ -76,7 +77,7 @@ def _parsed(rows: pl.DataFrame, name: str, parse: pl.Expr) -> pl.Series:
     return parsed
 
 
-def _wide(rows: pl.DataFrame) -> pl.DataFrame:
+def _wide(rows: pl.DataFrame, notify: Notify) -> pl.DataFrame:
     """A forecast without a mean is measured by its median."""
     task = ["position", "model", "origin", "period", "horizon"]
     level = pl.col("output_type_id").cast(pl.Float64, strict=False).round(6)
@@ -99,5 +100,6 @@ def _wide(rows: pl.DataFrame) -> pl.DataFrame:
             "No forecast has all 23 quantiles, from 0.01 to 0.99, that the weighted interval score needs."
         )
     if len(whole) < len(wide):
-        warn(f"{len(wide) - len(whole):,} of {len(wide):,} forecasts lack some of the 23 quantiles, and are left out.")
+        lacking = len(wide) - len(whole)
+        notify(Note(f"{lacking:,} of {len(wide):,} forecasts lack some of the 23 quantiles, and are left out."))
     return whole.with_columns(pl.col("mean").fill_null(pl.col(COLUMNS[MEDIAN]))).sort(task)

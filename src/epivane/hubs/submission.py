@@ -1,6 +1,5 @@
 """A forecast as a hubverse model-output table."""
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from statistics import NormalDist
@@ -8,21 +7,21 @@ from statistics import NormalDist
 import numpy as np
 import polars as pl
 
-from epivane.core.errors import EpivaneError, warn
+from epivane.core.errors import EpivaneError
+from epivane.core.notes import Note, Notify
 from epivane.core.panel import Panel
 from epivane.core.quantiles import COLUMNS, MEDIAN, at_scores
-from epivane.core.run import Run
 from epivane.hubs.keys import target_dates
-from epivane.hubs.plan import Plan
+from epivane.hubs.plan import SubmissionPlan
 from epivane.hubs.rules import faults
 from epivane.hubs.tasks import ORIGIN_NAMES, OUTPUT_COLUMNS, TARGET_DATE_NAMES, Choices
 from epivane.pipeline.forecasting import MAX_ROWS
-from epivane.pipeline.paths import sample_paths
+from epivane.pipeline.paths import Sampler
 
 _FURTHEST_LEVEL = 1e-6  # stands for a level of 0, and its complement for 1
 
 
-def check_scale(plan: Plan, panel: Panel) -> None:
+def check_scale(plan: SubmissionPlan, panel: Panel) -> None:
     """Refuse what would fill the disk, and values that the hub's bounds would silently cut, such as percentages."""
     if len(plan.series) * len(plan.horizons) * (plan.samples + len(COLUMNS)) > MAX_ROWS:
         raise EpivaneError(
@@ -37,13 +36,14 @@ def check_scale(plan: Plan, panel: Panel) -> None:
             )
 
 
-def submission(plan: Plan, rows: pl.DataFrame, panel: Panel, run: Run) -> pl.DataFrame:
-    """The table for an outlook's `rows`, with the hub's column types. It has passed the hub's rules."""
-    rows = rows.join(plan.series, on="position", how="semi", maintain_order="left")
+def make_submission(plan: SubmissionPlan, sampler: Sampler, notify: Notify) -> pl.DataFrame:
+    """The table for the sampler's forecast, with the hub's column types. It has passed the hub's rules."""
+    calendar = sampler.forecast.training.panel.calendar
+    rows = sampler.forecast.rows().join(plan.series, on="position", how="semi", maintain_order="left")
     rows = rows.with_columns(horizon=pl.col("period") - plan.reference)
-    table = pl.concat(_bounded(part, name, plan) for name, part in _outputs(plan, rows, panel, run))
+    table = pl.concat(_bounded(part, name, plan) for name, part in _outputs(plan, rows, sampler))
     table = table.filter(pl.col("horizon").is_in(plan.horizons)).join(plan.series, on="position", maintain_order="left")
-    ends = pl.Series(target_dates(plan.reference_date, table["horizon"].to_numpy(), panel.calendar))
+    ends = pl.Series(target_dates(plan.reference_date, table["horizon"].to_numpy(), calendar))
     dates = dict.fromkeys(ORIGIN_NAMES, pl.lit(plan.reference_date)) | dict.fromkeys(TARGET_DATE_NAMES, pl.lit(ends))
     absent = {
         name: dates.get(name, pl.lit(None)) if plan.task.ids.get(name, Choices()).allowed else pl.lit(None)
@@ -51,7 +51,7 @@ def submission(plan: Plan, rows: pl.DataFrame, panel: Panel, run: Run) -> pl.Dat
         if name not in table.columns
     }
     table = table.with_columns(**absent).select(*plan.round.id_columns, *OUTPUT_COLUMNS)
-    _check(table, plan)
+    _check(table, plan, notify)
     return table.select(_typed(table[name], plan.types[name]) for name in table.columns)
 
 
@@ -59,7 +59,7 @@ def _typed(column: pl.Series, kind: pl.DataType) -> pl.Series:
     return column.str.to_date("%Y-%m-%d") if column.dtype == pl.String and kind == pl.Date else column.cast(kind)
 
 
-def _outputs(plan: Plan, rows: pl.DataFrame, panel: Panel, run: Run) -> Iterator[tuple[str, pl.DataFrame]]:
+def _outputs(plan: SubmissionPlan, rows: pl.DataFrame, sampler: Sampler) -> Iterator[tuple[str, pl.DataFrame]]:
     outputs, quantiles = plan.task.outputs, rows.select(COLUMNS).to_numpy(order="c")
     if "quantile" in outputs:
         levels = sorted(outputs["quantile"].ids.allowed, key=float)
@@ -71,13 +71,8 @@ def _outputs(plan: Plan, rows: pl.DataFrame, panel: Panel, run: Run) -> Iterator
         if name in outputs and (outputs[name].required or "quantile" not in outputs):
             yield name, rows.select("position", "horizon", output_type_id=pl.lit(None, pl.String), value=column)
     if plan.samples:
-        paths = np.zeros((len(rows), plan.samples))
         positions, firsts, places = np.unique(rows["position"].to_numpy(), return_index=True, return_inverse=True)
-        for position, first, stop in zip(positions, firsts, [*firsts[1:], len(rows)], strict=False):
-            series = panel.series[position]
-            # A stream of its own, or the nth sample would be high or low in all locations at once.
-            rng = run.rng(zlib.crc32(series.name.encode()))
-            paths[first:stop] = sample_paths(series, quantiles[first:stop], plan.samples, rng).T
+        paths = np.vstack([sampler.draw(position, plan.samples, incomplete=True).T for position in positions.tolist()])
         samples = _long(rows, places[:, None] * plan.samples + np.arange(1, plan.samples + 1), paths)
         # All samples must span the same horizons, though a series that is reported late has earlier ones.
         yield "sample", samples.filter(pl.col("horizon") >= rows["horizon"].gather(firsts).max())
@@ -89,7 +84,7 @@ def _long(rows: pl.DataFrame, ids: np.ndarray, values: np.ndarray) -> pl.DataFra
     return repeated.with_columns(output_type_id=pl.Series(ids.ravel()).cast(pl.String), value=values.ravel())
 
 
-def _bounded(part: pl.DataFrame, name: str, plan: Plan) -> pl.DataFrame:
+def _bounded(part: pl.DataFrame, name: str, plan: SubmissionPlan) -> pl.DataFrame:
     """FluSight's configuration allows fractions of a count, but its README does not; a mean alone stays exact."""
     output, value = plan.task.outputs[name], pl.col("value")
     whole = output.whole or (plan.target.counted and name != "mean")
@@ -97,7 +92,7 @@ def _bounded(part: pl.DataFrame, name: str, plan: Plan) -> pl.DataFrame:
     return part.with_columns(value, output_type=pl.lit(name))
 
 
-def _check(table: pl.DataFrame, plan: Plan) -> None:
+def _check(table: pl.DataFrame, plan: SubmissionPlan, notify: Notify) -> None:
     """The rest of the round may need other targets, whose rows the user adds from other runs."""
     ours = {name: Choices(optional=(value,)) for name, value in plan.target.keys.items()}
     alone = replace(plan.round, tasks=(replace(plan.task, ids={**plan.task.ids, **ours}),))
@@ -105,4 +100,4 @@ def _check(table: pl.DataFrame, plan: Plan) -> None:
         raise EpivaneError("The hub would reject this submission:" + "".join(f"\n  {fault}" for fault in broken))
     if alone != plan.round:
         for fault in faults(table, plan.round):
-            warn(f"The hub needs more than this target in a submission: {fault}.")
+            notify(Note(f"The hub needs more than this target in a submission: {fault}."))

@@ -96,5 +96,5 @@ def first_of(names: Sequence[str], columns: Iterable[str]) -> str | None:
     return next((column for column in columns if column in names), None)
 
 
-def spelled(value: object) -> str:
+def spell_value(value: object) -> str:
     return f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -83,7 +83,7 @@ class FittedModel:
     training: TrainingSet
     fitted: Fitted | None  # None if no series had a value
 
-    def outlook(self, horizon: int, run: Run) -> "PanelForecast":
+    def forecast(self, horizon: int, run: Run) -> "PanelForecast":
         steps = self.training.steps(horizon)
         forecast = self.fitted.forecast(steps, run) if self.fitted else Forecast.stack([], steps)
         return PanelForecast(self.training, forecast.finished(), horizon)
@@ -101,12 +101,17 @@ class PanelForecast:
     def failures(self) -> dict[int, str]:
         return self.training.failures(self.forecast.failures)
 
-    def ahead(self, position: int) -> Prediction | None:
-        """Horizons 1 and on of the series at this position in the panel, or None if it failed."""
-        index = int(np.searchsorted(self.training.positions, position))
-        if position in self.training.left_out or index in self.forecast.failures:
-            return None
-        steps = slice(self.training.leads[index], self.training.leads[index] + self.horizon)
+    @cached_property
+    def positions(self) -> list[int]:
+        """Of the series that have a forecast."""
+        return np.delete(self.training.positions, list(self.forecast.failures)).tolist()
+
+    def ahead(self, position: int, incomplete: bool = False) -> Prediction:
+        """Horizons 1 and on of the series at this position, after its `incomplete` periods if those are asked for."""
+        training = self.training
+        index = int(np.searchsorted(training.positions, position))
+        late = max(training.panel.series[position].last - training.complete_until, 0) if incomplete else 0
+        steps = slice(training.leads[index] - late, training.leads[index] + self.horizon)
         return Prediction(self.forecast.quantiles[index, steps], self.forecast.mean[index, steps], self.labels[index])
 
     @cached_property
@@ -133,8 +138,8 @@ class PanelForecast:
         )
 
 
-def outlook(model: Model, panel: Panel, horizon: int, exclusions: Exclusions, run: Run) -> PanelForecast:
-    return TrainingSet.of(panel, exclusions).fit(model, horizon, run).outlook(horizon, run)
+def forecast_panel(model: Model, panel: Panel, horizon: int, exclusions: Exclusions, run: Run) -> PanelForecast:
+    return TrainingSet.of(panel, exclusions).fit(model, horizon, run).forecast(horizon, run)
 
 
 def longest_horizon(calendar: Calendar) -> int:

@@ -6,11 +6,15 @@ Real forecasts also go wrong for good, as when an epidemic comes that the past n
 across all horizons. Without that, 95% ranges for totals hold 2 to 4 points less often than those for single periods.
 """
 
+import zlib
+from dataclasses import dataclass
+
 import numpy as np
 
 from epivane.core.arrays import Floats, Ints, interpolate_gaps
 from epivane.core.panel import Series
 from epivane.core.quantiles import COLUMNS, at_scores
+from epivane.pipeline.forecasting import PanelForecast
 
 _WEIGHT_OF_THE_PAST = 0.75
 _YEARS_REMEMBERED = 10
@@ -21,6 +25,21 @@ _WINDOWS_OF_PRIOR = 8
 _RARITY_OF_SHIFTS = 3  # a shift then makes up over half of the variance in one path in five
 _DRIFT_OF_SHIFTS = 1.0  # in radians over the horizon, so that a shift can also move the peak
 _TINY = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Sampler:
+    """The one source of a forecast's paths, for tables, reports and hub files alike."""
+
+    forecast: PanelForecast
+    seed: int
+
+    def draw(self, position: int, count: int, incomplete: bool = False) -> Floats:
+        """Paths [count, horizon] of one series, which begin with its `incomplete` periods if those are asked for."""
+        series = self.forecast.training.panel.series[position]
+        # A stream for each key, or the nth path would be high or low in all series at once.
+        rng = np.random.default_rng([self.seed, zlib.crc32(series.name.encode())])
+        return sample_paths(series, self.forecast.ahead(position, incomplete).quantiles, count, rng)
 
 
 def sample_paths(series: Series, quantiles: Floats, count: int, rng: np.random.Generator) -> Floats:

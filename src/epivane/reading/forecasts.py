@@ -6,7 +6,7 @@ import polars as pl
 
 from epivane.core.errors import EpivaneError, list_briefly
 from epivane.core.quantiles import COLUMNS
-from epivane.writing.files import unguarded
+from epivane.writing.files import unescape_formulas
 
 _TYPES = {"date": pl.Date, "horizon": pl.Int64, "mean": pl.Float64, **dict.fromkeys(COLUMNS, pl.Float64)}
 
@@ -22,7 +22,7 @@ def parse_forecasts(table: pl.DataFrame, from_csv: bool) -> tuple[pl.DataFrame, 
     text = pl.col(*keys, "model").cast(pl.String).fill_null("")
     dates = pl.col("date").cast(pl.String).str.head(10).str.to_date("%Y-%m-%d", strict=False)
     numbers = (pl.col(name).cast(pl.Float64, strict=False) for name in _TYPES if name != "date")
-    typed = table.select((unguarded(text) if from_csv else text).name.keep(), dates, *numbers)
+    typed = table.select((unescape_formulas(text) if from_csv else text).name.keep(), dates, *numbers)
     typed = typed.with_columns(pl.when(pl.col("horizon").abs() < 1e6, pl.col("horizon") % 1 == 0).then("horizon"))
     for name in _TYPES:
         if len(bad := (~typed[name].to_physical().is_finite().fill_null(False)).arg_true()):

@@ -15,9 +15,6 @@ from epivane.forecasters.per_series import PerSeries
 from epivane.registry.build import build, check_transform
 from epivane.registry.syntax import parse
 
-ModelLike = str | Forecaster | Estimator | Model
-Models = ModelLike | Sequence[ModelLike] | Mapping[str, ModelLike]
-
 BASELINE = "seasonal-naive"
 _NAME_AND_SPEC = re.compile(r"((?:[^()=]|\([^()=]*\))+)=(.*)", re.DOTALL)  # at an = outside brackets
 

@@ -15,7 +15,8 @@ from epivane.core.own_model import Estimator
 from epivane.forecasters.folds import Learner
 from epivane.forecasters.foreign.regressor import Regressor
 from epivane.forecasters.per_series import PerSeries
-from epivane.registry.choose import ModelLike, choose_model
+from epivane.options.shared import ModelLike
+from epivane.registry.choose import choose_model
 
 _MAX_LAG = 1000
 

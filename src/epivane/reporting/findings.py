@@ -42,12 +42,12 @@ class Setting:
 class Findings:
     setting: Setting
     series: Series
-    measure: Wording
+    wording: Wording
     rows: pl.DataFrame  # the forecast
     csv: tuple[str, str]  # the same as `forecast` writes it: the header, and the rest
     population: float | None
-    prospect: HorizonSummary
-    record: BacktestSummary | None
+    ahead: HorizonSummary
+    backtest: BacktestSummary | None
     checks: pl.DataFrame  # for alerts
     level: Mapping[str, Any]  # the seasonal thresholds
     chances: pl.DataFrame | None  # of passing each threshold
@@ -60,7 +60,7 @@ class Findings:
 
     @cached_property
     def scores(self) -> dict[str, Any] | None:
-        return self.record.of(self.model) if self.record else None
+        return self.backtest.of(self.model) if self.backtest else None
 
     @cached_property
     def recent_checks(self) -> list[dict[str, Any]]:
@@ -86,7 +86,7 @@ class Findings:
 
     def summary(self) -> dict[str, Any]:
         """The figures that the page opens with. `total` is a mean for rates."""
-        ahead, date = self.prospect, self.series.calendar.dates
+        ahead, date = self.ahead, self.series.calendar.dates
         scores, verdicts = self.scores or {}, {check["alert"] for check in self.recent_checks}
         return {
             "first": date(ahead.first).item(),

@@ -48,44 +48,44 @@ class Grid:
 
 def forecast(found: Findings) -> Grid:
     """A row a period, those still being reported included, and one for the whole span."""
-    measure, ahead, rows = found.measure, found.prospect, found.rows
+    wording, ahead, rows = found.wording, found.ahead, found.rows
     unfinished = [math.nan] * (rows.height - ahead.horizon)
     quantiles = np.vstack([rows.select("q0.025", "q0.25", "q0.5", "q0.75", "q0.975"), astuple(ahead.total)])
-    low, lower, middle, upper, high = (list(map(measure.rough, column)) for column in quantiles.T)
+    low, lower, middle, upper, high = (list(map(wording.rough, column)) for column in quantiles.T)
     dates = [
-        measure.date(period).replace(" ", "\N{NO-BREAK SPACE}") + "*" * (period < ahead.first)
+        wording.date(period).replace(" ", "\N{NO-BREAK SPACE}") + "*" * (period < ahead.first)
         for period in rows["period"]
     ]
-    columns = {measure.unit.capitalize(): [*dates, "Total" if measure.counts else "Average"], "Forecast": middle}
+    columns = {wording.unit.capitalize(): [*dates, "Total" if wording.counts else "Average"], "Forecast": middle}
     if found.population:
         columns["Per 100,000"] = list(map(number, PER * quantiles[:, 2] / found.population))
-    if measure.counts and middle.count("0") > rows.height / 2:  # a column of zeros says too little
+    if wording.counts and middle.count("0") > rows.height / 2:  # a column of zeros says too little
         columns["Chance of any"] = [*["–"] * len(unfinished), *map(chance, ahead.chances_of_any)]
     else:
         columns["50% range"] = list(map(" – ".join, zip(lower, upper, strict=True)))
     columns["95% range"] = list(map(" – ".join, zip(low, high, strict=True)))
     before = "Last year" if ahead.years_back == 1 else f"{ahead.years_back} years before"
-    columns[before] = list(map(measure.exact, [*unfinished, *ahead.earlier, ahead.earlier_total]))
+    columns[before] = list(map(wording.exact, [*unfinished, *ahead.earlier, ahead.earlier_total]))
     *body, footer = zip(*columns.values(), strict=True)
     return Grid(list(columns), body, footer if ahead.horizon > 1 else (), minor=["50% range"])
 
 
 def thresholds(found: Findings) -> Grid | None:
-    measure, ahead = found.measure, found.prospect
+    wording, ahead = found.wording, found.ahead
     headings = [
         "Threshold",
-        measure.heading,
-        f"Next {measure.unit}",
-        f"Within {measure.periods(ahead.horizon)}",
+        wording.heading,
+        f"Next {wording.unit}",
+        f"Within {wording.periods(ahead.horizon)}",
     ]
     rows = [
-        [THRESHOLD_NAMES[one["name"]], measure.exact(one["threshold"]), chance(one["next"]), chance(one["ever"])]
+        [THRESHOLD_NAMES[one["name"]], wording.exact(one["threshold"]), chance(one["next"]), chance(one["ever"])]
         for one in found.thresholds
     ]
     return Grid(headings, rows) if rows else None
 
 
-def models(record: BacktestSummary, order: Sequence[str], several: bool = False) -> Grid:
+def models(backtest: BacktestSummary, order: Sequence[str], several: bool = False) -> Grid:
     """Errors in the data's unit mean nothing across series, and are left out for `several`."""
     columns: dict[str, tuple[str, Any]] = {
         "relative_wis": ("Relative error", lambda ratio: "–" if ratio is None else f"{ratio:,.2f}")
@@ -93,7 +93,7 @@ def models(record: BacktestSummary, order: Sequence[str], several: bool = False)
     if not several:
         columns |= {"wis": ("Error (WIS)", number), "miss": ("Average miss", number)}
     columns |= {"cover50": ("Inside 50% range", percent), "cover95": ("Inside 95% range", percent)}
-    scored = filter(None, map(record.of, order))
+    scored = filter(None, map(backtest.of, order))
     rows = [[row["model"], *(text(row[name]) for name, (_, text) in columns.items())] for row in scored]
     return Grid(["Model", *(heading for heading, _ in columns.values())], rows)
 

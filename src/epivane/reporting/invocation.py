@@ -1,12 +1,15 @@
 """How a report was asked for, and the command that repeats it."""
 
+import datetime
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-_HOW_IT_RAN = ("jobs", "scheduler", "progress")  # these change no result
+from epivane.options import COMMANDS
+
+_HOW_IT_RAN = ("jobs", "scheduler", "progress", "on_note", "output")  # these change no result
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,7 @@ class Invocation:
 
     @classmethod
     def of(cls, source: object, options: Mapping[str, Any]) -> Self:
-        given = {name: value for name, value in sorted(options.items()) if value not in (None, [], ())}
+        given = {name: _spell(value) for name, value in sorted(options.items()) if value is not False and value != ()}
         file = Path(source).name if isinstance(source, str | Path) else ""
         return cls(file, {name: value for name, value in given.items() if name not in _HOW_IT_RAN})
 
@@ -42,9 +45,25 @@ class Invocation:
     def command(self) -> str:
         if not self.file:
             return f"epivane.report(cases, {', '.join(f'{name}={value!r}' for name, value in self.options.items())})"
-        words = [word for name, value in self.options.items() for one in _words(value) for word in (f"--{name}", one)]
+        words = [word for name, value in self.options.items() for word in _flags(name, value)]
         return shlex.join(["epivane", "report", f"./{self.file}" if self.stem.startswith("-") else self.file, *words])
 
 
+def _spell(value: Any) -> Any:
+    """An option's value in plain types. A model that is an object can only be named."""
+    if isinstance(value, Mapping):
+        return [f"{name}={one}" for name, own in value.items() for one in _words(_spell(own))]
+    if isinstance(value, list | tuple):
+        return list(map(_spell, value))
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    return value if isinstance(value, str | int | float) else type(value).__name__
+
+
+def _flags(name: str, value: Any) -> list[str]:
+    flag = COMMANDS["report"].parameters[name].flag
+    return [flag] if value is True else [word for one in _words(value) for word in (flag, one)]
+
+
 def _words(value: Any) -> list[str]:
-    return list(map(str, value if isinstance(value, list | tuple) else [value]))
+    return list(map(str, value if isinstance(value, list) else [value]))

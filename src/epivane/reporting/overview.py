@@ -9,6 +9,7 @@ import numpy as np
 
 from epivane.core.arrays import Floats
 from epivane.core.errors import list_briefly
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.evaluation.rolling import BASELINE
 from epivane.reporting import sentences
 from epivane.reporting.findings import Findings
@@ -17,6 +18,7 @@ from epivane.summaries.backtest import BacktestSummary
 from epivane.summaries.wording import percent
 
 SPARK_WIDTH, SPARK_HEIGHT = 132, 34
+_PAST_DRAWN = ByFrequency("A report", {MONTHLY: 24, WEEKLY: 44})
 _LIKELY = 0.8
 
 
@@ -39,7 +41,7 @@ class Sparkline:
     def of(cls, found: Findings) -> Self:
         rows, start = found.rows, found.rows["period"][0]
         past = found.series.at(
-            np.arange(start - max(2 * rows.height, 24 if found.series.calendar.monthly else 44), start)
+            np.arange(start - max(2 * rows.height, _PAST_DRAWN[found.series.calendar.frequency]), start)
         )
         low, middle, high = (np.append(past[-1], rows[name].to_numpy()) for name in ("q0.25", "q0.5", "q0.75"))
         x = np.linspace(1, SPARK_WIDTH - 1, len(past) + rows.height)
@@ -77,14 +79,14 @@ class Row:
 
     @classmethod
     def of(cls, number: int, found: Findings) -> Self:
-        measure, ahead, alert = found.measure, found.prospect, found.alert
+        wording, ahead, alert = found.wording, found.ahead, found.alert
         total = ahead.total
-        spread = f"{'' if measure.counts else 'average; '}{measure.rough(total.low)} – {measure.rough(total.high)}"
+        spread = f"{'' if wording.counts else 'average; '}{wording.rough(total.low)} – {wording.rough(total.high)}"
         cells = (
             _latest(found),
-            Cell(measure.rough(total.middle), spread, total.middle),
+            Cell(wording.rough(total.middle), spread, total.middle),
             _change(found),
-            Cell(measure.date(ahead.peak.period), order=ahead.peak.period) if sentences.has_peak(found) else Cell("–"),
+            Cell(wording.date(ahead.peak.period), order=ahead.peak.period) if sentences.has_peak(found) else Cell("–"),
             _track_record(found.scores),
         )
         current = found.series.last > found.setting.end - found.setting.recent
@@ -114,18 +116,18 @@ def _excess(check: dict[str, Any]) -> float:
 
 
 def _latest(found: Findings) -> Cell:
-    measure, series, alert = found.measure, found.series, found.alert
+    wording, series, alert = found.wording, found.series, found.alert
     if alert:
-        note = f"{measure.date(alert['period'])}; usually {measure.rough(alert['expected'])}"
-        return Cell(measure.exact(alert["value"]), note, alert["value"])
-    return Cell(measure.exact(series.values[-1]), measure.date(series.last), series.values[-1])
+        note = f"{wording.date(alert['period'])}; usually {wording.rough(alert['expected'])}"
+        return Cell(wording.exact(alert["value"]), note, alert["value"])
+    return Cell(wording.exact(series.values[-1]), wording.date(series.last), series.values[-1])
 
 
 def _change(found: Findings) -> Cell:
-    ahead = found.prospect
+    ahead = found.ahead
     if math.isnan(ahead.earlier_total):
         return Cell("–")
-    before = f"from {found.measure.exact(ahead.earlier_total)}"
+    before = f"from {found.wording.exact(ahead.earlier_total)}"
     if not sentences.has_percentage(found):
         return Cell("–", before)
     return Cell(f"{ahead.change:+z,.0%}".replace("-", "−").replace("+0%", "0%"), before, ahead.change)
@@ -151,13 +153,13 @@ def headline(rows: Sequence[Row], ahead: str) -> tuple[str, str, str]:
     return f"Over the next {ahead},", f"{_some(rising)} of the {compared:,} series", which + likely
 
 
-def points(rows: Sequence[Row], record: BacktestSummary | None, model: str, recent: str) -> list[Point]:
+def points(rows: Sequence[Row], backtest: BacktestSummary | None, model: str, recent: str) -> list[Point]:
     """`rows` come in order of urgency."""
     found = [_alerts(rows, recent)]
     if rising := [row.name for row in sorted(rows, key=lambda row: -row.total.order) if row.rising]:
         text = f"{list_briefly(rising, 3)}. Each has at least an 80% chance of being above last year."
         found.append(Point("Likely to rise", f"{len(rising):,} series", text))
-    if record and (scores := record.of(model)):
+    if backtest and (scores := backtest.of(model)):
         text = f"{sentences.verdict(scores)} That is over {scores['series_scored']:,} series."
         if scores["relative_wis"] is None or model == BASELINE:
             found.append(Point("Track record", f"Ranges held {percent(scores['cover95'])}", text))

@@ -15,9 +15,13 @@ from typing import Any
 
 import altair as alt
 import jinja2
+import polars as pl
 import vl_convert
 from markupsafe import Markup
 
+from epivane.core.errors import in_command_line_words
+from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.core.run import Run
 from epivane.figures import backtest as backtest_charts
 from epivane.figures.data import data_figures
 from epivane.figures.forecast import alerts, fan
@@ -26,10 +30,13 @@ from epivane.figures.parts import CONFIG
 from epivane.figures.plot import Axes, Figure, Plot
 from epivane.figures.sheet import VEGA_LITE, sheet, svg
 from epivane.reporting import grids, overview, remarks, sentences
+from epivane.reporting.evidence import Evidence
 from epivane.reporting.findings import Findings, Setting
-from epivane.summaries.backtest import BacktestSummary
+from epivane.summaries.backtest import BacktestSummary, summarise_by_series, summarise_overall
 from epivane.summaries.wording import Wording
 
+# Seasonal thresholds were made for weekly data; on months they would only clutter the chart.
+_DRAWS_SEASONAL = ByFrequency("A report", {MONTHLY: False, WEEKLY: True})
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("epivane.reporting"),
     autoescape=True,
@@ -38,6 +45,24 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+
+_TEMPLATES.filters["spell_options"] = in_command_line_words
+
+
+def render_page(
+    setting: Setting, evidence: Evidence, scores: pl.DataFrame | None, run: Run
+) -> tuple[str, list[dict[str, Any]]]:
+    """The HTML, and a row a series of the figures that it opens with. `scores` are those of the backtest, if any."""
+    page, summary = Page(setting, several=len(evidence.positions) + len(setting.failures) > 1), []
+    scores = None if scores is None or scores.is_empty() else scores
+    backtests = {} if scores is None else summarise_by_series(scores)
+    with run.progress("Writing the report", len(evidence.positions)) as advance:
+        for position in evidence.positions:
+            found = evidence.findings(position, backtests.get(position))
+            page.add(found)
+            summary.append({"position": position, **found.summary()})
+            advance(1)
+    return page.html(found.wording, found.ahead.horizon, None if scores is None else summarise_overall(scores)), summary
 
 
 class Page:
@@ -58,9 +83,9 @@ class Page:
         self._rows.append(overview.Row.of(len(self._rows) + 1, found))
         self._packets[name] = _packed({**packet, "csv": found.csv, "html": self._last if self._several else ""})
 
-    def html(self, measure: Wording, horizon: int, record: BacktestSummary | None) -> str:
-        """`measure` and `record` are those of all the series together."""
-        body = self._overview(measure, horizon, record) if self._several else Markup(self._last)
+    def html(self, wording: Wording, horizon: int, backtest: BacktestSummary | None) -> str:
+        """`wording` and `backtest` are those of all the series together."""
+        body = self._overview(wording, horizon, backtest) if self._several else Markup(self._last)
         specs = [_spec(draw, axes) for draw, axes in self._specs]
         scripts = [_libraries(), _asset("report.js")]
         return _TEMPLATES.get_template("page.html").render(
@@ -73,14 +98,14 @@ class Page:
             hashes=[base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts],
         )
 
-    def _overview(self, measure: Wording, horizon: int, record: BacktestSummary | None) -> Markup:
+    def _overview(self, wording: Wording, horizon: int, backtest: BacktestSummary | None) -> Markup:
         rows = sorted(self._rows, key=lambda row: row.urgency, reverse=True)
         plots = (
-            [backtest_charts.error_by_horizon(record, measure, True), backtest_charts.coverage(record, measure)]
-            if record
+            [backtest_charts.error_by_horizon(backtest, wording, True), backtest_charts.coverage(backtest, wording)]
+            if backtest
             else []
         )
-        context = {"rows": rows, "measure": measure, "horizon": horizon, "record": record, "plots": plots}
+        context = {"rows": rows, "wording": wording, "horizon": horizon, "backtest": backtest, "plots": plots}
         packet, html = self._render("overview.html", overview=overview, **context)
         self._packets["overview"] = _packed(packet)
         return Markup(html)
@@ -103,23 +128,22 @@ class Page:
 
 
 def _figures(found: Findings) -> dict[str, Figure]:
-    series, measure, record = found.series, found.measure, found.record
-    # Seasonal thresholds were made for weekly data; on months they would only clutter the chart.
-    drawn = [one for one in found.thresholds if one["name"] == "given" or not series.calendar.monthly]
+    series, wording, backtest = found.series, found.wording, found.backtest
+    drawn = [one for one in found.thresholds if one["name"] == "given" or _DRAWS_SEASONAL[series.calendar.frequency]]
     levels = [
         (grids.THRESHOLD_NAMES[one["name"]], one["threshold"])
         for one in sorted(drawn, key=lambda one: one["name"] != "given")
     ]
-    figures: dict[str, Figure] = {"forecast": [fan(series, found.rows, measure, levels)]}
+    figures: dict[str, Figure] = {"forecast": [fan(series, found.rows, wording, levels)]}
     if found.checks["threshold"].is_not_null().any():
-        figures["alerts"] = [alerts({column.name: column.to_numpy() for column in found.checks}, measure)]
-    if record and found.scores:
-        figures["origins"] = [backtest_charts.past_forecasts(series, record, found.model, measure)]
+        figures["alerts"] = [alerts({column.name: column.to_numpy() for column in found.checks}, wording)]
+    if backtest and found.scores:
+        figures["origins"] = [backtest_charts.past_forecasts(series, backtest, found.model, wording)]
         figures["scores"] = [
-            backtest_charts.error_by_horizon(record, measure),
-            backtest_charts.coverage(record, measure),
+            backtest_charts.error_by_horizon(backtest, wording),
+            backtest_charts.coverage(backtest, wording),
         ]
-    return figures | data_figures(found.description, measure) | model_figures(found.fit, measure)
+    return figures | data_figures(found.description, wording) | model_figures(found.fit, wording)
 
 
 def _spec(draw: Callable[[Axes], alt.LayerChart], axes: Axes) -> dict[str, Any]:

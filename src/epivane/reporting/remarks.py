@@ -9,26 +9,26 @@ from epivane.summaries.wording import capital, counted, in_full, percent
 
 def cautions(found: Findings) -> list[str]:
     """What a reader must know before trusting the headline."""
-    measure, series, setting = found.measure, found.series, found.setting
+    wording, series, setting = found.wording, found.series, found.setting
     notes = []
     if series.last < setting.end:
         notes.append("This series ends earlier than others in the file, and is forecast from its own end.")
-    if count := found.rows.height - found.prospect.horizon:
-        span = measure.span(series.last - count + 1, series.last)
+    if count := found.rows.height - found.ahead.horizon:
+        span = wording.span(series.last - count + 1, series.last)
         notes.append(
             f"The figures for {span} (open circles) are incomplete, so they are forecast too, outside the total. "
             "In last year’s figures that forecast stands in for them, if it is the higher."
         )
-    if spans := [measure.span(*span) for span in setting.exclusions.ignored]:
+    if spans := [wording.span(*span) for span in setting.exclusions.ignored]:
         notes.append(f"Set aside as unrepresentative: {'; '.join(spans)}.")
     return notes
 
 
 def alert_count(found: Findings) -> str:
-    measure, judged = found.measure, found.checks.drop_nulls("alert")
+    wording, judged = found.wording, found.checks.drop_nulls("alert")
     raised = judged.filter("alert").height
-    rule = f"An alert is raised when a {measure.unit} is far above what recent years make usual for the season."
-    return f"{rule} Of the last {measure.periods(judged.height)} that could be checked, {raised or 'none'} raised one."
+    rule = f"An alert is raised when a {wording.unit} is far above what recent years make usual for the season."
+    return f"{rule} Of the last {wording.periods(judged.height)} that could be checked, {raised or 'none'} raised one."
 
 
 def intensity(found: Findings) -> str:
@@ -37,7 +37,7 @@ def intensity(found: Findings) -> str:
         return ""
     now = "below the epidemic onset" if level["intensity"] == "baseline" else f"of {level['intensity']} intensity"
     source = f"The seasonal thresholds come from the epidemics of {counted(len(level['seasons']), 'past season')}."
-    return f"{source} {capital(found.measure.when(level['period']))} was {now}."
+    return f"{source} {capital(found.wording.when(level['period']))} was {now}."
 
 
 def about_the_data(found: Findings) -> list[str]:
@@ -45,22 +45,22 @@ def about_the_data(found: Findings) -> list[str]:
 
 
 def _extent(found: Findings) -> str:
-    measure, series = found.measure, found.series
-    extent = f"The series has {measure.periods(len(series))}, from {measure.span(series.start, series.last)}"
+    wording, series = found.wording, found.series
+    extent = f"The series has {wording.periods(len(series))}, from {wording.span(series.start, series.last)}"
     gaps = series.periods[np.isnan(series.values)]
     if not len(gaps):
         return f"{extent}, with no gap."
-    runs = [measure.span(run[0], run[-1]) for run in np.split(gaps, np.flatnonzero(np.diff(gaps) > 1) + 1)]
+    runs = [wording.span(run[0], run[-1]) for run in np.split(gaps, np.flatnonzero(np.diff(gaps) > 1) + 1)]
     return f"{extent}, of which {len(gaps):,} {'is' if len(gaps) == 1 else 'are'} missing: {list_briefly(runs)}."
 
 
 def _highest(found: Findings) -> str:
-    measure, series = found.measure, found.series
+    wording, series = found.wording, found.series
     at = int(np.nanargmax(series.values))
     if series.known.min() == series.values[at]:
-        return f"Every value is {measure.exact(series.values[at])}."
-    amount = measure.amount(measure.exact(series.values[at]))
-    return f"The highest was {measure.when(series.start + at)}, with {amount}."
+        return f"Every value is {wording.exact(series.values[at])}."
+    amount = wording.amount(wording.exact(series.values[at]))
+    return f"The highest was {wording.when(series.start + at)}, with {amount}."
 
 
 def _trend(found: Findings) -> str:

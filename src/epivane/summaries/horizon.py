@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from epivane.core.arrays import Floats
-from epivane.core.panel import Series
-from epivane.core.quantiles import COLUMNS, LEVELS, MEDIAN
-from epivane.pipeline.paths import sample_paths
+from epivane.core.quantiles import LEVELS, MEDIAN
+from epivane.pipeline.paths import Sampler
 from epivane.summaries.wording import Wording
 
 _PATHS = 4_000
@@ -55,25 +53,26 @@ class HorizonSummary:
     chances_of_any: Floats  # of a value above zero: in each period, and then in the whole span
 
     @classmethod
-    def of(cls, series: Series, rows: pl.DataFrame, measure: Wording, rng: np.random.Generator) -> Self:
-        """From the series' rows of the forecast, which begin with any periods that are still being reported."""
-        periods, quantiles = rows["period"].to_numpy(), rows.select(COLUMNS).to_numpy()
+    def of(cls, sampler: Sampler, position: int, wording: Wording) -> Self:
+        made = sampler.forecast
+        series, quantiles = made.training.panel.series[position], made.ahead(position, incomplete=True).quantiles
+        periods = series.last + made.horizon + np.arange(1 - len(quantiles), 1)
         ahead = periods > series.last
-        paths = sample_paths(series, quantiles[ahead], _PATHS, rng)
-        paths = np.rint(paths) if measure.counts else paths
+        paths = sampler.draw(position, _PATHS)
+        paths = np.rint(paths) if wording.counts else paths
         # An incomplete figure would make the past look too low, so its own forecast stands in, if that is higher.
         completed, late = series.values.copy(), periods[~ahead] - series.start
-        completed[late] = np.fmax(completed[late], measure.over_span(quantiles[~ahead, MEDIAN, None]))
+        completed[late] = np.fmax(completed[late], wording.over_span(quantiles[~ahead, MEDIAN, None]))
         periods, years = periods[ahead], math.ceil(ahead.sum() / series.calendar.season)
         earlier = series.with_values(completed).at(periods - series.calendar.years_back(years))
-        totals, before = measure.over_span(paths), float(measure.over_span(earlier))
+        totals, before = wording.over_span(paths), float(wording.over_span(earlier))
         sides = np.sign(totals - before)  # NaN, and so are the chances, if there is nothing to compare with
         above, below = float(sides.clip(min=0).mean()), float((-sides).clip(min=0).mean())
         peak = peak_of(paths, int(periods[0]))
         any_case = np.append((paths > 0).mean(axis=0), np.mean(totals > 0))
         total = Range.of(totals)
         if len(periods) == 1:  # then it must agree with the table, to the last case
-            total = Range(*measure.over_span(quantiles[-1, np.searchsorted(LEVELS, _LEVELS), None]).tolist())
+            total = Range(*wording.over_span(quantiles[-1, np.searchsorted(LEVELS, _LEVELS), None]).tolist())
         return cls(int(periods[0]), int(periods[-1]), total, years, earlier, before, above, below, peak, any_case)
 
     @property

@@ -10,10 +10,13 @@ import numpy as np
 
 from epivane.core.arrays import Floats
 from epivane.core.calendar import MONTHS, Calendar
+from epivane.core.frequency import DAILY, MONTHLY, WEEKLY, ByFrequency
 from epivane.core.panel import Series
 
 _LONG_MONTHS = "January February March April May June July August September October November December"
 _FULL_NAME = dict(zip(MONTHS, _LONG_MONTHS.split(), strict=True))
+# What goes before a period's date, if that is its first day and if that is its last.
+_OPENINGS = ByFrequency("A report", {MONTHLY: ("", ""), WEEKLY: ("the week of ", "the week ending "), DAILY: ("", "")})
 _NAMELESS = {"", "value", "values", "count", "counts", "n", "y", "number", "total", "case", "cases"}
 
 
@@ -63,27 +66,23 @@ class Wording:
 
     def date(self, period: int, long: bool = False) -> str:
         """`May 2019`, or for a week `6 May 2019`."""
-        (day,) = self.calendar.dates([period]).tolist()
-        month = _FULL_NAME[MONTHS[day.month - 1]] if long else MONTHS[day.month - 1]
-        return f"{month} {day.year}" if self.calendar.monthly else f"{day.day} {month} {day.year}"
+        return self._spell(self.calendar.dates([period]).tolist()[0], long)
 
     def when(self, period: int) -> str:
         """`May 2019`, or `the week of 6 May 2019`."""
-        if self.calendar.monthly:
-            return self.date(period, long=True)
-        by_end = self.calendar.first_days(period) != self.calendar.dates(period)
-        return f"the week {'ending' if by_end else 'of'} {self.date(period, long=True)}"
+        return _OPENINGS[self.calendar.frequency][self.calendar.days_before_date > 0] + self.date(period, long=True)
 
     def span(self, first: int, last: int, joiner: str = "to") -> str:
         """`January to June 2019`; weeks run from the first day of one to the last day of the other."""
-        start, stop = self.calendar.first_days([first, last + 1]).tolist()
-        ends = [start, stop - datetime.timedelta(1)]
-        names = [
-            f"{'' if self.calendar.monthly else day.day} {_FULL_NAME[MONTHS[day.month - 1]]}".strip() for day in ends
-        ]
-        if ends[0].year != ends[1].year:
-            return f"{names[0]} {ends[0].year} {joiner} {names[1]} {ends[1].year}"
-        return f" {joiner} ".join(dict.fromkeys(names)) + f" {ends[1].year}"
+        (start,), (end,) = self.calendar.first_days([first]).tolist(), self.calendar.last_days([last]).tolist()
+        opening, closing = self._spell(start, long=True), self._spell(end, long=True)
+        return closing if opening == closing else f"{opening.removesuffix(f' {end.year}')} {joiner} {closing}"
+
+    def _spell(self, day: datetime.date, long: bool) -> str:
+        """Not by strftime, which follows the user's locale and lacks `%-d` on Windows."""
+        month = MONTHS[day.month - 1]
+        parts = {"%-d": str(day.day), "%B": _FULL_NAME[month] if long else month, "%Y": str(day.year)}
+        return " ".join(parts[code] for code in self.calendar.frequency.date_format.split())
 
     def periods(self, count: int) -> str:
         return counted(count, self.unit)

@@ -12,7 +12,7 @@ import polars as pl
 
 from epivane.core.errors import EpivaneError
 
-TABLE_SUFFIXES = (".csv", ".parquet", ".xlsx")
+TABLE_SUFFIXES, FIGURE_SUFFIXES = (".csv", ".parquet", ".xlsx"), (".png", ".svg", ".pdf")
 _ROWS_AT_A_TIME = 50_000
 
 # Quotes before the sign count too, so that removing one quote always gives the key back.
@@ -28,9 +28,18 @@ def check_destination(path: Path, suffixes: Collection[str], *inputs: object) ->
         raise EpivaneError(f"Cannot write {path}: it is a folder. Name a file.")
     if not path.absolute().parent.is_dir():
         raise EpivaneError(f"Cannot write {path}: the folder {path.parent} does not exist. Make it first.")
-    sources = [Path(one).expanduser() for one in inputs if isinstance(one, str | os.PathLike)]
-    if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
+    if path.exists() and any(_is_same_file(path, source) for source in inputs):
         raise EpivaneError(f"{path} is the input file, and would be overwritten. Choose another name.")
+
+
+def _is_same_file(path: Path, source: object) -> bool:
+    """Files are compared, not names: a link, another spelling or redirected standard input is the same file."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    try:
+        return os.path.samestat(path.stat(), os.fstat(0) if source == "-" else Path(source).stat())
+    except OSError:  # the reader says what is wrong with such a source
+        return False
 
 
 @contextmanager
@@ -73,12 +82,12 @@ def write_tables(tables: Mapping[str, pl.DataFrame], path: Path) -> None:
             case _:
                 from epivane.writing.workbook import write_workbook
 
-                write_workbook({name: flattened(table) for name, table in tables.items()}, scratch)
+                write_workbook({name: flatten_lists(table) for name, table in tables.items()}, scratch)
 
 
 def write_csv(table: pl.DataFrame, stream: BinaryIO) -> None:
-    header = pl.DataFrame({"name": table.columns}).select(guarded(pl.col("name"))).to_series()
-    safe = flattened(table).with_columns(guarded(pl.col(pl.String)).name.keep())
+    header = pl.DataFrame({"name": table.columns}).select(escape_formulas(pl.col("name"))).to_series()
+    safe = flatten_lists(table).with_columns(escape_formulas(pl.col(pl.String)).name.keep())
     safe.columns = header.to_list()
     # Python does the writing, since polars' errors do not tell a closed pipe from a full disk.
     stream.write(safe.clear().write_csv().encode())
@@ -86,7 +95,7 @@ def write_csv(table: pl.DataFrame, stream: BinaryIO) -> None:
         stream.write(part.write_csv(include_header=False).encode())
 
 
-def flattened(table: pl.DataFrame) -> pl.DataFrame:
+def flatten_lists(table: pl.DataFrame) -> pl.DataFrame:
     """Lists, such as a model's orders, as text like `(0,1,1)`."""
     lists = [name for name, kind in table.schema.items() if kind == pl.List]
     return table.with_columns(
@@ -94,12 +103,12 @@ def flattened(table: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def guarded(text: pl.Expr) -> pl.Expr:
+def escape_formulas(text: pl.Expr) -> pl.Expr:
     """A leading quote on text that a spreadsheet would run as a formula."""
     risky = text.str.contains(f"^{_FORMULA}") & ~text.str.contains(_HARMLESS)
     return pl.when(risky).then("'" + text).otherwise(text)
 
 
-def unguarded(text: pl.Expr) -> pl.Expr:
+def unescape_formulas(text: pl.Expr) -> pl.Expr:
     marked = text.str.contains(f"^'{_FORMULA}") & ~text.str.contains(_HARMLESS)
     return pl.when(marked).then(text.str.slice(1)).otherwise(text)

@@ -13,11 +13,13 @@ from epivane.core.arrays import Columns
 from epivane.core.calendar import Calendar
 from epivane.core.cases import Cases
 from epivane.core.panel import PER, Panel
+from epivane.core.quantiles import COLUMNS
+from epivane.pipeline.forecasting import PanelForecast
 
 _PERIOD_COLUMNS = {"period": "date", "origin": "origin"}
 
 
-def labelled(rows: pl.DataFrame, panel: Panel) -> pl.DataFrame:
+def label_rows(rows: pl.DataFrame, panel: Panel) -> pl.DataFrame:
     """Rows as users see them: the series' keys for `position`, and dates for `period` and `origin`."""
     rows = rows.with_columns(_dates(rows[name], panel.calendar) for name in _PERIOD_COLUMNS if name in rows.columns)
     rows = rows.rename(_PERIOD_COLUMNS, strict=False)
@@ -38,7 +40,7 @@ def _dates(periods: pl.Series, calendar: Calendar) -> pl.Series:
     return dates.set(periods.is_null(), None) if periods.has_nulls() else dates
 
 
-def stacked(tables_by_position: Iterable[tuple[int, Mapping[str, Columns]]]) -> dict[str, pl.DataFrame]:
+def stack_tables(tables_by_position: Iterable[tuple[int, Mapping[str, Columns]]]) -> dict[str, pl.DataFrame]:
     """Series' tables of one name, one under another, with each row's `position`. NaN becomes null."""
     parts: dict[str, list[tuple[int, Columns]]] = defaultdict(list)
     for position, tables in tables_by_position:
@@ -80,8 +82,26 @@ def with_rates(table: pl.DataFrame, cases: Cases, counts: Sequence[str]) -> pl.D
     )
 
 
-def like(source: object, table: pl.DataFrame) -> Any:
-    """The table as a pandas frame if the source was one, and otherwise as it is."""
+def forecast_table(made: PanelForecast, cases: Cases) -> pl.DataFrame:
+    return with_rates(label_rows(made.rows(), made.training.panel), cases, ["mean", *COLUMNS])
+
+
+def records_by_series(tables: Mapping[str, pl.DataFrame], by: Sequence[str]) -> list[dict[str, Any]]:
+    """An object a series: its keys, and its rows of each table that has those keys."""
+    by = [name for name in by if name in next(iter(tables.values())).columns]
+    records: dict[tuple[str, ...], dict[str, Any]] = {}
+    for name, table in tables.items():
+        if set(by) <= set(table.columns):
+            finite = table.with_columns(pl.when(pl.col(pl.Float64).is_finite()).then(pl.col(pl.Float64)))
+            for row in finite.iter_rows(named=True):
+                keys = {column: row.pop(column) for column in by}
+                records.setdefault(tuple(keys.values()), keys).setdefault(own_name(name, by), []).append(row)
+    return list(records.values())
+
+
+def as_input_type(sources: Sequence[object], table: pl.DataFrame) -> Any:
+    """The table as a pandas frame if the last frame among the sources was one, and otherwise as it is."""
+    source = next((one for one in reversed(sources) if hasattr(one, "head")), None)
     if not (nw.dependencies.is_pandas_dataframe(source) or nw.dependencies.is_pandas_series(source)):
         return table
     # By way of numpy, since polars' own conversion needs pyarrow.

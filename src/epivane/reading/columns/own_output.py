@@ -8,7 +8,7 @@ import polars as pl
 from epivane.options.reading import ReaderOptions
 from epivane.reading.columns.roles import list_named
 from epivane.reading.table import RawTable
-from epivane.writing.files import unguarded
+from epivane.writing.files import unescape_formulas
 
 
 def recognise(table: RawTable, options: ReaderOptions, from_csv: bool) -> tuple[RawTable, ReaderOptions]:
@@ -20,7 +20,7 @@ def recognise(table: RawTable, options: ReaderOptions, from_csv: bool) -> tuple[
         return table, options
     keys = list(table.headers)[:at]
     guarded = [key for key in keys if from_csv and table.cells[key].str.starts_with("'").any()]
-    cells = table.cells.with_columns(unguarded(pl.col(key)).alias(key) for key in guarded)
+    cells = table.cells.with_columns(unescape_formulas(pl.col(key)).alias(key) for key in guarded)
     by = options.get("by") or [header for header in headers[:at] if header not in list_named(options)]
     value, blanks = options.get("value") or "value", options.get("blanks") or "missing"
     return replace(table, cells=cells), {**options, "date": "date", "by": by, "value": value, "blanks": blanks}

@@ -1,6 +1,6 @@
 """A description for the terminal: findings in words, then the years and the season."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -10,10 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from epivane.api.describe import Description
-from epivane.cli.display import MAX_ROWS, format_cell, show
-from epivane.cli.output import Tables
 from epivane.core.calendar import MONTHS
+from epivane.terminal.tables import MAX_ROWS, Tables, format_cell, show_table
 
 Row = Mapping[str, Any]
 
@@ -22,8 +20,7 @@ _HEIGHTS = "▁▂▃▄▅▆▇█"
 _DIFFERENCED = {"regular": "one difference", "seasonal": "a seasonal difference", "both": "both differences"}
 
 
-def show_one(result: Description) -> None:
-    _, tables = next(result.each())
+def show_one(tables: Tables) -> None:
     row = tables["summary"].row(0, named=True)
     grid = Table.grid(padding=(0, 2))
     findings = [("Span", _span(row)), ("Size", _size(row))]
@@ -39,23 +36,23 @@ def show_one(result: Description) -> None:
         _show_season(tables["season"], "per 100,000" if "yearly_rate" in row else "mean")
 
 
-def show_many(result: Description) -> None:
-    rows = [_glance(name, tables) for name, tables in islice(result.each(), MAX_ROWS)]
-    count = result.summary.height
-    glance = pl.DataFrame(rows, infer_schema_length=None)
-    show(glance, f"{count:,} series (* marks a change with p < 0.05)")
+def show_many(each: Iterable[tuple[str, Tables]], tables: Tables, by: Sequence[str], why_not_compared: str) -> None:
+    rows = [_summarise(name, own) for name, own in islice(each, MAX_ROWS)]
+    count = tables["summary"].height
+    show_table(pl.DataFrame(rows, infer_schema_length=None), f"{count:,} series (* marks a change with p < 0.05)")
     if count > MAX_ROWS:
-        print(f"... and {count - MAX_ROWS:,} more series; -o PATH writes them all.\n")
-    tables = result.tables
-    if "annual_change" in tables and tables["annual_change"].select(result.by).is_duplicated().any():
-        show(tables["annual_change"], "Annual percent change, with 95% limits")
+        print(f"... and {count - MAX_ROWS:,} more series; a file holds them all.\n")
+    if "annual_change" in tables and tables["annual_change"].select(by).is_duplicated().any():
+        show_table(tables["annual_change"], "Annual percent change, with 95% limits")
     if "comparison" in tables:
-        show(tables["comparison"].drop("df", "t", strict=False), "Mean yearly values, and t tests of their difference")
-    elif reason := result.why_not("comparison"):
-        print(f"The groups were not compared: {reason}.")
+        show_table(
+            tables["comparison"].drop("df", "t", strict=False), "Mean yearly values, and t tests of their difference"
+        )
+    elif why_not_compared:
+        print(f"The groups were not compared: {why_not_compared}.")
 
 
-def _glance(name: str, tables: Tables) -> Row:
+def _summarise(name: str, tables: Tables) -> Row:
     row = tables["summary"].row(0, named=True)
     change, p_value = row["annual_percent_change"], row["change_p_value"]
     size = "yearly_rate" if "yearly_rate" in row else "total"
@@ -113,11 +110,11 @@ def _show_years(annual: pl.DataFrame, unit: str) -> None:
         **rates,
         "": [bar + note for bar, note in zip(bars, notes, strict=True)],
     }
-    show(pl.DataFrame(columns), "By year")
+    show_table(pl.DataFrame(columns), "By year")
 
 
 def _show_season(season: pl.DataFrame, heading: str) -> None:
-    if season.height == 12:
+    if season.height <= MAX_ROWS:
         shares = ["" if share is None else f"{share:5.1%}" for share in season["share"]]
         columns = {
             "month": season["label"],
@@ -125,7 +122,7 @@ def _show_season(season: pl.DataFrame, heading: str) -> None:
             "share": shares,
             "": _bars(season["mean"].to_list()),
         }
-        show(pl.DataFrame(columns), "By month")
+        show_table(pl.DataFrame(columns), "By month")
     else:
         ruler = "".join(name.ljust(round(52 * (at + 1) / 12) - round(52 * at / 12)) for at, name in enumerate(MONTHS))
         Console(highlight=False).print(

@@ -7,16 +7,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from epivane.api.job import Job
-from epivane.cli.display import MAX_ROWS
-from epivane.cli.messages import printable
 from epivane.core.arrays import Floats, Ints
+from epivane.core.cases import Cases
+from epivane.core.errors import printable
 from epivane.core.panel import Series
-from epivane.core.run import Run
-from epivane.pipeline.forecasting import PanelForecast
+from epivane.core.quantiles import MEDIAN
+from epivane.pipeline.paths import Sampler
 from epivane.summaries.horizon import HorizonSummary
 from epivane.summaries.wording import Wording, number
-from epivane.writing.frames import with_rates
+from epivane.terminal.tables import MAX_ROWS
+from epivane.writing.frames import label_rows, with_rates
 
 _BAR_WIDTH, _PAST_SHOWN, _AHEAD_SHOWN = 28, 12, 12
 _MIN_FOR_NAMES = 14
@@ -26,61 +26,62 @@ _SHADES = {False: " ░▒█", True: " -=#"}
 _QUANTILES = ["q0.025", "q0.25", "q0.5", "q0.75", "q0.975"]
 
 
-def show_outlook(job: Job, made: PanelForecast) -> None:
-    console, rows = Console(highlight=False), made.rows()
-    positions = rows["position"].unique(maintain_order=True).to_list()
-    if len(positions) == 1:
-        _show_one(console, job, rows)
+def show_forecast(cases: Cases, sampler: Sampler) -> None:
+    console, made = Console(highlight=False), sampler.forecast
+    if len(made.positions) == 1:
+        _show_one(console, cases, sampler, made.positions[0])
     else:
-        _show_many(console, job, made, rows, positions[:MAX_ROWS])
-    if len(positions) > MAX_ROWS:
-        console.print(f"... and {len(positions) - MAX_ROWS:,} more series.")
-    console.print("Every quantile: -o forecast.csv. A chart: --plot forecast.png.", style="dim")
+        _show_many(console, cases, sampler, made.positions[:MAX_ROWS])
+    if len(made.positions) > MAX_ROWS:
+        console.print(f"... and {len(made.positions) - MAX_ROWS:,} more series.")
 
 
-def _show_one(console: Console, job: Job, rows: pl.DataFrame) -> None:
-    series = job.panel.series[rows["position"][0]]
-    measure, prospect, medians = _prospect(job, rows)
-    rates = _rates(job, rows)
-    grid = _grid(measure.unit, "median", *["per 100,000"] * bool(rates), "95% range", chart="50% and 95% ranges")
+def _show_one(console: Console, cases: Cases, sampler: Sampler, position: int) -> None:
+    panel, rows = sampler.forecast.training.panel, sampler.forecast.rows()
+    series, (wording, ahead, medians) = panel.series[position], _summarise(cases, sampler, position)
+    rates = _rates(cases, label_rows(rows, panel))
+    grid = _grid(wording.unit, "median", *["per 100,000"] * bool(rates), "95% range", chart="50% and 95% ranges")
     quantiles = rows.select(_QUANTILES).to_numpy()
     places = np.rint(quantiles / (quantiles.max() or 1.0) * (_BAR_WIDTH - 1)).astype(int)
     for row, (period, (low, _, median, _, high)) in enumerate(zip(rows["period"], quantiles, strict=True)):
         label = series.calendar.label(period) + "*" * (period <= series.last)
         bar = _bar(places[row], _SHADES[console.options.ascii_only])
-        grid.add_row(label, measure.rough(median), *rates[row : row + 1], _range(measure, low, high), bar)
-    total = prospect.total
-    if prospect.horizon > 1:
-        cells = [measure.rough(total.middle), *[""] * bool(rates), _range(measure, total.low, total.high)]
-        grid.add_row("total" if measure.counts else "average", *cells, style="bold")
+        grid.add_row(label, wording.rough(median), *rates[row : row + 1], _range(wording, low, high), bar)
+    total = ahead.total
+    if ahead.horizon > 1:
+        cells = [wording.rough(total.middle), *[""] * bool(rates), _range(wording, total.low, total.high)]
+        grid.add_row("total" if wording.counts else "average", *cells, style="bold")
     name = f"{series.name}: " if series.key else ""
-    console.print(Text(printable(f"{name}{measure.axis}, by {rows['model'][0]}"), style="bold"))
+    console.print(Text(printable(f"{name}{wording.axis}, by {rows['model'][0]}"), style="bold"))
     console.print(_sparkline(console, series, medians, 3 * _PAST_SHOWN), grid)
-    if rows.height > prospect.horizon:
+    if rows.height > ahead.horizon:
         console.print("* Still being reported, and not in the last row.")
 
 
-def _show_many(console: Console, job: Job, made: PanelForecast, rows: pl.DataFrame, positions: list[int]) -> None:
-    each = {position: _prospect(job, rows.filter(position=position)) for position in positions}
+def _show_many(console: Console, cases: Cases, sampler: Sampler, positions: list[int]) -> None:
+    made, panel = sampler.forecast, sampler.forecast.training.panel
+    each = {position: _summarise(cases, sampler, position) for position in positions}
     first = next(iter(each.values()))[0]
-    totals = any(measure.counts for measure, _, _ in each.values())
+    totals = any(wording.counts for wording, _, _ in each.values())
     whole = f"{'total' if totals else 'mean'} of {made.horizon}"
-    rates = dict(zip(each, _rates(job, rows.filter(horizon=1).head(len(each))), strict=False))
-    heads = [" / ".join(job.panel.by), f"next {first.unit}", *["per 100,000"] * bool(rates), whole, "95% range"]
+    rates = dict(
+        zip(each, _rates(cases, label_rows(made.rows().filter(horizon=1).head(len(each)), panel)), strict=False)
+    )
+    heads = [" / ".join(panel.by), f"next {first.unit}", *["per 100,000"] * bool(rates), whole, "95% range"]
     lines = {}
-    for position, (measure, prospect, medians) in each.items():
-        name, total = printable(job.panel.series[position].name), prospect.total
-        middle = "mean " * (totals and not measure.counts) + measure.rough(total.middle)
+    for position, (wording, ahead, medians) in each.items():
+        name, total = printable(panel.series[position].name), ahead.total
+        middle = "mean " * (totals and not wording.counts) + wording.rough(total.middle)
         rate = [rates[position]] if rates else []
-        lines[position] = [name, measure.rough(medians[0]), *rate, middle, _range(measure, total.low, total.high)]
+        lines[position] = [name, wording.rough(medians[0]), *rate, middle, _range(wording, total.low, total.high)]
     room = _room_for_chart(console, [heads, *lines.values()])
-    ahead = min(made.horizon, _AHEAD_SHOWN, room // 2)
-    past = min(_PAST_SHOWN, room - ahead - 1)
+    future = min(made.horizon, _AHEAD_SHOWN, room // 2)
+    past = min(_PAST_SHOWN, room - future - 1)
     grid = _grid(*heads, chart="past, forecast" if room >= len("past, forecast") else "")
     for position, (_, _, medians) in each.items():
-        chart = _sparkline(console, job.panel.series[position], medians[:ahead], past) if past > 0 else ""
+        chart = _sparkline(console, panel.series[position], medians[:future], past) if past > 0 else ""
         grid.add_row(*map(Text, lines[position]), chart)
-    starts = sorted({prospect.first for _, prospect, _ in each.values()})
+    starts = sorted({ahead.first for _, ahead, _ in each.values()})
     start = first.calendar.label(starts[0]) if len(starts) == 1 else "each series' end"
     console.print(
         Text(printable(f"{first.heading}: medians for {first.periods(made.horizon)} from {start}"), style="bold")
@@ -94,16 +95,15 @@ def _room_for_chart(console: Console, lines: list[list[str]]) -> int:
     return console.width - min(names, _MIN_FOR_NAMES) - sum(figures)
 
 
-def _prospect(job: Job, rows: pl.DataFrame) -> tuple[Wording, HorizonSummary, Floats]:
-    """From one series' rows; with the medians from horizon 1."""
-    series = job.panel.series[rows["position"][0]]
-    measure = Wording.of(series, job.cases.value_name)
-    prospect = HorizonSummary.of(series, rows, measure, Run(job.options.get("seed") or 0).rng())
-    return measure, prospect, rows["q0.5"].tail(prospect.horizon).to_numpy()
+def _summarise(cases: Cases, sampler: Sampler, position: int) -> tuple[Wording, HorizonSummary, Floats]:
+    """With the medians from horizon 1."""
+    wording = Wording.of(sampler.forecast.training.panel.series[position], cases.value_name)
+    medians = sampler.forecast.ahead(position).quantiles[:, MEDIAN]
+    return wording, HorizonSummary.of(sampler, position, wording), medians
 
 
-def _rates(job: Job, rows: pl.DataFrame) -> list[str]:
-    rates = with_rates(job.labelled(rows), job.cases, ["q0.5"])
+def _rates(cases: Cases, table: pl.DataFrame) -> list[str]:
+    rates = with_rates(table, cases, ["q0.5"])
     return list(map(number, rates.get_column("rate_q0.5", default=[])))
 
 
@@ -116,8 +116,8 @@ def _grid(name: str, *figures: str, chart: str) -> Table:
     return grid
 
 
-def _range(measure: Wording, low: float, high: float) -> str:
-    return f"{measure.rough(low)} to {measure.rough(high)}"
+def _range(wording: Wording, low: float, high: float) -> str:
+    return f"{wording.rough(low)} to {wording.rough(high)}"
 
 
 def _bar(places: Ints, shades: str) -> Text:

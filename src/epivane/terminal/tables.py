@@ -11,13 +11,16 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from epivane.cli.messages import printable
+from epivane.core.errors import printable
 
+Tables = Mapping[str, pl.DataFrame]
 MAX_ROWS = 40
 _WRAPPED_FROM = 24  # characters; longer text may take several lines
 
 
-def show(table: pl.DataFrame, title: str = "", columns: Sequence[str] | None = None, most: int = MAX_ROWS) -> None:
+def show_table(
+    table: pl.DataFrame, title: str = "", columns: Sequence[str] | None = None, most: int = MAX_ROWS
+) -> None:
     """The table's first rows, with those of `columns` that it has.
 
     If it is too wide, a single row is turned on its side, and several go on in blocks that repeat the first column.
@@ -37,7 +40,7 @@ def show(table: pl.DataFrame, title: str = "", columns: Sequence[str] | None = N
                 *[""] * (block is not blocks[0]), _grid(heads, zip(*(cells[name] for name in block), strict=True))
             )
     if table.height > most:
-        console.print(f"... and {table.height - most:,} more rows; -o PATH writes them all.", style="dim")
+        console.print(f"... and {table.height - most:,} more rows; a file holds them all.", style="dim")
     console.print()
 
 

@@ -1,0 +1,54 @@
+"""A command's declared parameters as typer's."""
+
+import inspect
+from typing import Annotated, Any, Literal
+
+import typer
+
+from epivane import Note
+from epivane.options import Command, Parameter
+
+_JSON = typer.Option(
+    "--json", metavar="", help="JSON Lines on standard output, one object a series.", rich_help_panel="Output"
+)
+
+
+def declare(command: Command) -> list[inspect.Parameter]:
+    declared = [
+        _declare(one, name in command.arguments)
+        for name, one in command.parameters.items()
+        if not one.option.python_only
+    ]
+    if "output" in command.parameters:
+        declared.append(_keyword("json", Annotated[bool, _JSON], False))
+    return declared
+
+
+def _declare(parameter: Parameter, positional: bool) -> inspect.Parameter:
+    option, kind = parameter.option, _plain_type(parameter)
+    text = Note(option.help).command_line.partition(" From Python")[0]
+    if option.argument:
+        return _keyword(
+            parameter.name, Annotated[kind, typer.Argument(metavar=option.metavar, help=text, show_default=False)]
+        )
+    spelling = typer.Option(
+        *filter(None, [option.short, parameter.flag]),
+        metavar="" if kind is bool else option.metavar or None,
+        help=text + " Repeatable." * bool(parameter.item),
+        rich_help_panel=parameter.group or None,
+        show_default=False,
+    )
+    required = positional and parameter.name != "model"
+    return _keyword(parameter.name, Annotated[kind | None, spelling], inspect.Parameter.empty if required else None)
+
+
+def _plain_type(parameter: Parameter) -> Any:
+    """What the shell's text is turned into."""
+    if parameter.choices:
+        return Literal[parameter.choices]
+    kind = next((one for one in (str, int, float, bool) if parameter.takes(one)), str)
+    return list[kind] if parameter.item else kind  # type: ignore[valid-type]
+
+
+def _keyword(name: str, annotation: Any, default: object = inspect.Parameter.empty) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

@@ -1,0 +1,116 @@
+"""Each command's figures."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+
+import polars as pl
+
+from epivane.core.arrays import Columns
+from epivane.core.cases import Cases
+from epivane.core.panel import Key, Panel
+from epivane.figures import backtest as backtest_charts
+from epivane.figures.data import data_figures
+from epivane.figures.forecast import fan
+from epivane.figures.gallery import Figures, Gallery
+from epivane.figures.model import fitted, model_figures
+from epivane.figures.plot import Figure, Plot
+from epivane.pipeline.forecasting import PanelForecast, TrainingSet
+from epivane.summaries.backtest import BacktestSummary, summarise_overall
+from epivane.summaries.wording import Wording
+
+
+def forecast_gallery(cases: Cases, made: PanelForecast) -> Gallery:
+    panel, rows = made.training.panel, made.rows()
+
+    def figures(position: int) -> Figures:
+        return {
+            "forecast": [
+                fan(
+                    panel.series[position],
+                    rows.filter(position=position),
+                    Wording.of(panel.series[position], cases.value_name),
+                )
+            ]
+        }
+
+    return Gallery(panel, _positions(rows), figures, ["forecast"])
+
+
+def fit_gallery(cases: Cases, tables: Mapping[str, pl.DataFrame], made: PanelForecast) -> Gallery:
+    panel, rows = made.training.panel, made.rows()
+
+    def figures(position: int) -> Figures:
+        own, ahead, wording = (
+            _own(tables, position),
+            rows.filter(position=position),
+            Wording.of(panel.series[position], cases.value_name),
+        )
+        whole = fitted(own["summary"]["model"][0], panel.series[position], own.get("fitted"), ahead, wording)
+        return {"fitted": [whole], **model_figures(own, wording)}
+
+    return Gallery(panel, _positions(tables["summary"]), figures, ["fitted", "residuals"])
+
+
+def describe_gallery(cases: Cases, training: TrainingSet, tables: Mapping[str, pl.DataFrame], scale: str) -> Gallery:
+    panel = training.panel
+
+    def figures(position: int) -> Figures:
+        rates = Wording(panel.calendar, "rate per 100,000", counts=False)
+        wording = rates if "population" in cases.frame.columns else Wording.of(panel.series[position], cases.value_name)
+        return data_figures(_own(tables, position), wording, scale)
+
+    usual = ["trend", "season", "years", "heat-map", "correlations"]
+    return Gallery(panel, training.positions.tolist(), figures, usual)
+
+
+def backtest_gallery(
+    cases: Cases,
+    panel: Panel,
+    scores: pl.DataFrame,
+    models: Sequence[str],
+    fit_again: Callable[[str, int], Mapping[Key, Columns]],
+    project: Callable[[str], pl.DataFrame],
+) -> Gallery:
+    """A backtest keeps no fitted values and makes no projection, so the figure `fitted` fits each model twice more."""
+    fits, projection = cache(fit_again), cache(project)
+
+    def figures(position: int) -> Figures:
+        series, wording = panel.series[position], Wording.of(panel.series[position], cases.value_name)
+        backtest = summarise_overall(scores.filter(position=position))
+        latest = backtest.forecasts.filter(pl.col("origin") == pl.max("origin"))
+        names = [name for name in models if name in latest["model"]]
+
+        def whole(name: str) -> Plot:
+            fit, ahead = fits(name, latest["origin"][0]).get(series.key), projection(name).filter(position=position)
+            return fitted(name, series, fit, ahead, wording, latest.filter(model=name))
+
+        rolled = [backtest_charts.past_forecasts(series, backtest, name, wording) for name in names]
+        return {
+            "test-span": [backtest_charts.held_out(series, backtest, wording)],
+            "fitted": map(whole, names),  # made only if drawn
+            **({"origins": rolled} if backtest.forecasts.height > latest.height else {}),
+            **_scores(backtest, wording, several=False),
+        }
+
+    positions = _positions(scores)
+    together = _scores(
+        summarise_overall(scores), Wording.of(panel.series[positions[0]], cases.value_name), several=True
+    )
+    return Gallery(panel, positions, figures, ["test-span", *together], together)
+
+
+def _scores(backtest: BacktestSummary, wording: Wording, several: bool) -> dict[str, Figure]:
+    return {
+        "errors": backtest_charts.error_measures(backtest, wording, several),
+        "horizons": [backtest_charts.error_by_horizon(backtest, wording, several)],
+        "coverage": [backtest_charts.coverage(backtest, wording)],
+    }
+
+
+def _positions(rows: pl.DataFrame) -> list[int]:
+    return rows["position"].unique().sort().to_list()
+
+
+def _own(tables: Mapping[str, pl.DataFrame], position: int) -> dict[str, Columns]:
+    own = {name: rows.filter(position=position).drop("position") for name, rows in tables.items()}
+    return {name: {column.name: column.to_numpy() for column in rows} for name, rows in own.items() if rows.height}

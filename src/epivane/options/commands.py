@@ -1,0 +1,184 @@
+"""Each command's arguments and options."""
+
+import datetime
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal, TypedDict
+
+from epivane.options.declaring import FilePath, Names, Option, Parameter
+from epivane.options.reading import CovariateOptions, ReadingOptions, VersionOptions
+from epivane.options.shared import (
+    Data,
+    FigureOptions,
+    HistoryOptions,
+    Horizon,
+    Incomplete,
+    ModelChoice,
+    ModelOptions,
+    Models,
+    NoteOptions,
+    OneModel,
+    Origins,
+    OutputOptions,
+    RunOptions,
+    SeriesNames,
+    Source,
+    TableOptions,
+    Threshold,
+)
+
+
+class HubOptions(TypedDict, total=False):
+    """Forecast hubs"""
+
+    format: Annotated[Literal["table", "hubverse"] | None, Option("hubverse gives a submission to a forecast hub.")]
+    target: Annotated[str | None, Option('The hub\'s name for these cases, such as "wk inc flu hosp".', "NAME")]
+    reference_date: Annotated[str | datetime.date | None, Option("The round's date; horizons count from it.", "DATE")]
+    tasks: Annotated[
+        FilePath | None, Option("The hub's tasks.json: its levels, horizons, locations and rules.", "PATH")
+    ]
+    samples: Annotated[int | None, Option("Add N sample paths for each location.", "N")]
+    location: Annotated[str | None, Option("The location of a file that holds one series.", "CODE")]
+
+
+class AnalysisOptions(ReadingOptions, HistoryOptions, RunOptions, total=False):
+    """Of every command that works on the cases."""
+
+
+class ModellingOptions(AnalysisOptions, ModelOptions, CovariateOptions, total=False):
+    """Of every command that runs a model."""
+
+
+class ReadOptions(ReadingOptions, CovariateOptions, NoteOptions, OutputOptions, total=False):
+    incomplete: Incomplete
+
+
+class ForecastOptions(ModellingOptions, HubOptions, OutputOptions, FigureOptions, total=False):
+    horizon: Horizon
+
+
+class PathsOptions(ModellingOptions, OutputOptions, total=False):
+    horizon: Horizon
+    count: Annotated[int | None, Option("The number of paths for each series. The default is 1,000.", "N")]
+
+
+class PlotOptions(ModellingOptions, total=False):
+    horizon: Horizon
+    series: SeriesNames
+    path: Annotated[FilePath | None, Option("Also save the chart in this .png, .svg or .pdf file.", "PATH")]
+
+
+class FitOptions(ModellingOptions, TableOptions, FigureOptions, total=False):
+    horizon: Horizon
+
+
+class BacktestOptions(ModellingOptions, VersionOptions, TableOptions, FigureOptions, total=False):
+    horizon: Horizon
+    test: Annotated[int | None, Option("Hold out the last N periods, and forecast them from one origin.", "N")]
+    origins: Origins
+    step: Annotated[int | None, Option("The periods between origins. The default is 5 months or 4 weeks.", "N")]
+
+
+class ScoreOptions(AnalysisOptions, OutputOptions, total=False):
+    per: Annotated[
+        Literal["series", "horizon", "model", "forecast"] | None, Option("What a row is. The default is a series.")
+    ]
+    target: Annotated[str | None, Option("One of the targets of a hubverse file.", "NAME")]
+
+
+class DescribeOptions(AnalysisOptions, TableOptions, FigureOptions, total=False):
+    tables: Annotated[Names, Option("Make only these tables.", python_only=True)]
+    years: Annotated[Names, Option("Years that get their own annual change, such as 2011..2017.", "FROM..TO")]
+    compare: Annotated[str | None, Option("Test the groups of this column, such as sex, against each other.", "COL")]
+    transform: Annotated[str | None, Option("The scale of STL, ADF, ACF and ARCH-LM. The default is none.", "NAME")]
+    hp_lambda: Annotated[float | None, Option("Hodrick-Prescott smoothing. The default for months is 14,400.", "X")]
+    stl_seasonal: Annotated[int | None, Option("STL's seasonal window, in years; odd. The default is 7.", "N")]
+    stl_trend: Annotated[int | None, Option("STL's trend window, in periods; odd.", "N")]
+    stl_robust: Annotated[bool | None, Option("Keep outbreaks out of STL's season.")]
+
+
+class ReportOptions(ModellingOptions, total=False):
+    output: Annotated[
+        FilePath | None, Option("The .html file. For cases.xlsx the default is cases-report.html.", "PATH", "-o")
+    ]
+    title: Annotated[str | None, Option("The heading. The default is the file's name.", "TEXT")]
+    horizon: Horizon
+    origins: Origins
+    threshold: Threshold
+
+
+class AlertOptions(ModellingOptions, OutputOptions, total=False):
+    last: Annotated[int | None, Option("Check the last N periods. The default is 4 weeks or 3 months.", "N")]
+    method: Annotated[
+        Literal["farrington", "forecast"] | None,
+        Option("Compare with this time of the last four years (the default), or with a forecast made before."),
+    ]
+    model: Annotated[ModelChoice | None, Option("The model for `--method forecast`. The default is auto.", "SPEC")]
+
+
+class ThresholdsOptions(ModellingOptions, TableOptions, total=False):
+    threshold: Threshold
+    season_start: Annotated[
+        int | None, Option("The month, from 1 to 12, that begins a season. The default is the quietest.", "MONTH")
+    ]
+    horizon: Horizon
+
+
+Forecasts = Annotated[
+    Source, Option("What `forecast` wrote, a hubverse file, or a folder of those.", "FORECASTS", argument=True)
+]
+SubmissionFile = Annotated[FilePath, Option("A hubverse file, CSV or Parquet.", "SUBMISSION", argument=True)]
+Tasks = Annotated[FilePath, Option("The hub's tasks.json.", "PATH")]
+
+_GROUPS = (
+    *(ReadingOptions, VersionOptions, HistoryOptions, ModelOptions, CovariateOptions),
+    *(RunOptions, TableOptions, FigureOptions, HubOptions),
+)
+
+
+class _NoOptions(TypedDict):
+    pass
+
+
+@dataclass(frozen=True)
+class Command:
+    summary: str
+    arguments: Mapping[str, Any]  # those that Python takes by position
+    options: type = _NoOptions
+    python_only: bool = False
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """The arguments, the command's own options, and then the shared ones by group."""
+        declared = {**self.arguments, **self.options.__annotations__}
+        groups = {
+            name: group.__doc__ or ""
+            for group in _GROUPS
+            for name, kind in group.__annotations__.items()
+            if declared.get(name) == kind
+        }
+        order = [*(name for name in declared if name not in groups), *groups]
+        return {name: Parameter.of(name, declared[name], groups.get(name, "")) for name in order}
+
+
+_MODEL, _MODELS = {"data": Data, "model": OneModel}, {"data": Data, "model": Models}
+COMMANDS = {
+    "read": Command("Say how a file is understood, and give it tidy.", {"data": Data}, ReadOptions),
+    "forecast": Command("Forecast every series: the mean and 23 quantiles.", _MODEL, ForecastOptions),
+    "fit": Command("Show a fitted model: orders, coefficients, criteria and residual tests.", _MODEL, FitOptions),
+    "backtest": Command("Score models from past origins, beside the seasonal naive.", _MODELS, BacktestOptions),
+    "score": Command(
+        "Score earlier forecasts on the data that has come in since.",
+        {"forecasts": Forecasts, "data": Data},
+        ScoreOptions,
+    ),
+    "describe": Command("Describe each series: trend, season and stationarity.", {"data": Data}, DescribeOptions),
+    "report": Command("Write the forecast, its track record and alerts as one HTML file.", _MODELS, ReportOptions),
+    "alert": Command("Flag periods with more cases than expected.", {"data": Data}, AlertOptions),
+    "thresholds": Command("Give seasonal thresholds, and the chance of passing them.", _MODEL, ThresholdsOptions),
+    "validate": Command("Check a submission against a forecast hub's rules.", {"file": SubmissionFile, "tasks": Tasks}),
+    "models": Command("List the models and their settings.", {}, OutputOptions),
+    "paths": Command("Draw equally likely futures of each series.", _MODEL, PathsOptions, python_only=True),
+    "plot": Command("Draw each series' forecast as a fan chart.", _MODEL, PlotOptions, python_only=True),
+}

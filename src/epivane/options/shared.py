@@ -1,0 +1,117 @@
+"""The arguments and options that several commands share. A group's docstring is its heading in `--help`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Protocol, TypedDict, runtime_checkable
+
+from epivane.core.notes import Notify, Progress
+from epivane.options.declaring import FilePath, Names, Option
+
+
+@runtime_checkable
+class DataFrame(Protocol):
+    """A pandas or polars frame, or a pandas series."""
+
+    def head(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+class SupportsFit(Protocol):
+    """A regressor, a statsforecast model, or a model that epivane has combined."""
+
+    def fit(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+class SupportsForecast(Protocol):
+    """An `epivane.Forecaster`."""
+
+    def forecast(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+@runtime_checkable
+class DaskClient(Protocol):
+    def wait_for_workers(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+Source = FilePath | DataFrame
+ModelLike = str | SupportsFit | SupportsForecast
+ModelChoice = ModelLike | Mapping[str, ModelLike]
+ModelChoices = ModelChoice | Sequence[ModelLike]
+
+_FILE = "A CSV, Excel, Parquet or zip file, - for standard input, or example:rotaBB or example:campyDE."
+Data = Annotated[Source, Option(f"{_FILE} From Python, also a pandas or polars frame.", "FILE", argument=True)]
+_OBJECTS = "NAME=SPEC gives it a name. From Python, also an object, or a dict from names to specs or objects."
+OneModel = Annotated[ModelChoice, Option(f"One of `epivane models`; the default is auto. {_OBJECTS}", "SPEC")]
+Models = Annotated[ModelChoices, Option(f"Any of `epivane models`; the default is auto. {_OBJECTS}", "SPEC")]
+Horizon = Annotated[int | None, Option("How many periods to forecast. The default is 12 months or 8 weeks.", "H")]
+Origins = Annotated[int | None, Option("How many past origins. The default is 8 (monthly) or 13 (weekly).", "K")]
+Threshold = Annotated[
+    float | Sequence[float] | None, Option("Give the chance of passing this value, in the file's units.", "X")
+]
+Incomplete = Annotated[int | None, Option("The last N periods are not yet fully reported.", "N")]
+SeriesNames = Annotated[Names, Option("Draw only this series.", "NAME")]
+Output = Annotated[
+    FilePath | None,
+    Option(
+        "Write a .csv, .parquet or .xlsx file. A workbook gets all tables; the others get the main one.", "PATH", "-o"
+    ),
+]
+
+
+class HistoryOptions(TypedDict, total=False):
+    """The history"""
+
+    ignore: Annotated[
+        Names, Option("An unrepresentative span, such as 2020-02..2022-12. It becomes a gap.", "FROM..TO")
+    ]
+    incomplete: Incomplete
+
+
+class ModelOptions(TypedDict, total=False):
+    """Modelling"""
+
+    transform: Annotated[
+        str | None, Option("The scale for a single model: auto, none, log, sqrt, fourth-root.", "NAME")
+    ]
+    country: Annotated[str | None, Option("An ISO code, such as CN. It brings in the country's holidays.", "CODE")]
+
+
+class NoteOptions(TypedDict, total=False):
+    """Running"""
+
+    on_note: Annotated[
+        Notify | None, Option("Called with each `Note` as it arises. No warning is then issued.", python_only=True)
+    ]
+
+
+class RunOptions(NoteOptions, total=False):
+    """Running"""
+
+    seed: Annotated[int | None, Option("The same input and seed give the same output. The default is 0.", "N")]
+    jobs: Annotated[int | None, Option("The cores to use. The default is all. It changes no result.", "N")]
+    scheduler: Annotated[str | DaskClient | None, Option("Run on the Dask cluster at this address.", "ADDRESS")]
+    progress: Annotated[
+        Progress | None,
+        Option(
+            "Given a description and a total, it gives a context manager, whose value is called with each amount done.",
+            python_only=True,
+        ),
+    ]
+
+
+class OutputOptions(TypedDict, total=False):
+    """Output"""
+
+    output: Output
+
+
+class TableOptions(OutputOptions, total=False):
+    """Output"""
+
+    table: Annotated[str | None, Option("Give this table alone, in place of the main one.", "NAME")]
+
+
+class FigureOptions(TypedDict, total=False):
+    """Output"""
+
+    plot: Annotated[FilePath | None, Option("Draw the figures in a .png, .svg or .pdf file.", "PATH")]
+    figure: Annotated[Names, Option("Draw this figure, or all.", "NAME")]
+    series: SeriesNames

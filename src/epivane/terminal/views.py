@@ -1,0 +1,67 @@
+"""The short forms of the results that are tables."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from epivane.terminal.tables import MAX_ROWS, Tables, show_table
+from epivane.writing.frames import own_name
+
+_HEADLINE = ["model", "wis", "relative_wis", "cover50", "cover95", "mae", "rmse", "mape"]
+_LONGEST_SHOWN = 16
+_DETAIL = {"arch", "candidates", "ljung_box", "training"}  # `goodness` has the Ljung-Box test that is usually quoted
+
+
+def show_fit(tables: Tables, by: Sequence[str]) -> list[str]:
+    """Gives the names of the tables that it showed."""
+    if tables["summary"].height > 1:
+        show_table(tables["summary"], "Models", [*by, "model", "transform", "loglik", "aicc", "bic"])
+        return ["summary"]
+    shown = [name for name, table in tables.items() if 0 < table.height <= _LONGEST_SHOWN and name not in _DETAIL]
+    for name in shown:
+        show_table(tables[name].drop(by), name.replace("_", " ").capitalize())
+    return shown
+
+
+def show_backtest(tables: Tables, by: Sequence[str]) -> None:
+    origins = tables["scores"][own_name("origin", by)].unique().sort()
+    span = f"{len(origins)} origins, {origins[0]} to {origins[-1]}" if len(origins) > 1 else f"the origin {origins[0]}"
+    show_table(tables["overall"], f"Scores from {span} (relative_wis below 1 beats the seasonal naive)", _HEADLINE)
+    by_horizon = tables["by_horizon"].pivot("model", index="horizon", values="relative_wis")
+    show_table(by_horizon.sort("horizon"), "Relative WIS by horizon")
+    if tables["comparisons"]["p_value"].is_not_null().any():
+        title = "Diebold-Mariano tests (a negative statistic favours the first model)"
+        show_table(tables["comparisons"], title, ["model", "against", "origins", "statistic", "p_value"])
+
+
+def show_scores(table: pl.DataFrame, by: Sequence[str]) -> None:
+    show_table(table, columns=[*by, "date", "horizon", "value", "mean", *_HEADLINE])
+
+
+def show_alerts(table: pl.DataFrame, by: Sequence[str]) -> None:
+    alerts, reasons = (table[own_name(name, by)] for name in ("alert", "reason"))
+    if table.height <= MAX_ROWS:
+        show_table(table if reasons.is_not_null().any() else table.drop(reasons.name))
+    elif alerts.any():
+        raised = table.filter(alerts).drop(alerts.name, reasons.name)
+        show_table(raised.sort("date", descending=True, maintain_order=True))
+    unjudged = f"; {alerts.null_count():,} could not be judged" if alerts.has_nulls() else ""
+    print(f"Alerts in {alerts.sum():,} of {table.height:,} periods checked{unjudged}.")
+
+
+def show_thresholds(tables: Tables, by: Sequence[str]) -> None:
+    name, threshold, chance, by_then = (
+        pl.col(own_name(column, by)) for column in ("name", "threshold", "probability", "cumulative")
+    )
+    show_table(tables["levels"], "Now", [*by, "date", "value", "rate_value", "intensity"])
+    summary = (
+        tables["chances"]
+        .filter(name != "end")
+        .group_by(*by, name, threshold, maintain_order=True)
+        .agg(
+            chance.first().alias("next period"),
+            by_then.last().alias("at any time"),
+            pl.col("date").filter(by_then >= 0.5).first().alias("likely by"),
+        )
+    )
+    show_table(summary, f"The chance of passing each threshold, up to {tables['chances']['date'].max()!s}")
