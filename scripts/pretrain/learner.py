@@ -12,7 +12,7 @@ from epivane.forecasters.pretrained.features import Features
 from epivane.forecasters.pretrained.network import hidden, outputs, quantiles
 
 LEVELS = torch.tensor(hub.LEVELS, dtype=torch.float)
-LOWER_QUARTILE, UPPER_QUARTILE = hub.COLUMNS.index("q0.25"), hub.COLUMNS.index("q0.75")
+LOWER, UPPER = hub.COLUMNS.index("q0.2"), hub.COLUMNS.index("q0.8")  # their distance measures a forecast's width
 ATTENTION_HEADS = 4
 WEIGHT_DECAY = 0.1
 
@@ -54,14 +54,14 @@ def loss(recipe: Recipe, logs: Tensor, batch: Examples) -> Tensor:
     The log alone would reward ignoring surprises, so the score that the forecast itself expects is added inside it.
     """
     near, counts = recipe.near, logs.clip(max=18).expm1()
-    expected = 0.4 * (counts[..., UPPER_QUARTILE] - counts[..., LOWER_QUARTILE]).detach() + 0.05
+    expected = 0.4 * (counts[..., UPPER] - counts[..., LOWER]).detach() + 0.05
     scores = pinball(batch.actual[..., None], counts).mean(-1) + recipe.caution * expected
     total = 0
     for part, share in ((slice(0, near // 2), 0.25), (slice(0, near), 0.65), (slice(near, None), 0.1)):
         known = batch.known[:, part].sum(1)
         mean = (scores * batch.known)[:, part].sum(1) / known.clip(min=1)
         total += share * ((mean + recipe.quiet_discount * batch.usual + 0.05).log() * (known > 0)).mean()
-    width = (logs[..., UPPER_QUARTILE] - logs[..., LOWER_QUARTILE]).detach() + 0.1 * batch.shown.scale[:, None] + 0.05
+    width = (logs[..., UPPER] - logs[..., LOWER]).detach() + 0.1 * batch.shown.scale[:, None] + 0.05
     tails = (pinball(batch.actual.log1p()[..., None], logs) / (4 * LEVELS * (1 - LEVELS))).mean(-1)
     weights = batch.known * torch.where(torch.arange(logs.shape[1]) < near, 1, 0.3)
     return (1 + recipe.caution) * total + recipe.tail_weight * (tails * weights / width).mean()

@@ -125,6 +125,11 @@ def test_a_tree_follows_a_trend_past_all_that_it_has_seen():
     np.testing.assert_allclose(made["q0.5"], truth[120:], rtol=0.1)
 
 
+def test_a_trees_fitted_values_are_not_the_values_that_it_has_learned():
+    fitted = epivane.fit(CASES, DecisionTreeRegressor()).fitted
+    assert 8 < (fitted["value"] - fitted["fitted"]).std() < 25  # the noise is about 10
+
+
 def test_a_regressor_sees_the_lags_asked_for():
     cycle = np.resize(np.random.default_rng(0).integers(50, 200, 17), 212)
     cases = months(cycle[:200])

@@ -3,6 +3,8 @@
 A likelihood's recursions cannot be vectorised over time, but they can over parameter values. With the current point in
 lane 0 and a nudged copy in each other lane, one pass gives the residuals and seven columns of their Jacobian. LLVM
 maps the lanes to whatever vector registers the processor has. Without the compiler they are a plain numpy array.
+
+This leans on numba's internals, for fits that are two to three times as quick; docs/speed.md has the measurement.
 """
 
 import operator

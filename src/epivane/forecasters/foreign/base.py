@@ -17,13 +17,7 @@ from epivane.core.panel import Series
 from epivane.core.quantiles import LEVELS, MEDIAN, expectation
 from epivane.forecasters.bootstrap import PATHS, draw_shocks
 from epivane.forecasters.covariates import require_future
-from epivane.forecasters.folds import (
-    Fold,
-    HeldOut,
-    Learner,
-    TrainingSeries,
-    known_before,
-)
+from epivane.forecasters.folds import Fold, HeldOut, Learner, TrainingSeries, known_before
 from epivane.forecasters.transform import Transform, TransformName
 
 _USUAL_GROWTH = 0.5  # as a random walk's errors grow

@@ -4,22 +4,24 @@ It sees each variable less its yearly pattern and its recent level. So a tree, w
 that it was trained on, still follows a trend.
 """
 
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from epivane.core.arrays import Floats, Ints, interpolate_gaps
+from epivane.core.arrays import Bools, Floats, Ints, interpolate_gaps
 from epivane.core.model import Capabilities
 from epivane.core.panel import Series
 from epivane.forecasters.covariates import carry_forward, take_covariate
 from epivane.forecasters.foreign.base import Foreign
-from epivane.forecasters.harmonics import harmonics
 from epivane.forecasters.season import Season
 from epivane.forecasters.transform import TransformName
 
 LEVEL = 12  # periods, whose mean is the level
+_FOLDS = 5
 _MARGIN = 0.5  # of the data's range; a forecast that feeds on itself stops this far outside it
 
 
@@ -31,32 +33,46 @@ class Regressor(Foreign):
     transform: TransformName = field(default="auto", kw_only=True)
 
     def train(self, series: Series, seed: int) -> "_Autoregression":
-        return _Autoregression(_clone(self.model, seed), np.array(self.lags), series)
+        return _Autoregression(partial(_clone, self.model, seed), np.array(self.lags), series)
 
 
 class _Autoregression:
-    def __init__(self, estimator: Any, lags: Ints, series: Series) -> None:
-        self.estimator, self.lags, self.depth = estimator, lags, max(LEVEL, int(lags.max()))
+    def __init__(self, make: Callable[[], Any], lags: Ints, series: Series) -> None:
+        self.make, self.lags, self.depth = make, lags, max(LEVEL, int(lags.max()))
         columns = [series.values, *(take_covariate(series, name, len(series)) for name in series.covariates)]
         self.seasons = [Season.estimate(column, series.start, series.calendar) for column in columns]
         self.centres, self.units = np.zeros((len(columns), 1)), np.ones((len(columns), 1))
         adjusted = self._adjust(series, len(series))
         self.centres, spreads = adjusted.mean(axis=1, keepdims=True), adjusted.std(axis=1, keepdims=True)
         self.units = np.where(spreads > 1e-12 * np.abs(self.centres), spreads, 1.0)  # a constant varies by rounding
-        adjusted, targets = self._adjust(series, len(series)), np.flatnonzero(~np.isnan(series.values))[1:]
+        adjusted, self.targets = self._adjust(series, len(series)), np.flatnonzero(~np.isnan(series.values))[1:]
         values, margin = adjusted[0], _MARGIN * np.ptp(adjusted[0])
         self.bounds = values.min() - margin, values.max() + margin
-        x, levels = self._features(series, adjusted, self._windows(values, targets), targets)
-        estimator.fit(x, values[targets] - levels)
+        self.x, levels = self._features(series, adjusted, self._windows(values, self.targets), self.targets)
+        self.y = values[self.targets] - levels
+        self.estimator = self._fit(self.targets > 0)
 
     def __call__(self, series: Series, origins: Ints, horizon: int) -> Floats:
         adjusted = self._adjust(series, int(origins.max()) + horizon)
         paths = self._windows(adjusted[0], origins)
         for step in range(horizon):
             x, levels = self._features(series, adjusted, paths, origins + step)
-            paths = np.column_stack([paths, np.clip(levels + np.ravel(self.estimator.predict(x)), *self.bounds)])
+            paths = np.column_stack([paths, np.clip(levels + self._predict(x, origins), *self.bounds)])
         season = self.seasons[0].over(series.start, adjusted.shape[1])[origins[:, None] + np.arange(horizon)]
         return paths[:, -horizon:] * self.units[0] + self.centres[0] + season
+
+    def _fit(self, rows: Bools) -> Any:
+        (estimator := self.make()).fit(self.x[rows], self.y[rows])
+        return estimator
+
+    def _predict(self, x: Floats, origins: Ints) -> Floats:
+        """Fitted values are cross-validated, since a tree repeats the very values that it has learned."""
+        if origins.min() > self.targets[-1]:
+            return np.ravel(self.estimator.predict(x))
+        made, folds, learned = np.empty(len(x)), np.searchsorted(self.targets, origins) % _FOLDS, np.arange(len(self.y))
+        for fold in np.unique(folds):
+            made[folds == fold] = np.ravel(self._fit(learned % _FOLDS != fold).predict(x[folds == fold]))
+        return made
 
     def _adjust(self, series: Series, length: int) -> Floats:
         """[variable, period]: the values and then the covariates, without their seasons, standardised."""
@@ -71,8 +87,8 @@ class _Autoregression:
 
     def _features(self, series: Series, adjusted: Floats, past: Floats, positions: Ints) -> tuple[Floats, Floats]:
         levels = past[:, -LEVEL:].mean(axis=1)
-        waves = harmonics(series.calendar, series.start, adjusted.shape[1], 1)[positions]
-        columns = [past[:, -self.lags] - levels[:, None], waves]
+        season = self.seasons[0].over(series.start, adjusted.shape[1])[positions] / self.units[0]
+        columns = [past[:, -self.lags] - levels[:, None], season, levels]
         for covariate in adjusted[1:]:
             recent = self._windows(covariate, positions)[:, -LEVEL:]
             columns += [covariate[positions] - recent.mean(axis=1), recent[:, -1] - recent.mean(axis=1)]
