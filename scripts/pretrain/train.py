@@ -16,7 +16,7 @@ from learner import Learner
 from recipe import RECIPES, Recipe
 
 from epivane.core.frequency import FREQUENCIES
-from epivane.forecasters.pretrained.weights import INPUTS
+from epivane.forecasters.pretrained.network import INPUTS
 
 Network = dict[str, torch.Tensor]
 

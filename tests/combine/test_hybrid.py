@@ -78,9 +78,9 @@ def test_the_linear_model_is_refitted_before_each_past_origin(monkeypatch):
         return estimate(self, series, horizon, rng)
 
     monkeypatch.setattr(Sarima, "estimate", counted)
-    tried = fit(f"stack({AIRLINE},narx)", transform="none").inner.tried
+    hybrid = fit(f"stack({AIRLINE},narx)", transform="none").inner
     assert lengths == [120, 85, 94, 103, 112]
-    assert tried.errors[1] == pytest.approx(COUNTS[94:106] - fit(AIRLINE, COUNTS[:94], 12, "none").forecast(12).mean)
+    assert hybrid.errors[1] == pytest.approx(COUNTS[94:106] - fit(AIRLINE, COUNTS[:94], 12, "none").forecast(12).mean)
 
 
 def test_a_stacked_network_may_have_a_transform_of_its_own():

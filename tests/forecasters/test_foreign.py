@@ -130,11 +130,19 @@ def test_a_trees_fitted_values_are_not_the_values_that_it_has_learned():
     assert 8 < (fitted["value"] - fitted["fitted"]).std() < 25  # the noise is about 10
 
 
-def test_a_regressor_sees_the_lags_asked_for():
-    cycle = np.resize(np.random.default_rng(0).integers(50, 200, 17), 212)
-    cases = months(cycle[:200])
-    near, far = (epivane.forecast(cases, epivane.regressor(Ridge(), lags=lags))["q0.5"] for lags in (2, [17]))
-    assert np.abs(far - cycle[200:]).mean() < np.abs(near - cycle[200:]).mean() / 2
+@pytest.mark.parametrize(("lags", "count", "column"), [([2, 17], 2, 1), (17, 17, 16)])
+def test_a_regressor_sees_the_lags_asked_for(lags, count, column):
+    seen = []
+
+    class Spy(Ridge):
+        def fit(self, x, y):
+            seen.append((x, y))
+            return super().fit(x, y)
+
+    epivane.forecast(weeks(np.resize(COUNTS[:17], 100)), epivane.regressor(Spy(), lags=lags))
+    x, y = seen[0]
+    assert x.shape[1] == count + 2  # the season and the level
+    np.testing.assert_allclose(x[17:, column], y[17:])  # the series repeats every 17 weeks
 
 
 def test_a_pipeline_is_seeded_and_left_as_it_was():

@@ -30,8 +30,8 @@ def models(**options: Unpack[OutputOptions]) -> Result:
     True
     """
     rows = [
-        (name, entry.summary, ", ".join(f"{key}={value}" if value else key for key, value in settings(name).items()))
-        for name, entry in MODELS.items()
+        (name, summary, ", ".join(f"{key}={value}" if value else key for key, value in settings(name).items()))
+        for name, (summary, _) in MODELS.items()
     ]
     table = pl.DataFrame(rows, schema=["model", "summary", "settings"], orient="row")
     return ModelList(Job(None, options), {"models": table})

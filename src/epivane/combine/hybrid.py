@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from epivane.combine.hybrid_fit import HybridFit, Link, PastForecasts, predict_linear, spread_of
+from epivane.combine.hybrid_fit import HybridFit, Link, predict_linear, spread_of
 from epivane.core.arrays import Floats, interpolate_gaps
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.model import Capabilities, combine_capabilities
@@ -62,8 +62,7 @@ class Hybrid(PerSeries):
         errors = truth_after(series, origins, horizon) - ahead
         # The studies' protocol may try no origins, and then nothing is known of the learner's change.
         changes = link.change(outputs, np.array(ahead)) if len(outputs) else np.zeros_like(errors)
-        tried = PastForecasts(errors, changes, np.array(spreads))
-        return HybridFit(series, linear, net, link, tried, self._share(tried))
+        return HybridFit(series, linear, net, link, errors, changes, np.array(spreads), self._share(errors, changes))
 
     def _fold(
         self, link: Link, series: Series, origin: int, horizon: int, rng: np.random.Generator
@@ -79,37 +78,30 @@ class Hybrid(PerSeries):
             raise EpivaneError(
                 f"a hybrid is tried out on the data up to {series.calendar.label(past.last)}, and there {error.text}"
             ) from None
-        ahead, spread = (
-            np.pad(part, (0, horizon - reach), "edge") for part in (prediction.mean, spread_of(prediction))
-        )
+        ahead, spread = np.pad([prediction.mean, spread_of(prediction)], ((0, 0), (0, horizon - reach)), "edge")
         data = link.prepare(past, np.concatenate([predict_linear(linear, 0), ahead]))
         truth = link.target(truth_after(series, np.array([origin]), horizon), ahead)
         return Fold(data, np.array([len(data.series)]), truth), ahead, spread
 
-    def _share(self, tried: PastForecasts) -> float:
+    def _share(self, errors: Floats, changes: Floats) -> float:
         """The share of the learner's change that would have done best from the past origins."""
         if (stated := self.net.usual_share if self.share is None else self.share) is not None:
             return stated
-        known = ~np.isnan(tried.errors + tried.changes)
-        errors, changes = tried.errors[known], tried.changes[known]
+        known = ~np.isnan(errors + changes)
+        errors, changes = errors[known], changes[known]
         prior = PRIOR_ERRORS * np.mean(errors**2) + np.finfo(float).tiny
         return float(np.clip((errors @ changes + prior * PRIOR_SHARE) / (changes @ changes + prior), 0, 1))
 
 
 def _interpolate_from(origin: int, covariate: Floats) -> Floats:
     """A gap in a covariate must not stop a forecast across it. One that is all gaps is refused by its model."""
-    return (
-        covariate
-        if np.isnan(covariate).all()
-        else np.concatenate([covariate[:origin], interpolate_gaps(covariate)[origin:]])
-    )
+    filled = covariate if np.isnan(covariate).all() else interpolate_gaps(covariate)
+    return np.concatenate([covariate[:origin], filled[origin:]])
 
 
-@dataclass(frozen=True)
 class Residual(Hybrid):
     stacked = False
 
 
-@dataclass(frozen=True)
 class Stack(Hybrid):
     stacked = True

@@ -41,9 +41,8 @@ class Link:
 
     def target(self, values: Floats, linear_values: Floats) -> Floats:
         """What the learner should give; NaN where the linear model has no value."""
-        return self.transform.forward(
-            np.where(np.isnan(linear_values), np.nan, values) if self.stacked else values - linear_values
-        )
+        target = np.where(np.isnan(linear_values), np.nan, values) if self.stacked else values - linear_values
+        return self.transform.forward(target)
 
     def prepare(self, series: Series, linear_values: Floats) -> TrainingSeries:
         shown = series if self.covariates else replace(series, covariates={})
@@ -52,9 +51,8 @@ class Link:
             return TrainingSeries(target)
         # A linear model may go below zero, where a transform cannot follow.
         floor = -np.inf if self.transform.power == 1 else series.known.min()
-        return TrainingSeries(
-            target, self.transform.forward(np.maximum(linear_values[target.start - series.start :], floor))
-        )
+        floored = np.maximum(linear_values[target.start - series.start :], floor)
+        return TrainingSeries(target, self.transform.forward(floored))
 
     def change(self, output: Floats, linear_values: Floats) -> Floats:
         """What the learner's output asks to be added to the linear model's values."""
@@ -63,21 +61,15 @@ class Link:
 
 
 @dataclass(frozen=True, eq=False)
-class PastForecasts:
-    """Forecasts from past origins, each [origin, horizon]."""
-
-    errors: Floats  # the linear model's; NaN where the outcome is unknown
-    changes: Floats  # that the learner asked for
-    spreads: Floats  # that the linear model gave
-
-
-@dataclass(frozen=True, eq=False)
 class HybridFit:
     series: Series
     linear: SeriesFit
     net: LearnerFit
     link: Link
-    tried: PastForecasts
+    # From past origins, each [origin, horizon]
+    errors: Floats  # the linear model's; NaN where the outcome is unknown
+    changes: Floats  # that the learner asked for
+    spreads: Floats  # that the linear model gave
     share: float
     outer: Transform = field(default_factory=Transform)  # the hybrid's own, to show forecasts on the data's scale
 
@@ -103,16 +95,15 @@ class HybridFit:
         summary = {"linear": [self.linear.label], **net["summary"], "share": [self.share], **self._held_out_summary()}
         tables = {**self.linear.tables(), **net, "summary": summary}
         with suppress(EpivaneError):  # the covariates' future, which a forecast needs, may be unknown
-            tables["contribution"] = self._contribution(self.tried.errors.shape[1])
+            tables["contribution"] = self._contribution(self.errors.shape[1])
         return tables
 
     def _held_out_summary(self) -> Columns:
-        tried = self.tried
-        if not tried.changes.any():
+        if not self.changes.any():
             return {}
         return {
-            "linear_held_out_mae": [float(np.nanmean(np.abs(tried.errors)))],
-            "hybrid_held_out_mae": [float(np.nanmean(np.abs(tried.errors - self.share * tried.changes)))],
+            "linear_held_out_mae": [float(np.nanmean(np.abs(self.errors)))],
+            "hybrid_held_out_mae": [float(np.nanmean(np.abs(self.errors - self.share * self.changes)))],
         }
 
     def _contribution(self, horizon: int) -> Columns:
@@ -145,11 +136,11 @@ class HybridFit:
 
         Half the way for one-step errors, and a quarter for the few from the past origins.
         """
-        tried, squares = self.tried, self.linear.in_sample().residuals ** 2
-        counted = ~np.isnan(tried.errors + tried.changes) & (tried.spreads > 0)
+        squares = self.linear.in_sample().residuals ** 2
+        counted = ~np.isnan(self.errors + self.changes) & (self.spreads > 0)
         if not counted.any() or not np.nanmean(squares):
             return 1.0
-        misses = np.abs(tried.errors - self.share * tried.changes)[counted] / tried.spreads[counted]
+        misses = np.abs(self.errors - self.share * self.changes)[counted] / self.spreads[counted]
         recent = np.nanmean(squares[~np.isnan(held_out)]) / np.nanmean(squares)
         return float(recent * misses.mean() / np.sqrt(2 / np.pi)) ** 0.25
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 from numpy.typing import ArrayLike
 
@@ -47,12 +47,3 @@ class Forecaster(Protocol):
         For each period, one value, or the 23 quantiles at `epivane.LEVELS`. Single values get their intervals from
         the model's errors at past origins.
         """
-
-
-@runtime_checkable
-class Estimator(Protocol):
-    """A regressor in the style of scikit-learn, or a model of statsforecast."""
-
-    def fit(self, first: Any, second: Any, /) -> Any: ...
-
-    def predict(self, first: Any, /) -> Any: ...

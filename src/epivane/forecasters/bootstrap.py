@@ -11,7 +11,6 @@ from epivane.core.quantiles import LEVELS, MEDIAN
 BLUR = 0.3
 SIZE_DOUBT = 0.3
 PATHS = 1000
-NEIGHBOUR_WEIGHT = 0.7  # of one horizon's errors, in judging the next horizon's
 
 
 def draw_shocks(errors: Floats, paths: int, horizon: int, rng: np.random.Generator) -> Floats:
@@ -21,12 +20,6 @@ def draw_shocks(errors: Floats, paths: int, horizon: int, rng: np.random.Generat
     sizes = np.exp(SIZE_DOUBT * rng.standard_normal((paths // 2, 1)) - SIZE_DOUBT**2)
     shocks = sizes * (np.sqrt(1 - BLUR**2) * picks + BLUR * known.std() * blur)
     return np.vstack([shocks, -shocks])
-
-
-def average_neighbours(sizes: Floats, horizon: int) -> Floats:
-    """[horizon]: the mean of the known `sizes` [origin, step], in which the nearest steps count most."""
-    near = NEIGHBOUR_WEIGHT ** np.abs(np.arange(horizon)[:, None] - np.arange(sizes.shape[1]))
-    return near @ np.nansum(sizes, axis=0) / (near @ (~np.isnan(sizes)).sum(axis=0))
 
 
 def centre_paths(point: Floats, paths: Floats) -> Prediction:

@@ -19,12 +19,12 @@ def take_covariate(series: Series, name: str, length: int) -> Floats:
 
 
 def require_future(series: Series, periods: int) -> None:
-    label = series.calendar.label
-    for name in series.covariates:
-        if np.isnan(take_covariate(series, name, len(series) + periods)[len(series) :]).any():
+    for name, column in series.covariates.items():
+        if len(unknown := np.flatnonzero(np.isnan(extend(column[len(series) :], periods)))):
+            first, last = (series.calendar.label(series.last + 1 + at) for at in (unknown[0], periods - 1))
             raise EpivaneError(
-                f"the covariate {name!r} is needed from {label(series.last + 1)} to {label(series.last + periods)}. "
-                "Add rows for those dates with the covariate filled in and the count empty."
+                f"the covariate {name!r} has no value for {first}. Add rows up to {last} that give it and leave the "
+                "count empty, or shorten `--horizon`."
             )
 
 

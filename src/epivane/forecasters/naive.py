@@ -23,7 +23,6 @@ class Naive(PerSeries):
         return NaiveFit("naive", series, cycle=1.0)
 
 
-@dataclass(frozen=True)
 class SeasonalNaive(Naive):
     def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> "NaiveFit":
         require_observations(series, series.calendar.season + 1, "seasonal-naive")

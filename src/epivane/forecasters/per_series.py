@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -66,7 +66,9 @@ class PerSeries(ABC):
 
     def fit(self, history: Panel, horizon: int, run: Run) -> "FittedPanel":
         self.capabilities.require(history.calendar.frequency, self.name)
-        return FittedPanel(run.map(partial(_fit, self, horizon, run.serial), history.series, "Fitting"))
+        serial = run.serial
+        fit = partial(_answer, lambda series: self.fit_series(series, horizon, serial.rng()))
+        return FittedPanel(run.map(fit, history.series, "Fitting"))
 
 
 @dataclass(frozen=True)
@@ -125,17 +127,10 @@ def too_few(count: int, least: int, model: str) -> EpivaneError:
     return EpivaneError(f"{held} too few: {model} needs at least {least}. Try `--model auto`.")
 
 
-def _fit(model: PerSeries, horizon: int, run: Run, series: Series) -> SeriesFit | EpivaneError:
+def _answer(question: Callable[[Any], Result], asked: object) -> Result | EpivaneError:
+    if isinstance(asked, EpivaneError):
+        return asked
     try:
-        return model.fit_series(series, horizon, run.rng())
-    except EpivaneError as error:
-        return error.with_traceback(None)
-
-
-def _answer(question: Callable[[SeriesFit], Result], fit: SeriesFit | EpivaneError) -> Result | EpivaneError:
-    if isinstance(fit, EpivaneError):
-        return fit
-    try:
-        return question(fit)
+        return question(asked)
     except EpivaneError as error:
         return error.with_traceback(None)

@@ -51,7 +51,8 @@ def _resolve(term: Term) -> tuple[Any, Term]:
     name = term.word.replace("_", "-")
     if name not in MODELS:
         raise EpivaneError(f"There is no model {term.word!r}. {suggest(name, MODELS)}")
-    module, _, class_name = MODELS[name].source.partition(":")
+    _, source = MODELS[name]
+    module, _, class_name = source.partition(":")
     if class_name:
         return getattr(import_module(f"epivane.{module}"), class_name), term
     alias = parse(module)

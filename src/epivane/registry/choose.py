@@ -8,7 +8,7 @@ from typing import Any
 from epivane.combine.naming import Named
 from epivane.core.errors import EpivaneError
 from epivane.core.model import Capabilities, Model
-from epivane.core.own_model import Estimator, Forecaster
+from epivane.core.own_model import Forecaster
 from epivane.forecasters.foreign.forecasters import Own, Statsforecast
 from epivane.forecasters.foreign.regressor import Regressor
 from epivane.forecasters.per_series import PerSeries
@@ -65,9 +65,9 @@ def _adapt(given: Any) -> Named:
         return Named(name, Own(given, name, transform="auto" if given.capabilities.transform else "none"))
     if isinstance(given, Model):
         return Named(name.lower(), given)
-    if isinstance(given, Estimator) and hasattr(given, "uses_exog"):
+    if hasattr(given, "uses_exog"):
         return Named(str(given), Statsforecast(given, str(given)))  # its alias
-    if isinstance(given, Estimator):
+    if hasattr(given, "fit") and hasattr(given, "predict"):
         name = type(given.steps[-1][1]).__name__ if hasattr(given, "steps") else name  # a pipeline's last step
         return Named(name, Regressor(given, name))
     raise EpivaneError(

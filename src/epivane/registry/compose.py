@@ -11,17 +11,16 @@ from epivane.combine.hybrid import Hybrid, Residual, Stack
 from epivane.combine.naming import Named
 from epivane.core.errors import EpivaneError
 from epivane.core.model import Model
-from epivane.core.own_model import Estimator
 from epivane.forecasters.folds import Learner
 from epivane.forecasters.foreign.regressor import Regressor
 from epivane.forecasters.per_series import PerSeries
-from epivane.options.shared import ModelLike
+from epivane.options.shared import ModelLike, SupportsFit
 from epivane.registry.choose import choose_model
 
 _MAX_LAG = 1000
 
 
-def regressor(estimator: Estimator, *, lags: int | Sequence[int] = 6, transform: str | None = None) -> Model:
+def regressor(estimator: SupportsFit, *, lags: int | Sequence[int] = 6, transform: str | None = None) -> Model:
     """A scikit-learn-style regressor, with other settings than it gets when it is given as it is.
 
     Parameters

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from made import MONTHLY, WEEKLY, seasonal, series
 from reference import nets as reference
+from threadpoolctl import threadpool_limits
 
 from epivane.core.errors import EpivaneError
 from epivane.core.quantiles import COLUMNS
-from epivane.core.run import one_blas_thread
 from epivane.forecasters.folds import TrainingSeries
 from epivane.forecasters.nets.network import Network
 from epivane.forecasters.season import Season
@@ -18,7 +18,7 @@ NETS = ["nar", "narx", "bpnn", "rbfnn", "elman", "lstm"]
 
 @pytest.fixture(autouse=True, scope="module")
 def _as_the_commands_run():
-    with one_blas_thread():  # on a busy machine, rbfnn's many small solves would wait for their threads
+    with threadpool_limits(1):  # on a busy machine, rbfnn's many small solves would wait for their threads
         yield
 
 
@@ -114,7 +114,7 @@ def test_narx_follows_its_covariate_and_says_when_its_future_is_missing():
     values = 100 * np.exp(0.4 * heat)
     fitted = fit("narx", with_heat(values[:120], heat), 6)
     assert fitted.forecast(6).mean == pytest.approx(values[120:], rel=0.2)
-    with pytest.raises(EpivaneError, match="'heat' is needed from 2025-01 to 2025-07"):
+    with pytest.raises(EpivaneError, match="'heat' has no value for 2025-07"):
         fitted.forecast(7)
 
 
@@ -129,7 +129,7 @@ def test_the_published_narx_sees_lags_of_its_input_but_not_the_present():
 def test_the_published_nar_is_a_plain_network_on_min_max_scaled_lags():
     values = seasonal(109)
     fitted = fit("nar(lags=5,hidden=18,division=random)", series(values), transform="none")
-    (w,), path = fitted.inner.outcome.network.weights, list(2 * (values - values.min()) / np.ptp(values) - 1)
+    (w,), path = fitted.inner.network.weights, list(2 * (values - values.min()) / np.ptp(values) - 1)
     for _ in range(12):
         path.append(reference.mlp(w, np.array(path[-5:]), 18))
     assert fitted.forecast(12).mean == pytest.approx((np.array(path[-12:]) + 1) / 2 * np.ptp(values) + values.min())
@@ -186,7 +186,7 @@ def test_restarts_that_stray_in_closed_loop_are_left_out():
 
 def test_radial_restarts_may_choose_different_sizes():
     fitted = fit("rbfnn(division=time,restarts=5)", series(seasonal(120)))
-    network = fitted.inner.outcome.network
+    network = fitted.inner.network
     output_weights = network.weights[:, -2 - network.shape[1] : -2]
     assert len(set(np.count_nonzero(output_weights, axis=1))) > 1
     assert np.abs(fitted.forecast(12).mean - wave(12)).mean() < 10

@@ -9,13 +9,7 @@ import numpy as np
 from epivane.core.arrays import Floats, Ints
 from epivane.forecasters.nets.recipe import Recipe
 
-_TRAINERS = {
-    "lm": ("marquardt", "levenberg"),
-    "br": ("marquardt", "bayesian"),
-    "gdx": ("descent", "gdx"),
-    "rp": ("descent", "rprop"),
-    "adam": ("descent", "adam"),
-}
+_TRAINERS = {"lm": "levenberg", "br": "bayesian", "gdx": "gdx", "rp": "rprop", "adam": "adam"}
 
 
 def load_kernels(recipe: Recipe) -> ModuleType:
@@ -23,9 +17,9 @@ def load_kernels(recipe: Recipe) -> ModuleType:
     return import_module(f"epivane.kernels.nets.{recipe.architecture}")
 
 
-def trainer(recipe: Recipe) -> Callable[..., int]:
-    module, name = _TRAINERS[recipe.trainer]
-    return getattr(import_module(f"epivane.kernels.nets.{module}"), name)
+def load_trainer(recipe: Recipe) -> Callable[..., int]:
+    module = "marquardt" if recipe.trainer in ("lm", "br") else "descent"
+    return getattr(import_module(f"epivane.kernels.nets.{module}"), _TRAINERS[recipe.trainer])
 
 
 def shape_of(recipe: Recipe, inputs: int, hidden: int) -> Ints:
@@ -37,7 +31,7 @@ def starting_weights(recipe: Recipe, inputs: int, rng: np.random.Generator) -> F
     if recipe.architecture == "lstm":
         return _keras_lstm(inputs - recipe.lags + 1, recipe.hidden, rng)
     context = recipe.hidden if recipe.architecture == "elman" else 0
-    return _nguyen_widrow(inputs + context, recipe.hidden, rng) * recipe.preset.start_scale
+    return _nguyen_widrow(inputs + context, recipe.hidden, rng) * recipe.start_scale
 
 
 def _nguyen_widrow(inputs: int, hidden: int, rng: np.random.Generator) -> Floats:

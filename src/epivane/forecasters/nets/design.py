@@ -82,24 +82,19 @@ class Preprocessor:
     def rows(self, data: TrainingSeries, horizon: int = 0) -> DesignMatrix:
         series, recipe = data.series, self.recipe
         length = len(series) + horizon
-        linear_inputs = (
-            []
-            if data.linear_values is None
-            else [self.target.forward(extend(data.linear_values, length), series.start)]
-        )
-        others = [
-            self.inputs[name].forward(column, series.start)
-            for name, column in _lagged_inputs(series, recipe, length).items()
-        ]
-        sources = np.maximum(np.arange(length)[:, None] - np.array(recipe.input_lags, dtype=np.int64), 0)
-        columns = [interpolate_gaps(column)[sources] for column in linear_inputs + others]
+        lagged = _lagged_inputs(series, recipe, length)
+        inputs = [self.inputs[name].forward(column, series.start) for name, column in lagged.items()]
+        if data.linear_values is not None:
+            inputs.insert(0, self.target.forward(extend(data.linear_values, length), series.start))
+        sources = np.maximum(np.arange(length)[:, None] - np.array(recipe.other_lags, dtype=np.int64), 0)
+        columns = [interpolate_gaps(column)[sources] for column in inputs]
         if recipe.time == "cycle":
             sine, cosine = harmonics(series.calendar, series.start, length, 1).T
             columns += [np.column_stack([cosine, sine]) / 2]
         known = np.hstack([np.empty((length, 0)), *columns])
         values = carry_forward(self.target.forward(series.values, series.start))
-        levelled = len(linear_inputs) * len(recipe.input_lags)
-        first = min(max(recipe.lags, min(recipe.level, 1), *recipe.input_lags), len(series))
+        levelled = 0 if data.linear_values is None else len(recipe.other_lags)
+        first = min(max(recipe.lags, min(recipe.level, 1), *recipe.other_lags), len(series))
         x, levels = np.empty((len(series) - first, recipe.lags + known.shape[1])), np.empty(len(series) - first)
         fill_rows(values, known, recipe.level, levelled, x, levels)
         usable = np.flatnonzero(~np.isnan(series.values[first:]))

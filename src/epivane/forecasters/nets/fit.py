@@ -8,43 +8,42 @@ import numpy as np
 from epivane.core.arrays import Columns, Floats
 from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
-from epivane.forecasters.bootstrap import average_neighbours, centre_paths, draw_shocks
+from epivane.forecasters.bootstrap import centre_paths, draw_shocks
 from epivane.forecasters.covariates import require_future
 from epivane.forecasters.folds import HeldOut, TrainingSeries
-from epivane.forecasters.nets.search import SearchResult
-from epivane.forecasters.nets.tables import tables_of
+from epivane.forecasters.nets.network import Network
+from epivane.forecasters.nets.tables import make_tables
+
+NEIGHBOUR_WEIGHT = 0.7  # of one horizon's errors, in judging the next horizon's
 
 
 @dataclass(frozen=True, eq=False)
 class NetFit:
     data: TrainingSeries
-    outcome: SearchResult
+    network: Network
+    held_out: HeldOut
+    search: Columns
     seed: int
 
     @property
     def label(self) -> str:
-        network = self.outcome.network
-        recipe = network.recipe
+        recipe = self.network.recipe
         spread = f",spread={recipe.spread:g}" if recipe.architecture == "rbf" else ""
-        return f"{recipe.name}(lags={recipe.lags},hidden={network.shape[1]}{spread})"
-
-    @property
-    def held_out(self) -> HeldOut:
-        return self.outcome.held_out
+        return f"{recipe.name}(lags={recipe.lags},hidden={self.network.shape[1]}{spread})"
 
     @property
     def paths(self) -> int:
-        return self.outcome.network.recipe.paths
+        return self.network.recipe.paths
 
     def point(self, data: TrainingSeries, horizon: int) -> Floats:
         """The mean of the restarts' closed-loop forecasts."""
-        network, series = self.outcome.network, data.series
-        require_future(series, horizon - min(network.recipe.input_lags, default=0))
+        network, series = self.network, data.series
+        require_future(series, horizon - min(network.recipe.other_lags))
         rows = network.preprocessor.rows(data, horizon)
         return network.ahead(rows, np.array([len(series)]), horizon, network.kept)[0].mean(axis=0)
 
     def forecast(self, horizon: int) -> Prediction:
-        network, point = self.outcome.network, self.point(self.data, horizon)
+        network, point = self.network, self.point(self.data, horizon)
         shocks = draw_shocks(self.held_out.one_step, self.paths, horizon, np.random.default_rng(self.seed))
         origins = np.full(len(shocks), len(self.data.series))
         paths = network.paths(network.preprocessor.rows(self.data, horizon), origins, shocks, network.kept)
@@ -57,12 +56,13 @@ class NetFit:
         spread = np.abs(deviations).mean(axis=0)
         if not len(misses) or not spread.all():
             return 1.0
-        return np.sqrt(average_neighbours(misses / spread[: misses.shape[1]], len(spread)))
+        ratios = misses / spread[: misses.shape[1]]
+        near = NEIGHBOUR_WEIGHT ** np.abs(np.arange(len(spread))[:, None] - np.arange(misses.shape[1]))
+        return np.sqrt(near @ np.nansum(ratios, axis=0) / (near @ (~np.isnan(ratios)).sum(axis=0)))
 
     def in_sample(self) -> InSample:
-        network = self.outcome.network
-        fitted = network.one_step(network.preprocessor.rows(self.data))
-        return InSample(fitted, self.data.series.values - fitted, network.size)
+        fitted = self.network.one_step(self.network.preprocessor.rows(self.data))
+        return InSample(fitted, self.data.series.values - fitted, self.network.size)
 
     def tables(self) -> Mapping[str, Columns]:
-        return tables_of(self.data, self.outcome)
+        return make_tables(self.data, self.network, self.held_out, self.search)

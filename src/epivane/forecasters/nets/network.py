@@ -1,6 +1,7 @@
 """A network trained from several starts, and its outputs in open and closed loop."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from epivane.core.arrays import Floats, Ints
 from epivane.core.errors import EpivaneError
 from epivane.forecasters.folds import TrainingSeries
 from epivane.forecasters.nets import radial
-from epivane.forecasters.nets.architectures import load_kernels, shape_of, starting_weights, trainer
+from epivane.forecasters.nets.architectures import load_kernels, load_trainer, shape_of, starting_weights
 from epivane.forecasters.nets.design import DesignMatrix, Preprocessor
 from epivane.forecasters.nets.recipe import Recipe
 from epivane.kernels.nets.loop import close_loop
@@ -20,8 +21,7 @@ _MAX_SHUFFLES = 500
 _MAX_OFFERED = 64
 
 
-@dataclass(frozen=True, eq=False)
-class Subsets:
+class Subsets(NamedTuple):
     training: Ints
     validation: Ints
     test: Ints
@@ -101,12 +101,9 @@ def train(preprocessor: Preprocessor, data: TrainingSeries, rng: np.random.Gener
         squares[:, subset].mean(axis=1) if len(subset) else np.full(len(weights), np.nan)
         for subset in (subsets.training, subsets.validation)
     ]
-    low, high = rows.values.min(), rows.values.max()
-    margin = (high - low) * recipe.preset.margin
-    curves = [curve for _, curve in results]
-    return Network(
-        preprocessor, subsets, shape, weights, curves, np.column_stack(losses), np.array([low - margin, high + margin])
-    )
+    margin = np.ptp(rows.values) * recipe.margin
+    bounds = np.array([rows.values.min() - margin, rows.values.max() + margin])
+    return Network(preprocessor, subsets, shape, weights, [one for _, one in results], np.column_stack(losses), bounds)
 
 
 def _divide(usable: Ints, recipe: Recipe, rng: np.random.Generator) -> Subsets:
@@ -136,21 +133,10 @@ def _descend(
         )
     shuffles = min(recipe.epochs, _MAX_SHUFFLES) if recipe.trainer == "adam" else 1
     orders = rng.permuted(np.tile(subsets.training, (shuffles, 1)), axis=1)
-    task = TrainingTask(
-        shape=shape,
-        x=rows.x,
-        y=rows.y,
-        training=subsets.training,
-        validation=subsets.validation,
-        orders=orders,
-        batch=recipe.batch,
-        rate=float(recipe.rate),
-        goal=float(recipe.goal),
-        patience=recipe.patience,
-        tolerance=recipe.preset.tolerance,
-    )
+    pace = recipe.batch, float(recipe.rate), float(recipe.goal), recipe.patience, recipe.tolerance
+    task = TrainingTask(shape, rows.x, rows.y, subsets.training, subsets.validation, orders, *pace)
     net, curve = load_kernels(recipe), np.empty((recipe.epochs + 1, 2))
-    last = trainer(recipe)(net.predict, net.jacobian, net.gradient, w, task, curve)
+    last = load_trainer(recipe)(net.predict, net.jacobian, net.gradient, w, task, curve)
     return w, curve[: last + 1].copy()
 
 

@@ -17,7 +17,7 @@ def grow(
     squares = (x**2).sum(axis=1)
     activations = np.exp(-sharpness * np.maximum(squares[:, None] + squares[offered] - 2 * x @ x[offered].T, 0.0))
     order = _choose_centres(activations[training], y[training], recipe.hidden or len(offered))
-    solve = _ridge if recipe.preset.ridge else _least_squares
+    solve = _ridge if recipe.ridge else _least_squares
     layers, curve = [], []
     for units in range(len(order) + 1):
         columns = activations[:, order[:units]]
@@ -38,15 +38,7 @@ def units_of(w: Floats, inputs: int) -> int:
 def pad_weights(w: Floats, inputs: int, units: int) -> Floats:
     """The same network with idle units added, so that all restarts have one shape."""
     grown = units_of(w, inputs)
-    return np.concatenate(
-        [
-            w[: grown * inputs],
-            np.zeros((units - grown) * inputs),
-            w[grown * inputs : -2],
-            np.zeros(units - grown),
-            w[-2:],
-        ]
-    )
+    return np.insert(w, [grown * inputs] * (units - grown) * inputs + [len(w) - 2] * (units - grown), 0.0)
 
 
 def _choose_centres(activations: Floats, y: Floats, most: int) -> Ints:

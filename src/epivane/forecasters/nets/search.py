@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from epivane.core.arrays import Columns, Floats
 from epivane.forecasters.folds import Fold, HeldOut, TrainingSeries, held_out_origins, known_before, truth_after
 from epivane.forecasters.nets.design import Preprocessor
+from epivane.forecasters.nets.fit import NetFit
 from epivane.forecasters.nets.network import Network, train
 from epivane.forecasters.nets.recipe import Recipe
 
@@ -17,59 +18,33 @@ ENOUGH_ERRORS = 12
 STRAYING = 1.25  # times the best restart's closed-loop error
 
 
-@dataclass(frozen=True, eq=False)
-class SearchResult:
-    network: Network
-    held_out: HeldOut
-    search: Columns
-
-
-@dataclass(frozen=True, eq=False)
-class _Candidate:
-    """A network trained before the first origin, and its closed-loop forecasts [origin, horizon]."""
-
-    network: Network
-    forecasts: Floats
-    truth: Floats
-
-    @property
-    def mean_absolute_error(self) -> float:
-        return float(np.abs(self.truth - self.forecasts)[~np.isnan(self.truth)].mean())
-
-
-def choose(
-    recipes: Sequence[Recipe], data: TrainingSeries, folds: Sequence[Fold], rng: np.random.Generator
-) -> SearchResult:
-    preprocessor = Preprocessor.learn(data, recipes[0])
-    if preprocessor.recipe.division in ("time", "random") and preprocessor.recipe.validation:
-        return _choose_on_rows([replace(preprocessor, recipe=recipe) for recipe in recipes], data, folds, rng)
-    early = Preprocessor.learn(known_before(folds[0]), recipes[0])
-    candidates = [_evaluate(replace(early, recipe=recipe), folds, rng) for recipe in recipes]
-    losses = [candidate.mean_absolute_error for candidate in candidates]
-    best = int(np.argmin(losses))
-    network = _mark_unstable(train(replace(preprocessor, recipe=recipes[best]), data, rng), data, folds)
-    return SearchResult(network, _held_out(candidates[best], data, folds), _table(recipes, "closed_loop_mae", losses))
-
-
-def _choose_on_rows(
-    preprocessors: Sequence[Preprocessor], data: TrainingSeries, folds: Sequence[Fold], rng: np.random.Generator
-) -> SearchResult:
-    """As the studies do: the lowest one-step MSE on the validation rows wins, and is not trained again."""
-    networks = [train(preprocessor, data, rng) for preprocessor in preprocessors]
-    losses = [float(one.losses[one.members, 1].mean()) for one in networks]
-    network = _mark_unstable(networks[int(np.argmin(losses))], data, folds)
-    rows, unseen = network.preprocessor.rows(data), np.union1d(network.subsets.validation, network.subsets.test)
-    if len(unseen) >= ENOUGH_ERRORS:
-        errors, periods = data.series.values - network.one_step(rows), np.arange(len(data.series))
-        no_origins = np.empty((0, 1))
-        held_out = HeldOut(np.where(np.isin(periods, rows.first + unseen), errors, np.nan), no_origins, no_origins)
+def choose(recipes: Sequence[Recipe], data: TrainingSeries, folds: Sequence[Fold], rng: np.random.Generator) -> NetFit:
+    whole = Preprocessor.learn(data, recipes[0])
+    if recipes[0].validates:  # the lowest one-step MSE on the validation rows wins, and is not trained again
+        networks = [train(replace(whole, recipe=recipe), data, rng) for recipe in recipes]
+        measure, losses = "validation_mse", [float(one.losses[one.members, 1].mean()) for one in networks]
+        network = _mark_unstable(networks[int(np.argmin(losses))], data, folds)
+        held_out = _hold_out_rows(network, data, folds, rng)
     else:
-        held_out = _held_out(
-            _evaluate(Preprocessor.learn(known_before(folds[0]), network.recipe), folds, rng), data, folds
-        )
-    return SearchResult(
-        network, held_out, _table([preprocessor.recipe for preprocessor in preprocessors], "validation_mse", losses)
-    )
+        early = Preprocessor.learn(known_before(folds[0]), recipes[0])
+        tried = [_evaluate(replace(early, recipe=recipe), folds, rng) for recipe in recipes]
+        truth = np.vstack([fold.truth for fold in folds])
+        measure, losses = "closed_loop_mae", [float(np.abs(truth - made)[~np.isnan(truth)].mean()) for _, made in tried]
+        best = int(np.argmin(losses))
+        network = _mark_unstable(train(replace(whole, recipe=recipes[best]), data, rng), data, folds)
+        held_out = _hold_out(*tried[best], data, folds)
+    return NetFit(data, network, held_out, _table(recipes, measure, losses), seed=int(rng.integers(2**63)))
+
+
+def _hold_out_rows(network: Network, data: TrainingSeries, folds: Sequence[Fold], rng: np.random.Generator) -> HeldOut:
+    """The errors on the validation and test rows or, if those are few, from past origins."""
+    rows, unseen = network.preprocessor.rows(data), np.union1d(network.subsets.validation, network.subsets.test)
+    if len(unseen) < ENOUGH_ERRORS:
+        early = Preprocessor.learn(known_before(folds[0]), network.recipe)
+        return _hold_out(*_evaluate(early, folds, rng), data, folds)
+    errors, periods = data.series.values - network.one_step(rows), np.arange(len(data.series))
+    no_origins = np.empty((0, 1))
+    return HeldOut(np.where(np.isin(periods, rows.first + unseen), errors, np.nan), no_origins, no_origins)
 
 
 def _mark_unstable(network: Network, data: TrainingSeries, folds: Sequence[Fold]) -> Network:
@@ -84,7 +59,7 @@ def _mark_unstable(network: Network, data: TrainingSeries, folds: Sequence[Fold]
     return replace(network, unstable=tuple(np.flatnonzero(losses > STRAYING * losses.min()).tolist()))
 
 
-def _evaluate(preprocessor: Preprocessor, folds: Sequence[Fold], rng: np.random.Generator) -> _Candidate:
+def _evaluate(preprocessor: Preprocessor, folds: Sequence[Fold], rng: np.random.Generator) -> tuple[Network, Floats]:
     """Train on what precedes the first origin, and forecast from every origin."""
     quick = replace(preprocessor.recipe, restarts=min(math.ceil(preprocessor.recipe.restarts / 4), MAX_SEARCH_RESTARTS))
     network, horizon = train(replace(preprocessor, recipe=quick), known_before(folds[0]), rng), folds[0].truth.shape[1]
@@ -92,13 +67,13 @@ def _evaluate(preprocessor: Preprocessor, folds: Sequence[Fold], rng: np.random.
     for fold in folds:
         rows = network.preprocessor.rows(fold.data.until(int(fold.origins[-1])), horizon)
         forecasts.append(network.ahead(rows, fold.origins, horizon, network.kept).mean(axis=1))
-    return _Candidate(network, np.vstack(forecasts), np.vstack([fold.truth for fold in folds]))
+    return network, np.vstack(forecasts)
 
 
-def _held_out(candidate: _Candidate, data: TrainingSeries, folds: Sequence[Fold]) -> HeldOut:
-    errors = data.series.values - candidate.network.one_step(candidate.network.preprocessor.rows(data))
+def _hold_out(network: Network, forecasts: Floats, data: TrainingSeries, folds: Sequence[Fold]) -> HeldOut:
+    errors = data.series.values - network.one_step(network.preprocessor.rows(data))
     unseen = data.series.periods > known_before(folds[0]).series.last
-    return HeldOut(np.where(unseen, errors, np.nan), candidate.forecasts, candidate.truth)
+    return HeldOut(np.where(unseen, errors, np.nan), forecasts, np.vstack([fold.truth for fold in folds]))
 
 
 def _table(recipes: Sequence[Recipe], measure: str, losses: Sequence[float]) -> Columns:

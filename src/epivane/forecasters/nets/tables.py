@@ -5,22 +5,18 @@ from typing import Any
 import numpy as np
 
 from epivane.core.arrays import Columns, Floats
-from epivane.forecasters.folds import TrainingSeries
+from epivane.forecasters.folds import HeldOut, TrainingSeries
 from epivane.forecasters.nets.design import DesignMatrix
-from epivane.forecasters.nets.network import Network
-from epivane.forecasters.nets.search import SearchResult
-
-SUBSETS = ("training", "validation", "test")
+from epivane.forecasters.nets.network import Network, Subsets
 
 
-def tables_of(data: TrainingSeries, outcome: SearchResult) -> dict[str, Columns]:
-    network = outcome.network
+def make_tables(data: TrainingSeries, network: Network, held_out: HeldOut, search: Columns) -> dict[str, Columns]:
     rows = network.preprocessor.rows(data)
     response = _response(data, network, rows)
     curve = network.curves[network.best]
     return {
-        "summary": _summary(outcome),
-        "search": outcome.search,
+        "summary": _summary(network, held_out),
+        "search": search,
         "restarts": _restarts(network, rows),
         "training": {"epoch": np.arange(len(curve)), "training_loss": curve[:, 0], "validation_loss": curve[:, 1]},
         "subsets": _subsets(response, network.preprocessor.target.unit),
@@ -28,8 +24,7 @@ def tables_of(data: TrainingSeries, outcome: SearchResult) -> dict[str, Columns]
     }
 
 
-def _summary(outcome: SearchResult) -> Columns:
-    network = outcome.network
+def _summary(network: Network, held_out: HeldOut) -> Columns:
     recipe, radial = network.recipe, network.recipe.architecture == "rbf"
     facts = {
         "lags": recipe.lags,
@@ -39,7 +34,7 @@ def _summary(outcome: SearchResult) -> Columns:
         **({"spread": recipe.spread} if radial else {"trainer": recipe.trainer}),
         "division": recipe.division,
         "restarts": recipe.restarts,
-        "held_out_rmse": float(np.sqrt(np.nanmean(outcome.held_out.one_step**2))),
+        "held_out_rmse": float(np.sqrt(np.nanmean(held_out.one_step**2))),
     }
     return {name: [value] for name, value in facts.items()}
 
@@ -63,7 +58,7 @@ def _response(data: TrainingSeries, network: Network, rows: DesignMatrix) -> dic
     positions = rows.first + rows.usable
     return {
         "period": data.series.start + positions,
-        "subset": [SUBSETS[subset] for subset in subsets[rows.usable]],
+        "subset": [Subsets._fields[subset] for subset in subsets[rows.usable]],
         "target": data.series.values[positions],
         "output": network.one_step(rows)[positions],
     }
@@ -71,7 +66,7 @@ def _response(data: TrainingSeries, network: Network, rows: DesignMatrix) -> dic
 
 def _subsets(response: dict[str, Any], unit: float) -> Columns:
     names = np.array(response["subset"])
-    chosen = {name: names == name for name in SUBSETS if name in names}
+    chosen = {name: names == name for name in Subsets._fields if name in names}
     if len(chosen) > 1:
         chosen["all"] = np.ones(len(names), dtype=bool)
     pairs = [(response["target"][members], response["output"][members]) for members in chosen.values()]

@@ -16,11 +16,10 @@ from epivane.core.run import Run
 from epivane.forecasters.pretrained.batch import Batch, batches
 from epivane.forecasters.pretrained.features import OWN, Features
 from epivane.forecasters.pretrained.layout import SIZES, Array, layout_of
-from epivane.forecasters.pretrained.network import hidden, outputs, quantiles
+from epivane.forecasters.pretrained.network import hidden, load_networks, outputs, quantiles
 from epivane.forecasters.pretrained.packed import PackedPanel
 from epivane.forecasters.pretrained.relatives import Family, families, groupings
 from epivane.forecasters.pretrained.units import on_grid
-from epivane.forecasters.pretrained.weights import load_networks
 
 _FITTED_PERIODS = ByFrequency("pretrained", {MONTHLY: 60, WEEKLY: 120})  # each costs a forecast
 _WIDENING = 0.35  # past the networks' reach, the spread grows as this power of the horizon

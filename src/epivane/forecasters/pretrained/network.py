@@ -1,13 +1,37 @@
 """The network: an encoder of the past, attention over like moments of that past, and one head for all horizons."""
 
 from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from itertools import zip_longest
 from typing import Any
 
+import numpy as np
+
+from epivane.core.errors import EpivaneError
+from epivane.core.frequency import Frequency
 from epivane.core.quantiles import MEDIAN
 from epivane.forecasters.pretrained.features import Features, squash
 from epivane.forecasters.pretrained.layout import Array
 
 Weights = Mapping[str, Array]
+
+INPUTS = "inputs"  # the array that holds `Features.blocks` as in training; the others are named `network/layer`
+
+
+@cache
+def load_networks(frequency: Frequency, blocks: tuple[str, ...]) -> tuple[Weights, ...]:
+    """Inputs in another order would give forecasts that look sound and are wrong, so `blocks` must be the file's."""
+    with (files(__package__) / f"{frequency}.npz").open("rb") as file, np.load(file) as stored:
+        arrays = dict(stored)
+    for trained, given in zip_longest(arrays.pop(INPUTS).tolist(), blocks):
+        if trained != given:
+            raise EpivaneError(f"The {frequency} weights expect the input {trained}, not {given}. Reinstall epivane.")
+    found: dict[str, dict[str, np.ndarray]] = {}
+    for name, array in arrays.items():
+        network, layer = name.split("/")
+        found.setdefault(network, {})[layer] = array.astype(np.float32)
+    return tuple(found.values())
 
 
 def outputs(weights: Weights, state: Array) -> Array:

@@ -45,10 +45,8 @@ def polynomial(differencing: Differencing) -> Floats:
 
 
 def seasonal_strength(values: Floats, season: int) -> float:
-    """The share of the detrended series' variance that its season explains."""
-    seasonal, trend = decompose(
-        interpolate_gaps(values), season, _SEASONAL_WINDOW, passes=2, sloped=False
-    )  # as R's `mstl`
+    """The share of the detrended series' variance that its season explains, as in R's `mstl`."""
+    seasonal, trend = decompose(interpolate_gaps(values), season, _SEASONAL_WINDOW, passes=2, sloped=False)
     known = ~np.isnan(values)
     detrended = (values - trend)[known]
     return 1 - _squares(detrended - seasonal[known]) / _squares(detrended)

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from epivane.core.arrays import Floats, interpolate_gaps
-from epivane.core.errors import EpivaneError
 from epivane.core.panel import Series
-from epivane.forecasters.covariates import extend
+from epivane.forecasters.covariates import extend, require_future
 from epivane.forecasters.harmonics import harmonic_names, harmonics
 from epivane.forecasters.sarima.differencing import Differencing
 
@@ -35,12 +34,14 @@ class Regressors:
         """[period, 1 + regressors]: the values, NaN over the horizon, then a column for each name."""
         series, length = self.series, len(self.series) + horizon
         starts = self.unknown_starts
+        require_future(series, horizon)
         first_harmonic = 1 + len(series.covariates)
         first_start = first_harmonic + 2 * self.fourier
         rows = np.zeros((length, first_start + len(starts) + self.constant))
         rows[: len(series), 0], rows[len(series) :, 0] = series.values, np.nan
         for column, name in enumerate(series.covariates, 1):
-            rows[:, column] = self._covariate(name, horizon)
+            # A gap adds nothing to the likelihood, but it still gets a fitted value.
+            rows[:, column] = interpolate_gaps(extend(series.covariates[name], length))
         if self.fourier:
             rows[:, first_harmonic:first_start] = harmonics(series.calendar, series.start, length, self.fourier)
         for column, at in enumerate(starts, first_start):
@@ -63,18 +64,6 @@ class Regressors:
         count = self.differencing.count
         divisor = math.factorial(count) * self.differencing.season**self.differencing.seasonal if count > 1 else 1
         return np.arange(1.0, length + 1) ** count / divisor
-
-    def _covariate(self, name: str, horizon: int) -> Floats:
-        series = self.series
-        column = extend(series.covariates[name], len(series) + horizon)
-        unknown = np.flatnonzero(np.isnan(column[len(series) :]))
-        if len(unknown):
-            first, last = (series.calendar.label(series.last + 1 + at) for at in (unknown[0], horizon - 1))
-            raise EpivaneError(
-                f"the covariate {name!r} has no value for {first}. Add rows up to {last} that give it and leave the "
-                "count empty, or shorten `--horizon`."
-            )
-        return interpolate_gaps(column)  # a gap adds nothing to the likelihood, but it still gets a fitted value
 
 
 def with_covariates_known(series: Series) -> Series:
