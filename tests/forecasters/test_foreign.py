@@ -187,7 +187,7 @@ def test_statsforecast_keeps_its_own_forecast_and_intervals():
 def test_statsforecast_without_intervals_gets_them_from_its_errors(model):
     table = epivane.forecast(CASES, model)
     np.testing.assert_allclose(table["q0.5"], model.forecast(COUNTS, 12)["mean"], rtol=1e-6)
-    assert ((table["q0.025"] < WAVE) & (table["q0.975"] > WAVE)).all()
+    assert ((table["q0.025"].to_numpy() < WAVE) & (table["q0.975"].to_numpy() > WAVE)).all()
 
 
 @pytest.mark.parametrize("form", [epivane.residual, epivane.stack])
@@ -200,7 +200,8 @@ def test_any_kind_takes_either_role_in_a_hybrid(form, kind):
         fitted = epivane.fit(cases, model)
         table = fitted.forecast()
         assert np.abs(table["q0.5"] - WAVE).mean() < 12
-        assert ((table["q0.025"] < WAVE) & (table["q0.975"] > WAVE) & (table["q0.975"] < 3 * WAVE)).all()
+        low, high = table.select("q0.025", "q0.975").to_numpy().T
+        assert ((low < WAVE) & (high > WAVE) & (high < 3 * WAVE)).all()
         assert fitted.tables["contribution"].height == 12
 
 
