@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from epivane.core.calendar import Calendar
-from epivane.core.frequency import MONTHLY, WEEKLY
+from epivane.core.countries import country_code
+from epivane.core.errors import EpivaneError
+from epivane.core.frequency import DAILY, FREQUENCIES, MONTHLY, WEEKLY
 from epivane.core.holidays import EFFECTS, calendar_effects
 
 
@@ -42,3 +44,20 @@ def test_worked_weekends_are_not_days_off():
 def test_a_period_does_not_depend_on_the_span_asked_for():
     calendar = Calendar(WEEKLY, 0, "DE")
     np.testing.assert_array_equal(calendar_effects(calendar, 2600, 2700)[60:70], calendar_effects(calendar, 2660, 2669))
+
+
+def test_a_subdivision_has_its_own_holidays():
+    def holidays_at_epiphany(country):
+        calendar = Calendar(DAILY, country=country_code(country))
+        day = int(calendar.periods(np.datetime64("2020-01-06")))
+        return calendar_effects(calendar, day, day)[0, EFFECTS.index("holiday")]
+
+    assert (holidays_at_epiphany("deu-by"), holidays_at_epiphany("DE")) == (1, 0)
+    with pytest.raises(EpivaneError, match="Did you mean 'GB-ENG'"):
+        country_code("GB-EN")
+
+
+@pytest.mark.parametrize(("country", "year", "known"), [("DE", 1985, 0), ("DE", 1995, 1), ("IN", 1995, 0)])
+def test_years_that_the_library_does_not_cover_are_unknown(country, year, known):
+    june = 12 * (year - 1970) + 5
+    assert calendar_effects(Calendar(FREQUENCIES["monthly"], country=country), june, june)[0, -1] == known

@@ -1,7 +1,10 @@
 """What the calendar does to reported counts: period length, days off, the Lunar New Year and the year's end."""
 
 import re
+import threading
+import warnings
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +12,10 @@ from numpy.typing import NDArray
 from epivane.core.calendar import Calendar
 from epivane.core.frequency import DAYS_A_YEAR
 
+if TYPE_CHECKING:
+    from holidays import HolidayBase
+
+_WARNING_FILTERS = threading.Lock()  # they are shared by all threads
 EFFECTS = ("length", "weekend", "holiday", "lunar_new_year", "after_lunar_new_year", "year_end", "sin", "cos", "known")
 _LUNAR_NEW_YEAR = re.compile("(Chinese|Lunar|Korean) New Year")
 
@@ -17,7 +24,7 @@ def calendar_effects(calendar: Calendar, first: int, last: int) -> NDArray[np.fl
     """`EFFECTS` of the periods from `first` to `last`: [periods, effects].
 
     `length` is the log of the period's days over the usual number; `sin` and `cos` place it in the year; `known` says
-    whether there is a country. The others are shares of the period's days.
+    whether the holidays are known. The others are shares of the period's days.
     """
     edges, country = calendar.first_days(np.arange(first, last + 2)), calendar.country
     years = edges.astype("datetime64[Y]")
@@ -28,13 +35,14 @@ def calendar_effects(calendar: Calendar, first: int, last: int) -> NDArray[np.fl
     shares = np.add.reduceat(daily[: positions[-1]], positions[:-1]) / days[:, None]
     length = np.log(days / np.where(days > 7, DAYS_A_YEAR / 12, days))
     angle = 2 * np.pi * (edges[:-1].astype(int) + days / 2) / DAYS_A_YEAR
-    known = np.full(len(days), country is not None)
-    return np.column_stack([length, shares, np.sin(angle), np.cos(angle), known]).astype(np.float32)
+    return np.column_stack([length, shares[:, :-1], np.sin(angle), np.cos(angle), shares[:, -1] == 1]).astype(
+        np.float32
+    )
 
 
 @cache
 def _days_of(year: int, country: str | None) -> NDArray[np.float64]:
-    """For each day of the year, whether it counts towards each effect from `weekend` to `year_end`."""
+    """For each day of the year, whether it counts towards each effect from `weekend` to `year_end`, and `known`."""
     start = np.datetime64(year - 1970, "Y")
     days = np.arange(start, start + 1, dtype="datetime64[D]")
     weekday = (days.astype(int) + 3) % 7
@@ -42,10 +50,8 @@ def _days_of(year: int, country: str | None) -> NDArray[np.float64]:
     year_end = (position < 2) | (position >= len(days) - 8)
     weekend = weekday >= 5
     holiday = during = after = np.zeros(len(days), bool)
-    if country is not None:
-        import holidays
-
-        named = holidays.country_holidays(country, years=year, language="en_US")
+    named = _find_holidays(year, country) if country else None
+    if named:
         worked = np.array(sorted(named.weekend_workdays), "datetime64[D]")
         weekend = np.isin(weekday, list(named.weekend)) & ~np.isin(days, worked)
         holiday = np.isin(days, np.array(list(named), "datetime64[D]")) & ~weekend
@@ -53,4 +59,17 @@ def _days_of(year: int, country: str | None) -> NDArray[np.float64]:
         if festival:
             since = position - np.median(festival)
             during, after = (since >= -7) & (since < 7), (since >= 7) & (since < 28)
-    return np.column_stack([weekend, holiday, during, after, year_end]).astype(float)
+    return np.column_stack([weekend, holiday, during, after, year_end, np.full(len(days), bool(named))]).astype(float)
+
+
+def _find_holidays(year: int, country: str) -> "HolidayBase | None":
+    """For a year that it does not cover, the library gives no holidays, or some of them and a warning."""
+    import holidays
+
+    code, _, part = country.partition("-")
+    with _WARNING_FILTERS, warnings.catch_warnings():
+        warnings.filterwarnings("error", category=UserWarning, module="holidays")
+        try:
+            return holidays.country_holidays(code, part or None, years=year, language="en_US")
+        except UserWarning:
+            return None
