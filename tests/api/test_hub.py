@@ -91,6 +91,11 @@ def test_a_location_that_reports_late_reaches_the_same_last_horizon():
     ]
 
 
+def test_a_submission_is_scored_on_weeks_dated_by_their_first_day():
+    made, sundays = submit(), WHOLE.with_columns(pl.col("date") - timedelta(6))
+    assert epivane.score(made, sundays, by="region").equals(epivane.score(made, WHOLE, by="region"))
+
+
 def test_weeks_dated_by_their_first_day_end_on_the_hubs_dates():
     assert submit(CASES.with_columns(pl.col("date") - timedelta(6)))["target_end_date"].equals(
         submit()["target_end_date"]

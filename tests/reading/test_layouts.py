@@ -75,7 +75,7 @@ def test_series_that_follow_one_another_and_running_totals_are_pointed_out(read)
     rows = [["ab"[index > 6], f"2018-{index:02}", index] for index in range(1, 13)]
     warned = read(csv(["region", "month", "Cumulative cases"], *rows)).warned
     assert "If 'region' names several" in warned
-    assert "Running totals" in warned
+    assert "running totals" in warned
 
 
 def test_tables_side_by_side_are_refused(refusal):

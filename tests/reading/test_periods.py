@@ -1,5 +1,7 @@
 from datetime import date, timedelta
 
+import pandas as pd
+import polars as pl
 import pytest
 from babel.dates import format_date
 
@@ -145,8 +147,8 @@ def test_a_date_moved_by_a_holiday_is_put_back(read):
     assert "2020-03-24" in result.warned
 
 
-@pytest.mark.parametrize("until", ["2018-06", "2018-06-01", "Jun 2018", date(2018, 6, 15)])
-def test_until_takes_the_whole_month(read, until):
+@pytest.mark.parametrize("until", ["2018-06", "2018-06-01", "Jun 2018", date(2018, 6, 30), date(2018, 7, 2)])
+def test_until_keeps_the_months_that_it_names_or_that_had_ended(read, until):
     assert read(table(day - timedelta(1) for day in MONTHS[1:]), until=until).dates == iso(MONTHS[:6])
 
 
@@ -171,3 +173,53 @@ def test_typed_periods_cover_their_whole_span():
     assert period_of("1971-02-15", Calendar(MONTHLY), "--ignore") == (13, 13)
     with pytest.raises(EpivaneError, match="--ignore: '2020-13'"):
         period_of("2020-13", saturdays, "--ignore")
+
+
+@pytest.mark.parametrize(
+    ("header", "weeks", "first_day"),
+    [
+        ("week_ending", None, "2020-12-28"),
+        ("date", None, "2020-12-28"),
+        ("date", "mmwr", "2021-01-03"),
+        ("week start", None, "2021-01-03"),
+        ("epiweek", None, "2021-01-03"),
+    ],
+)
+def test_a_sunday_ends_its_week_unless_something_says_that_it_begins_it(read, header, weeks, first_day):
+    calendar = read(f"{header},n\n2021-01-03,4\n2021-01-10,5\n", weeks=weeks).cases.calendar
+    assert str(calendar.first_days(calendar.periods(date(2021, 1, 3)))) == first_day
+
+
+@pytest.mark.parametrize(
+    ("labels", "first"),
+    [
+        (["2021SunW1", "2021SunW2"], "2021-01-03"),
+        (["2021WedW1", "2021WedW2"], "2020-12-30"),
+        (["2021SatW1", "2021SatW2"], "2021-01-02"),
+        (["W1 2021-01-03 - 2021-01-09", "W2 2021-01-10 - 2021-01-16"], "2021-01-03"),
+    ],
+)
+def test_dhis2_weeks_are_dated_by_their_first_day(read, labels, first):
+    result = read(table(labels))
+    assert (result.dates[0], result.cases.calendar.ending) == (first, False)
+
+
+def test_other_dhis2_periods_are_refused_by_name(refusal):
+    for pattern, name in {"2021BiW{}": "fortnightly", "20210{}B": "two-monthly", "2021S{}": "half-yearly"}.items():
+        assert name in refusal(table(pattern.format(number) for number in (1, 2)))
+
+
+def test_local_midnights_in_utc_keep_their_days(read):
+    assert read(table(["2015-03-01T00:00:00Z", "2015-03-31T23:00:00Z"])).dates == ["2015-03-01", "2015-04-01"]
+    assert read(table(["2015-03-22T23:00:00Z", "2015-03-29T22:00:00Z"])).dates == ["2015-03-23", "2015-03-30"]
+
+
+@pytest.mark.parametrize(
+    ("frequency", "first"), [("M", "2020-01-01"), ("W-SUN", "2019-12-30"), ("W-SAT", "2019-12-29")]
+)
+def test_periods_that_pandas_saved_as_parquet(read, tmp_path, frequency, first):
+    ordinals = pl.Series(pd.period_range("2020-01-01", periods=3, freq=frequency).asi8)
+    periods = ordinals.ext.to(pl.Extension("pandas.period", pl.Int64, f'{{"freq": "{frequency}"}}'))
+    pl.DataFrame({"n": [4, 5, 6], "p": periods, "__index_level_0__": [7, 2, 4]}).write_parquet(tmp_path / "p.parquet")
+    result = read(tmp_path / "p.parquet")
+    assert (result.dates[0], result.values) == (first, [4, 5, 6])

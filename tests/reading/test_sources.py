@@ -88,9 +88,9 @@ def test_what_cannot_be_read_is_refused_by_its_cause(refusal, content, cause):
 
 def test_a_missing_file_and_an_unknown_example_are_refused(refusal, tmp_path):
     assert "Cannot read" in refusal(tmp_path / "absent.csv")
-    assert "Cannot read" in refusal(tmp_path)
+    assert "holds no table" in refusal(tmp_path)
     assert "example:rotaBB" in refusal(Path("example:rotabb"))
-    assert "not a list" in refusal([1, 2])
+    assert "not a dict" in refusal({"cases": [1, 2]})
 
 
 @pytest.mark.parametrize("blemish", ["", "Title, and more\n\n", '"Two\nlines"\n'])

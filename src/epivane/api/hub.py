@@ -9,6 +9,7 @@ import polars as pl
 from epivane.api.command import command
 from epivane.api.job import Job
 from epivane.api.results import Result
+from epivane.core.calendar import SATURDAY
 from epivane.core.errors import EpivaneError
 from epivane.core.notes import Note
 from epivane.hubs.config import read_hub
@@ -34,7 +35,9 @@ class Submission(Result):
 def submit(data: Source, model: ModelChoice, options: ForecastOptions) -> Submission:
     if "plot" in options:
         raise EpivaneError("`--plot` does not go with a hub submission. Draw it without `--format hubverse`.")
-    request, job = _request(options), Job(data, options, formats=(".csv", ".parquet"))
+    request = _request(options)
+    weeks = {"ends_saturday": request.reference_date.weekday() == SATURDAY}
+    job = Job(data, {**options, **weeks}, formats=(".csv", ".parquet"))
     chosen = job.model(model)
     if request.horizon is not None:
         check_horizon(request.horizon, job.panel)

@@ -11,7 +11,7 @@ from epivane.core.notes import Note
 from epivane.evaluation.rolling import BASELINE, Window, run_backtest, score_rows
 from epivane.evaluation.summary import summarise, with_baseline
 from epivane.hubs.files import is_hub_table, read_forecast_files
-from epivane.hubs.scoring import hub_forecasts, varying_keys
+from epivane.hubs.scoring import ends_on_saturday, hub_forecasts, varying_keys
 from epivane.options.commands import ScoreOptions
 from epivane.options.shared import Source
 from epivane.pipeline.forecasting import check_horizon
@@ -65,7 +65,8 @@ def _open(forecasts: Source, data: Source, options: ScoreOptions) -> tuple[Job, 
     """The cases, read by the forecasts' keys unless others are given, and the forecasts of their series."""
     table, target = read_forecast_files(forecasts), options.get("target")
     if is_hub_table(table):
-        job = Job(data, options | {"by": options.get("by") or varying_keys(table)}, forecasts)
+        by = options.get("by") or varying_keys(table)
+        job = Job(data, {**options, "by": by, "ends_saturday": ends_on_saturday(table)}, forecasts)
         return job, hub_forecasts(table, target, job.panel, job.notify)
     if target is not None:
         raise EpivaneError("`--target` is for hubverse files, and these forecasts are not one. Leave it out.")

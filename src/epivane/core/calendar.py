@@ -1,6 +1,7 @@
 """Periods as consecutive integers, counted from January 1970."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +11,7 @@ from epivane.core.frequency import WEEKLY, Frequency
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _THURSDAY = 3  # the weekday of 1970-01-01
-_FRIDAY, _SATURDAY = 4, 5
+FRIDAY, SATURDAY, SUNDAY = 4, 5, 6
 
 
 @dataclass(frozen=True)
@@ -18,10 +19,13 @@ class Calendar:
     frequency: Frequency
     weekday: int = 0  # the day that dates a week; Monday is 0
     country: str | None = None  # ISO code, for holidays
+    ending: bool | None = None  # whether weeks are dated by their last day; by default, on Friday or Saturday
 
     def __post_init__(self) -> None:
-        if self.frequency != WEEKLY:
-            object.__setattr__(self, "weekday", 0)
+        weekly = self.frequency == WEEKLY
+        ending = self.weekday in (FRIDAY, SATURDAY) if self.ending is None else self.ending
+        object.__setattr__(self, "weekday", self.weekday if weekly else 0)
+        object.__setattr__(self, "ending", weekly and ending)
 
     @property
     def unit(self) -> str:
@@ -41,8 +45,8 @@ class Calendar:
 
     @property
     def days_before_date(self) -> int:
-        """How many of a period's days precede its date. Agencies date a week by its last day on Friday or Saturday."""
-        return 6 if self.frequency == WEEKLY and self.weekday in (_FRIDAY, _SATURDAY) else 0
+        """How many of a period's days precede its date."""
+        return 6 if self.ending else 0
 
     @property
     def _first_step(self) -> int:
@@ -51,6 +55,9 @@ class Calendar:
 
     def dates(self, periods: ArrayLike) -> Days:
         return self._steps(periods).astype("datetime64[D]")
+
+    def date_of(self, period: int) -> date:
+        return date.fromisoformat(str(self.dates(period)))
 
     def periods(self, dates: ArrayLike) -> Ints:
         """The last period dated on or before each date."""
@@ -66,6 +73,10 @@ class Calendar:
     def containing(self, dates: ArrayLike) -> Ints:
         """The period that holds each day, whether its week is dated by its first day or its last."""
         return self.periods(np.asarray(dates, dtype="datetime64[D]") + np.timedelta64(self.days_before_date, "D"))
+
+    def last_ended(self, day: date | int) -> int:
+        """The last period that was over by the end of this day."""
+        return int(self.containing(np.asarray(day, dtype="datetime64[D]") + 1)) - 1
 
     def phase(self, periods: ArrayLike) -> Floats:
         """How far through the year each period lies, from 0 to 1."""

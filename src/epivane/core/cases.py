@@ -1,10 +1,11 @@
 """A table of cases, understood."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,16 @@ from epivane.core.calendar import Calendar
 from epivane.core.hierarchy import Hierarchy, find_hierarchy
 from epivane.core.measure import Measure
 from epivane.core.panel import Key, Panel, Series
+
+_BELOW_POPULATION = 0.95  # if fewer of the values are, the population is in thousands, or is not theirs
+
+
+class StrayDate(NamedTuple):
+    """Cases of a line list that are dated far from all the others, and are set aside."""
+
+    key: Key
+    day: date
+    cases: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,26 +38,44 @@ class Cases:
     facts: tuple[str, ...] = ()  # how the source was understood
     warnings: tuple[str, ...] = ()  # what the user must hear, whatever the command
     measures: Mapping[Key, Measure] = field(default_factory=dict)  # of the series whose source or user says which
+    failures: Mapping[Key, str] = field(default_factory=dict)  # why these series, which are empty, cannot be read
+    stray_dates: tuple[StrayDate, ...] = ()
+    incomplete: int = 0  # closing periods that the source itself shows to be unfinished
     # The frame's columns and `as_of`, sorted: each value as it was known on that day, and until its next row.
     versions: pl.DataFrame | None = None
     today: date | None = None  # the day on which `frame` was known, if there are versions
+    continuous: bool = False  # whether reports come on any day, so that no row means no cases yet, or in releases
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
         return find_hierarchy(self.frame, self.by)
 
     def known_on(self, day: date) -> Self:
-        """The cases as they were known on a day. Without versions, these are the periods that had ended."""
+        """The periods that had ended by a day, with their values as known then. `versions` keeps the unended too."""
+        ended = pl.col("date") <= self.calendar.date_of(self.calendar.last_ended(day))
         if self.versions is None:
-            last = self.calendar.dates(self.calendar.containing(np.datetime64(day) + 1) - 1).item()
-            return replace(self, frame=self.frame.filter(pl.col("date") <= last))
+            return replace(self, frame=self.frame.filter(ended))
         versions = self.versions.filter(pl.col("as_of") <= day)
-        return replace(self, frame=keep_latest(versions, self.by), versions=versions, today=day)
+        frame = keep_latest(versions, [*self.by, "date"])
+        if self.continuous:
+            frame = self._fill_unreported(frame)
+        # Later periods stay only for their covariates.
+        frame = frame.with_columns(pl.when(ended).then("value")) if self.covariates else frame.filter(ended)
+        if self.by:
+            versions = versions.join(frame.select(self.by).unique(), self.by, how="semi", maintain_order="left")
+        return replace(self, frame=frame, versions=versions, today=day)
+
+    def _fill_unreported(self, known: pl.DataFrame) -> pl.DataFrame:
+        """Zeros in the series that have a report, from the first period that has one to the last."""
+        every = self.frame.filter(pl.col("date").is_between(pl.lit(known["date"].min()), pl.lit(known["date"].max())))
+        every = every.join(known, self.by, how="semi", maintain_order="left") if self.by else every
+        every = every.with_columns(value=pl.col("value") * 0.0)  # a series that failed stays empty
+        return every.update(known.select(*self.by, "date", "value"), on=[*self.by, "date"])
 
 
-def keep_latest(versions: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
-    """The last version of each period."""
-    is_last = pl.any_horizontal(pl.col(*by, "date").ne_missing(pl.col(*by, "date").shift(-1)))
+def keep_latest(versions: pl.DataFrame, identity: Sequence[str]) -> pl.DataFrame:
+    """Of sorted versions, the last of each series and period, which the columns of `identity` name."""
+    is_last = pl.any_horizontal(pl.col(identity).ne_missing(pl.col(identity).shift(-1)))
     return versions.filter(is_last).drop("as_of")
 
 
@@ -75,9 +104,18 @@ def to_panel(cases: Cases) -> Panel:
     whole = np.add.reduceat((written > 0) - 2 * (written > np.floor(written)).astype(np.int8), firsts, dtype=int) >= 0
     keys = frame.select(cases.by)[firsts].rows() if cases.by else [()]
     covariates = {name: spread(name) for name in cases.covariates}
+    populations = spread("population") if "population" in frame.columns else None
     series = []
     for index, (key, start, values) in enumerate(zip(keys, starts.tolist(), spread("value"), strict=True)):
         own = {name: columns[index] for name, columns in covariates.items()}
         measure = cases.measures.get(key) or (Measure.CASES if whole[index] else Measure.RATE)
-        series.append(Series(key, start, values, calendar, own, measure=measure).with_values(values))
+        ceiling = measure.ceiling if populations is None else _find_ceiling(measure, values, populations[index])
+        series.append(Series(key, start, values, calendar, own, measure=measure, ceiling=ceiling).with_values(values))
     return Panel(cases.by, tuple(series), calendar)
+
+
+def _find_ceiling(measure: Measure, values: Floats, populations: Floats) -> float:
+    if measure not in (Measure.CASES, Measure.OCCUPANCY):
+        return measure.ceiling
+    most = float(np.fmax.reduce(populations))
+    return most if most > 0 and np.mean(~(values > most)) >= _BELOW_POPULATION else math.inf

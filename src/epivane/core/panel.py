@@ -1,5 +1,6 @@
 """Regular series of cases, as models see them."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -28,6 +29,7 @@ class Series:
     # Set on what a transform or a hybrid hands to the model inside it: these values may be negative.
     rescaled: bool = False
     measure: Measure = Measure.CASES
+    ceiling: float = math.inf  # the most that a value can be: 100 for a percentage, or the population
 
     def __len__(self) -> int:
         return len(self.values)

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from epivane.core.calendar import SATURDAY
 from epivane.core.errors import EpivaneError, list_briefly, suggest
 from epivane.core.notes import Note, Notify
 from epivane.core.panel import Panel
@@ -15,6 +16,14 @@ _NOT_KEYS = (*ORIGIN_NAMES, *TARGET_DATE_NAMES, *OUTPUT_COLUMNS, "target", "hori
 
 def varying_keys(table: pl.DataFrame) -> list[str]:
     return [name for name in table.columns if name not in _NOT_KEYS and table[name].drop_nulls().n_unique() > 1]
+
+
+def ends_on_saturday(table: pl.DataFrame) -> bool:
+    name = first_of((*TARGET_DATE_NAMES, *ORIGIN_NAMES), table.columns)
+    if not name:
+        return False
+    days = table[name].drop_nulls().head(1).str.head(10).str.to_date("%Y-%m-%d", strict=False)
+    return any(day.weekday() == SATURDAY for day in days.drop_nulls())
 
 
 def hub_forecasts(table: pl.DataFrame, target: str | None, panel: Panel, notify: Notify) -> pl.DataFrame:

@@ -42,7 +42,7 @@ class HubOptions(TypedDict, total=False):
     location: Annotated[str | None, Option("The location of a file that holds one series.", "CODE")]
 
 
-class AnalysisOptions(ReadingOptions, HistoryOptions, RunOptions, total=False):
+class AnalysisOptions(ReadingOptions, VersionOptions, HistoryOptions, RunOptions, total=False):
     """Of every command that works on the cases."""
 
 
@@ -50,7 +50,7 @@ class ModellingOptions(AnalysisOptions, ModelOptions, CovariateOptions, total=Fa
     """Of every command that runs a model."""
 
 
-class ReadOptions(ReadingOptions, CovariateOptions, NoteOptions, OutputOptions, total=False):
+class ReadOptions(ReadingOptions, VersionOptions, CovariateOptions, NoteOptions, OutputOptions, total=False):
     incomplete: Incomplete
 
 
@@ -73,7 +73,7 @@ class FitOptions(ModellingOptions, TableOptions, FigureOptions, total=False):
     horizon: Horizon
 
 
-class BacktestOptions(ModellingOptions, VersionOptions, TableOptions, FigureOptions, total=False):
+class BacktestOptions(ModellingOptions, TableOptions, FigureOptions, total=False):
     horizon: Horizon
     test: Annotated[int | None, Option("Hold out the last N periods, and forecast them from one origin.", "N")]
     origins: Origins

@@ -1,6 +1,7 @@
 """What a user can say about a table, where it leaves doubt."""
 
 import datetime
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, TypedDict
 
 from epivane.options.declaring import Names, Option
@@ -9,6 +10,8 @@ Blanks = Literal["missing", "zero"]
 Weeks = Literal["iso", "mmwr"]
 Dates = Literal["day-first", "month-first", "year-first"]
 Decimal = Literal["point", "comma"]
+Measures = Literal["cases", "cumulative", "occupancy", "rate", "percent"]
+Where = str | Sequence[str] | Mapping[str, object] | None
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -17,12 +20,16 @@ class ReadingOptions(TypedDict, total=False):
     by: Annotated[Names, Option("A column that names the series.", "COL")]
     date: Annotated[str | None, Option("The column of periods, where the file leaves doubt.", "COL")]
     value: Annotated[str | None, Option("The column of cases, where the file leaves doubt.", "COL")]
+    where: Annotated[Where, Option("Keep these rows: any value of one column, and all the columns.", "COL=VALUE")]
+    measure: Annotated[Measures | None, Option("What the numbers are, where the file leaves doubt.")]
+    missing: Annotated[Names, Option("Another mark for a missing value.", "CODE")]
+    as_is: Annotated[bool | None, Option("Believe every value: set nothing aside.")]
     until: Annotated[str | datetime.date | None, Option("Use nothing after this day, week, month or year.", "DATE")]
     blanks: Annotated[Blanks | None, Option("What an empty cell means.")]
     weeks: Annotated[Weeks | None, Option("Whose week numbers these are.")]
     dates: Annotated[Dates | None, Option("How to read 03/04/20.")]
     decimal: Annotated[Decimal | None, Option("The decimal mark, as in 1.234.")]
-    frequency: Annotated[Literal["monthly", "weekly"] | None, Option("Sum daily data or a line list to this.")]
+    frequency: Annotated[Literal["monthly", "weekly", "daily"] | None, Option("Sum days or a line list to this.")]
     year: Annotated[int | None, Option("The year, if the file has only months or weeks.", "YYYY")]
     encoding: Annotated[str | None, Option("Such as gb18030 or cp1252. The default is UTF-8.", "NAME")]
     sheet: Annotated[str | None, Option("The sheet of a workbook. The default is every sheet.", "NAME")]
@@ -41,7 +48,12 @@ class VersionOptions(TypedDict, total=False):
     """Revised data"""
 
     as_of: Annotated[str | None, Option("The column of the dates on which versions were published.", "COL")]
+    reported: Annotated[str | None, Option("The column of the days on which cases were reported.", "COL")]
+    today: Annotated[str | datetime.date | None, Option("The day of the extract. Later reports are not used.", "DATE")]
+    max_delay: Annotated[int | None, Option("A value is final this long after its period's last day.", "DAYS")]
 
 
 class ReaderOptions(ReadingOptions, CovariateOptions, VersionOptions, total=False):
     """All that the reader takes."""
+
+    ends_saturday: bool  # set for a hub whose weeks do, since a plain Sunday is then a week's first day

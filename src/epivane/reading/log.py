@@ -7,7 +7,7 @@ from itertools import islice
 from epivane.core.errors import list_briefly
 
 FEW = 3
-SHEET_STRIDE = 10_000_000  # a workbook's lines are numbered sheet * SHEET_STRIDE + row
+PLACE_STRIDE = 2**32  # the lines of several sheets or files are numbered place * PLACE_STRIDE + line
 
 
 @dataclass
@@ -15,9 +15,11 @@ class ReadLog:
     """Facts and warnings, and the words that point to a place in the source."""
 
     noun: str = "line"
-    sheets: list[str] = field(default_factory=list)
+    part: str = "table"  # what the source has several of: tables, sheets or files
+    places: list[str] = field(default_factory=list)  # each sheet or file, as a message names it
     facts: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    failures: dict[int, str] = field(default_factory=dict)  # why a series cannot be read, by its number
 
     def where(self, lines: Iterable[int]) -> str:
         """`lines 83 and 84`, or `row 3 of sheet '2018'`."""
@@ -27,14 +29,18 @@ class ReadLog:
         )
 
     def _place(self, line: int) -> str:
-        if len(self.sheets) < 2:
+        if len(self.places) < 2:
             return str(line)
-        return f"{line % SHEET_STRIDE} of sheet {self.sheets[line // SHEET_STRIDE]!r}"
+        return f"{line % PLACE_STRIDE} of {self.places[line // PLACE_STRIDE]}"
 
 
 def quote(texts: Iterable[str], most: int = 5) -> str:
     """Users' text for a message: in quotes, cut short, and with control characters made visible."""
     return list_briefly([repr(text if len(text) <= 50 else text[:47] + "...") for text in texts], most)
+
+
+def spell_option(option: str, header: str) -> str:
+    return f"`--{option} {header}`" if header.isidentifier() else f'`--{option} "{header}"`'
 
 
 def list_first(named: Iterable[str], total: int) -> str:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from epivane.core.errors import EpivaneError, suggest
 from epivane.reading.words import fold
 
+NAME_DATE = "date in the name"  # the header of the column that dated exports are given
+
 
 class UnknownColumnError(EpivaneError):
     """An option, such as `by`, names a column that the table lacks."""
@@ -25,7 +27,7 @@ class UnknownColumnError(EpivaneError):
 @dataclass(frozen=True, eq=False)
 class RawTable:
     # Columns are called c0, c1 ... so that no header can clash with `line` or be taken for a polars pattern.
-    # Steps add `label`, `step`, `series` and `as_of`; `across` and `cell` to a table of periods across; and `part` to
+    # Stages add `label`, `step` and `series`; `across` and `cell` to a table of periods across; and `part` to
     # one joined from several.
     cells: pl.DataFrame
     headers: dict[str, str]
@@ -40,6 +42,15 @@ class RawTable:
             if len(found) == 1:
                 return found[0]
         raise UnknownColumnError(option, header, list(self.headers.values()))
+
+    def find(self, header: str) -> str | None:
+        try:
+            return self.column(header, "")
+        except UnknownColumnError:
+            return None
+
+    def with_cells(self, *columns: pl.Series | pl.Expr, **named: object) -> "RawTable":
+        return replace(self, cells=self.cells.with_columns(*columns, **named))  # type: ignore[arg-type]
 
     def keep(self, rows: pl.Series | pl.Expr | NDArray[np.bool_]) -> "RawTable":
         return replace(self, cells=self.cells.filter(rows))

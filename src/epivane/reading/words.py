@@ -47,7 +47,7 @@ WEEK = Words(
 )
 DAY = Words("day dd tag día jour giorno dag dzień hari ngày gün день", "日 일")
 DATE = Words(
-    "date dt ds time timestamp period start end ending fecha data periodo tanggal tarih дата",
+    "date onset dt ds time timestamp period start end ending fecha data periodo tanggal tarih дата",
     "datum 日期 日付 时间 時間 날짜",
 )
 PERIOD = Words(
@@ -63,6 +63,9 @@ FILLERS = Words(
     "wednesday thursday friday saturday sunday 第 日 일 号"
 )
 END = Words("end ending to until stop ende bis fin fim report reported published updated")
+WEEK_START = Words("start starting begin beginning commencing from ini inicio debut anfang", "beginn")
+WEEK_END = Words("end ending ended ende fin fim", "weekend")
+REPORT = Words("notified received entered entry confirmed confirmation", "report notific melde 报告 報告")
 COUNT = Words(
     "cases count counts n value number total deaths admissions incidence rate notifications fälle anzahl casos casi",
     "fallzahl 病例数 病例數 发病数 发病率 發病數 报告数 報告数",
@@ -70,15 +73,20 @@ COUNT = Words(
 # Columns of numbers that measure nothing.
 CODE = Words("id code codes fips zip postcode geocode código lat lon latitude longitude")
 PERSON = Words("case patient person fall caso paciente")
-AGE = Words("age alter edad idade", "年龄 年齡 年齢")
+DURATION = Words("age alter edad idade delay lag duration", "年龄 年齡 年齢")
 ROW_NUMBER = Words("unnamed index row no nr", "序号")
 REMARK = Words("note notes remark remarks comment comments flag source bemerkung bemerkungen nota notas", "备注 備考")
 TOTAL = Words(
     "total totals subtotal sum all overall mean average median annual cumulative ytd summe totale totaal итого всего",
     "gesamt 合计 合計 总计 總計 総数 小计 平均 합계",
 )
-CUMULATIVE = Words("cum ytd acumulado acumulados", "cumul kumul 累计 累計 累積")
 UNKNOWN = Words("unknown undated unspecified unbekannt ignorado ign desconocido inconnu", "不明 不详 不詳")
 EXPORT = Words("exported updated accessed retrieved downloaded generated created printed copyright source stand")
 ISO = Words("iso isoweek isoyear kw", "kalenderwoche")
 MMWR = Words("cdc", "mmwr")
+
+
+def names_period(header: str) -> bool:
+    """Whether a header is a unit of time and nothing else, as `Day` is and `Current week` is not."""
+    parts = set(fold(header).split()) - FILLERS.whole
+    return bool(parts) and parts <= PERIOD.whole - DOUBTFUL.whole

@@ -11,6 +11,7 @@ from epivane.reading.table import RawTable
 from epivane.reading.values.numbers import is_mark, is_number
 
 SAMPLE = 10_000  # rows
+_LONG_ENOUGH = 24  # rows, for a number that never changes to be no count
 _PLAIN = re.compile(r"(0|[1-9]\d*)(\.\d+)?")
 
 
@@ -52,6 +53,22 @@ def could_be_series(header: str, cells: pl.Series, wide: bool) -> bool:
     return _measures(header, cells) or (wide and not _runs_one_way(cells))
 
 
+def find_fixtures(table: RawTable, columns: list[str]) -> list[str]:
+    """Among columns of numbers, those that count the periods, or hold one code throughout."""
+    if len(columns) < 2:
+        return []
+    found = []
+    for column in columns:
+        cells, header = table.cells[column], table.headers[column]
+        if words.names_period(header):
+            fixed = _runs_one_way(cells)
+        else:
+            fixed = len(cells) >= _LONG_ENOUGH and cells[0] == cells[-1] and cells.n_unique() == 1
+            fixed = fixed and bool(re.search(r"[1-9]", str(cells[0]))) and not words.COUNT.within(header)
+        found += [column] * fixed
+    return found if len(found) < len(columns) else []
+
+
 def _is_count(header: str) -> bool:
     return words.fold(header) in ("cases", "count", "value")
 
@@ -61,13 +78,17 @@ def _runs_one_way(cells: pl.Series) -> bool:
     return numbers.is_sorted() or numbers.is_sorted(descending=True)
 
 
+def _is_duration(header: str) -> bool:
+    return words.fold(header) in words.DURATION.whole or bool(re.search(r"\bdelay\b", words.fold(header)))
+
+
 def _identifies(header: str) -> bool:
     return words.CODE.within(header) or words.fold(header) in ("case number", "case no")
 
 
 def _measures(header: str, cells: pl.Series) -> bool:
-    """Whether a column of numbers is something other than codes, ages or the rows' own numbers."""
-    if (_identifies(header) and not words.COUNT.within(header)) or words.fold(header) in words.AGE.whole:
+    """Whether a column of numbers is something other than codes, ages, delays or the rows' own numbers."""
+    if (_identifies(header) and not words.COUNT.within(header)) or _is_duration(header):
         return False
     if words.fold(header) and not words.ROW_NUMBER.within(header):
         return True

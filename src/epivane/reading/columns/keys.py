@@ -1,7 +1,5 @@
 """Which series each row belongs to."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
@@ -25,7 +23,7 @@ def key_rows(table: RawTable, roles: Roles, log: ReadLog) -> tuple[RawTable, pl.
         else:
             keys, series = texts.alias(name).to_frame(), codes.astype(np.int32, copy=False)
     require_at_most(max(keys.height, 1) * len(roles.values), MAX_SERIES, "series")
-    return replace(table, cells=table.cells.with_columns(series=series)), keys
+    return table.with_cells(series=series), keys
 
 
 def _encode_names(table: RawTable, column: str, roles: Roles, log: ReadLog) -> tuple[pl.Series, Codes]:
@@ -69,7 +67,7 @@ def _unify_spellings(
     others = [key for key in (*roles.keys.values(), roles.as_of) if key not in (column, None)]
     rows = table.cells.select("step", *others).hstack(spellings[codes])
     meetings = rows.group_by("step", "form", *others).agg(pl.col("text").n_unique()).filter(pl.col("text") > 1)
-    apart = set(meetings["form"]) if roles.values else set()
+    apart = set() if roles.continuous else set(meetings["form"])
     usual = dict(rows.group_by("form", "text").len().sort("len", "text").select("form", "text").iter_rows())
     respelt = [text if form in apart else usual[form] for text, form in zip(texts, forms, strict=True)]
     if changed := {old: new for old, new in zip(texts, respelt, strict=True) if old != new}:

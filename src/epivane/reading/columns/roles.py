@@ -1,16 +1,24 @@
 """What each column is for: a key, values, a covariate, or nothing."""
 
-import contextlib
 import re
 from dataclasses import dataclass
+
+import polars as pl
 
 from epivane.core.errors import EpivaneError, list_briefly
 from epivane.options.declaring import as_tuple
 from epivane.options.reading import ReaderOptions
 from epivane.reading import words
-from epivane.reading.columns.contents import SAMPLE, could_be_series, holds_numbers, is_line_list, refuse_spill
+from epivane.reading.columns.contents import (
+    SAMPLE,
+    could_be_series,
+    find_fixtures,
+    holds_numbers,
+    is_line_list,
+    refuse_spill,
+)
 from epivane.reading.log import ReadLog, quote
-from epivane.reading.table import RawTable
+from epivane.reading.table import NAME_DATE, RawTable
 
 ROWS = "rows"  # as --value, counts the rows
 
@@ -20,7 +28,9 @@ class Roles:
     keys: dict[str, str]  # columns, by their names in the result
     values: list[str]  # none, in a line list
     extras: dict[str, str]  # covariates and population
-    as_of: str | None
+    as_of: str | None  # the column of versions or report dates
+    continuous: bool  # whether each row adds cases, so that rows are summed and a period without one had none
+    subject: str  # what the header and the cells that never change say of all the values
 
 
 def is_reserved(name: str) -> bool:
@@ -30,17 +40,13 @@ def is_reserved(name: str) -> bool:
 
 def list_named(options: ReaderOptions) -> list[str]:
     """The headers that options name for anything but periods and keys."""
-    names = (options.get("value"), options.get("population"), options.get("as_of"))
+    names = (options.get("value"), options.get("population"), options.get("as_of"), options.get("reported"))
     return [*(name for name in names if isinstance(name, str)), *as_tuple(options.get("covariate"))]
 
 
 def named_columns(table: RawTable, options: ReaderOptions) -> set[str]:
     """The columns that options give a role, and that therefore hold no periods."""
-    found = set()
-    for name in (*list_named(options), *as_tuple(options.get("by"))):
-        with contextlib.suppress(EpivaneError):  # `assign_roles` reports it, once the layout is known
-            found |= {table.column(name, "")}
-    return found
+    return {column for name in (*list_named(options), *as_tuple(options.get("by"))) if (column := table.find(name))}
 
 
 def assign_roles(table: RawTable, implied_keys: tuple[str, ...], options: ReaderOptions, log: ReadLog) -> Roles:
@@ -57,30 +63,41 @@ def assign_roles(table: RawTable, implied_keys: tuple[str, ...], options: Reader
         raise EpivaneError(f"A covariate cannot be called {clash[0]!r}. Rename the column.")
     if isinstance(population := options.get("population"), str):
         extras["population"] = table.column(population, "population")
-    as_of = table.column(versions, "as_of") if (versions := options.get("as_of")) else None
+    as_of = table.find(options.get("reported") or options.get("as_of") or NAME_DATE)
     keys = {**implied, **by}
     taken = [*keys.values(), *set(extras.values()), *filter(None, [as_of])]
     values = _find_values(table, taken, options, log)
-    if as_of and not values:
+    if not as_of and (option := options.get("reported") or options.get("as_of")):
+        raise EpivaneError(f"Column {option!r} is given two roles. Name it in one option only.")
+    if options.get("reported") and not options.get("value"):
+        unsure = [table.headers[column] for column in values if not words.COUNT.within(table.headers[column])]
+        if unsure:
+            log.warnings.append(f"Rows add the cases under {quote(unsure)}. If each is one case, use `--value rows`.")
+    if as_of and not values and not options.get("reported") and table.headers[as_of] != NAME_DATE:
         raise EpivaneError(
-            "`--as-of` needs counts, each with the date of its version. Name their column with `--value`."
+            "`--as-of` needs counts, named with `--value`. If each row is a case, use `--reported` in its place."
         )
     if len(set(taken + values)) < len(taken + values):
         twice = next(column for column in taken if (taken + values).count(column) > 1)
         raise EpivaneError(f"Column {table.headers[twice]!r} is given two roles. Name it in one option only.")
-    _report(table, {*taken, *values}, values, log)
-    return Roles(keys, values, extras, as_of)
-
-
-def _report(table: RawTable, used: set[str], values: list[str], log: ReadLog) -> None:
-    if unused := [column for column, header in table.headers.items() if column not in used and header]:
-        log.facts.append(
-            f"Columns not used: {list_briefly([_describe(table, column) for column in unused[:12]] + unused[12:], 12)}."
-        )
-    if summed := [table.headers[column] for column in values if words.CUMULATIVE.within(table.headers[column])]:
-        log.warnings.append(f"Running totals cannot be forecast as new cases, and these may be such: {quote(summed)}.")
-    if values and len(used) == len(values):
+    used = {*taken, *values}
+    unused = [column for column, header in table.headers.items() if column not in used and header]
+    constants = {column: str(table.cells[column][0]) for column in unused[:12] if _is_constant(table.cells[column])}
+    if unused:
+        always = {column: f" (always {quote([cell])})" for column, cell in constants.items()}
+        named = [quote([table.headers[column]]) + always.get(column, "") for column in unused]
+        log.facts.append(f"Columns not used: {list_briefly(named, 12)}.")
+    if values and not taken:
         _warn_of_unused_key(table, unused, log)
+    says = [cell for column, cell in constants.items() if not words.REMARK.within(table.headers[column])]
+    if len(values) == 1:
+        percents = table.cells[values[0]].head(100).cast(pl.String).str.ends_with("%").any()
+        says += [
+            *table.titles[:1] * (values == ["cell"]),
+            table.headers[values[0]] * (values != ["cell"]),
+            "%" * percents,
+        ]
+    return Roles(keys, values, extras, as_of, not values or bool(options.get("reported")), " / ".join(says))
 
 
 def _warn_of_unused_key(table: RawTable, unused: list[str], log: ReadLog) -> None:
@@ -93,10 +110,8 @@ def _warn_of_unused_key(table: RawTable, unused: list[str], log: ReadLog) -> Non
             log.warnings.append(f"All rows are read as one series. If {header!r} names several, give it to `--by`.")
 
 
-def _describe(table: RawTable, column: str) -> str:
-    cells, header = table.cells[column], quote([table.headers[column]])
-    constant = cells[0] is not None and cells[0] == cells[-1] and cells.n_unique() == 1
-    return f"{header} (always {quote([str(cells[0])])})" if constant else header
+def _is_constant(cells: pl.Series) -> bool:
+    return cells[0] is not None and cells[0] == cells[-1] and cells.n_unique() == 1
 
 
 def _find_values(table: RawTable, taken: list[str], options: ReaderOptions, log: ReadLog) -> list[str]:
@@ -122,8 +137,9 @@ def _find_values(table: RawTable, taken: list[str], options: ReaderOptions, log:
     blank = [column for column in empty if len(numeric) > 1 and cells[column].null_count() == cells.height]
     if left := [headers[column] for column in empty if column not in blank]:
         log.warnings.append(f"Columns with no numbers are left out: {quote(left)}.")
+    if fixtures := find_fixtures(table, [column for column in headers if column in numeric]):
+        names = quote(headers[column] for column in fixtures)
+        log.warnings.append(f"Columns that never change or only count the periods are left out: {names}.")
     if not numeric:
-        raise EpivaneError(
-            "No column holds numbers. Name the counts with `--value`, or count rows with `--value rows`."
-        )
-    return sorted([*numeric, *blank], key=headers.__getitem__)
+        raise EpivaneError("No column holds numbers. Check the export, or name the counts with `--value`.")
+    return sorted([*numeric.difference(fixtures), *blank], key=headers.__getitem__)

@@ -6,7 +6,7 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import polars as pl
@@ -14,7 +14,11 @@ import polars as pl
 from epivane.core.errors import EpivaneError
 from epivane.reading.limits import MAX_CELLS, MAX_COLUMNS, require_at_most
 
+ChooseColumns = Callable[[pl.DataFrame], list[str] | None]  # of a large file, from its first lines; None for all
+
 HEAD_BYTES = 1 << 20
+_LARGE_BYTES = 50 * HEAD_BYTES
+_SAMPLE_LINES = 20_000
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF8: "utf-8",
@@ -26,7 +30,9 @@ _FIGURES = re.compile(r"\s*[-+]?\d[\d\s.,/:TW-]*")
 _END = "\x1a"  # a last row of our own; if it does not come back, an open quote swallowed it
 
 
-def read_grid(content: Path | bytes, head: bytes, encoding: str | None) -> tuple[pl.DataFrame, str]:
+def read_grid(
+    content: Path | bytes, head: bytes, encoding: str | None, choose: ChooseColumns
+) -> tuple[pl.DataFrame, str]:
     """The cells and their separator. `head` is the content's first HEAD_BYTES."""
     encoding = next((name for mark, name in _MARKS.items() if head.startswith(mark)), encoding or "utf-8")
     if len(head) == HEAD_BYTES:
@@ -34,7 +40,7 @@ def read_grid(content: Path | bytes, head: bytes, encoding: str | None) -> tuple
             content, encoding = _decode(content, encoding).encode(), "utf-8"
             head = content[:HEAD_BYTES]
         with contextlib.suppress(pl.exceptions.PolarsError):
-            if regular := _read_regular(content, head.decode(errors="ignore")):
+            if regular := _read_regular(content, head.decode(errors="ignore"), choose):
                 return regular
     text = _decode(content, encoding)
     separator = _find_separator(text[:HEAD_BYTES])
@@ -80,7 +86,7 @@ def _find_separator(head: str) -> str:
     return " " if spaced else best
 
 
-def _read_regular(content: Path | bytes, head: str) -> tuple[pl.DataFrame, str] | None:
+def _read_regular(content: Path | bytes, head: str, choose: ChooseColumns) -> tuple[pl.DataFrame, str] | None:
     """polars' reading of a large file, unless it begins with habits that only the csv module forgives."""
     start = "\n".join(head.split("\n", 200)[:200])
     separator = _find_separator(start)
@@ -97,18 +103,13 @@ def _read_regular(content: Path | bytes, head: str) -> tuple[pl.DataFrame, str] 
     schema = {f"c{index}": pl.String for index in range(width)}
     # polars wants its first line to be as wide as the schema, so the lines above that are added by hand.
     skipped = next((index for index, (_, row) in enumerate(top) if len(row) == width), 0)
-    grid = pl.read_csv(
-        content,
-        has_header=False,
-        separator=separator,
-        schema=schema,
-        skip_lines=skipped,
-        n_rows=MAX_CELLS // width + 1,
-        glob=False,
-    )
-    require_at_most(grid.height * width, MAX_CELLS, "cells")
     above = [[cell or None for cell in row] + [None] * (width - len(row)) for _, row in top[:skipped]]
-    return pl.concat([pl.DataFrame(above, schema, orient="row"), grid]).with_row_index("line", 1), separator
+    scan = pl.scan_csv(content, has_header=False, separator=separator, schema=schema, skip_lines=skipped, glob=False)
+    lines = pl.concat([pl.LazyFrame(above, schema, orient="row"), scan])
+    columns = choose(lines.head(_SAMPLE_LINES).collect().with_row_index("line", 1)) if size > _LARGE_BYTES else None
+    grid = lines.select(columns or pl.all()).head(MAX_CELLS // width + 1).collect()
+    require_at_most(grid.height * width, MAX_CELLS, "cells")
+    return grid.with_row_index("line", 1), separator
 
 
 def _read_forgivingly(text: str, separator: str) -> pl.DataFrame:

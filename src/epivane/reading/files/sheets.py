@@ -1,50 +1,61 @@
-"""The sheets of a workbook as grids of cells."""
+"""The sheets of a workbook as tables."""
 
-import re
-import zipfile
+from collections.abc import Mapping
 
 import fastexcel
 import polars as pl
 
 from epivane.core.errors import EpivaneError, suggest
-from epivane.reading.limits import MAX_SHEET_CELLS
-from epivane.reading.log import SHEET_STRIDE, ReadLog, quote
+from epivane.options.reading import ReaderOptions
+from epivane.reading import words
+from epivane.reading.columns.contents import holds_numbers
+from epivane.reading.columns.roles import named_columns
+from epivane.reading.files.header import find_tables
+from epivane.reading.log import PLACE_STRIDE, ReadLog, quote
+from epivane.reading.periods.labels import parse_label
+from epivane.reading.table import RawTable
 
 # Three decimals could be thousands, and fastexcel's text stops at nine.
 _IN_DOUBT = r"^-?\d{1,3}\.\d{3}$|\.\d{6,9}$"
 
 
-def read_sheets(data: bytes, wanted: str | None, log: ReadLog) -> dict[str, pl.DataFrame]:
+def read_sheets(
+    data: bytes, hidden_columns: Mapping[str, set[int]], options: ReaderOptions, log: ReadLog
+) -> list[RawTable]:
+    wanted = options.get("sheet")
     try:
         book = fastexcel.read_excel(data)
         names = book.sheet_names if wanted is None else [_find_sheet(wanted, book.sheet_names)]
         sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in names]
         shown = [sheet for sheet in sheets if sheet.width and (wanted or sheet.visible == "visible")]
-        grids = {sheet.name: _mark_numbers(sheet.to_polars(), book, sheet.name) for sheet in shown}
+        grids = [_mark_numbers(sheet.to_polars(), book, sheet.name) for sheet in shown]
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise EpivaneError(f"The workbook cannot be opened ({cause}). Save it again, without a password.") from None
-    if hidden := [sheet.name for sheet in sheets if sheet.width and sheet.name not in grids]:
+    if hidden := [sheet.name for sheet in sheets if sheet.width and sheet not in shown]:
         log.warnings.append(f"Hidden sheets are left out: {quote(hidden)}. `--sheet` reads one.")
-    log.noun, log.sheets = "row", list(grids)
-    return {name: _number_rows(grid, index) for index, (name, grid) in enumerate(grids.items())}
+    log.noun, log.places = "row", [f"sheet {sheet.name!r}" for sheet in shown]
+    log.part = "sheet" if len(shown) > 1 else log.part
+    tables = []
+    for place, (sheet, grid) in enumerate(zip(shown, grids, strict=True)):
+        unseen = hidden_columns.get(sheet.name, ())
+        columns = {f"c{index}" for index, one in enumerate(sheet.selected_columns) if one.absolute_index in unseen}
+        found = find_tables(_number_rows(grid, place), sheet.name, log)
+        tables += [_drop_hidden(table, columns - named_columns(table, options), log) for table in found]
+    return tables
 
 
-def require_compact(archive: zipfile.ZipFile) -> None:
-    """Refuses a sheet with a stray far cell, since the whole rectangle up to it would be held in memory."""
-    for name in archive.namelist():
-        if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
-            continue
-        xml = archive.read(name)
-        columns = set(re.findall(rb'<(?:\w+:)?c [^>]*?r="([A-Z]+)\d+"[^>]*(?<!/)>', xml))
-        last = re.match(rb' r="[A-Z]*(\d+)', xml[xml.rfind(b' r="', 0, max(xml.rfind(b"v>"), xml.rfind(b"is>"))) :])
-        widest = max(columns, key=lambda letters: (len(letters), letters), default=b"A")
-        width = sum((letter - ord("@")) * 26**power for power, letter in enumerate(reversed(widest)))
-        if last and width * int(last[1]) > MAX_SHEET_CELLS:
-            raise EpivaneError(
-                f"A sheet reaches column {widest.decode()} and row {int(last[1]):,}, past the limit of "
-                f"{MAX_SHEET_CELLS:,} cells. Delete any stray cells out there, or save the table as CSV."
-            )
+def _drop_hidden(table: RawTable, hidden: set[str], log: ReadLog) -> RawTable:
+    """Hidden numbers are someone's workings. Hidden periods and names are still needed."""
+    workings = {
+        column: header
+        for column, header in table.headers.items()
+        if column in hidden and holds_numbers(table.cells[column])
+        if not words.names_period(header) and parse_label(header).kind == "none"
+    }
+    if workings:
+        log.warnings.append(f"Hidden columns are left out: {quote(workings.values())}. `--value` reads one.")
+    return table.without(list(workings))
 
 
 def _find_sheet(wanted: str, names: list[str]) -> str:
@@ -71,5 +82,5 @@ def _mark_numbers(grid: pl.DataFrame, book: fastexcel.ExcelReader, name: str) ->
 
 def _number_rows(grid: pl.DataFrame, sheet: int) -> pl.DataFrame:
     grid.columns = [f"c{index}" for index in range(grid.width)]
-    lines = pl.int_range(pl.len()) + 1 + sheet * SHEET_STRIDE
+    lines = pl.int_range(pl.len()) + 1 + sheet * PLACE_STRIDE
     return grid.select(lines.alias("line"), pl.all().str.strip_chars().replace("", None))

@@ -7,7 +7,9 @@ import re
 import sys
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +17,20 @@ import polars as pl
 
 from epivane.core.errors import EpivaneError, suggest
 from epivane.options.reading import ReaderOptions
+from epivane.reading.columns.contents import is_line_list
+from epivane.reading.columns.roles import ROWS, named_columns
 from epivane.reading.files.delimited import HEAD_BYTES, read_grid
 from epivane.reading.files.header import find_tables
 from epivane.reading.files.typed import as_polars, read_parquet, wrap_frame
+from epivane.reading.files.where import parse_where
+from epivane.reading.files.xlsx import inspect_workbook
+from epivane.reading.layouts.period_columns import find_period_columns
 from epivane.reading.limits import MAX_BYTES, require_at_most
-from epivane.reading.log import ReadLog, quote
+from epivane.reading.log import PLACE_STRIDE, ReadLog, quote
 from epivane.reading.table import RawTable
 
 _EXAMPLES = Path(__file__).parents[1] / "examples"
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet", ".gz", ".zip")
 _OTHER_FORMATS = {
     rb"<\?xml[\s\S]*office:spreadsheet": "Excel 2003 XML (SpreadsheetML)",
     rb"(?i)<(!doctype|html|table|meta)": "a web page (HTML)",
@@ -42,6 +49,14 @@ def read_table(source: object) -> pl.DataFrame:
 
 
 def open_tables(source: object, options: ReaderOptions, log: ReadLog) -> list[RawTable]:
+    if isinstance(source, str | os.PathLike) and (folder := Path(source).expanduser()).is_dir() and source != "":
+        source = _choose_tables(
+            [str(path) for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
+        )
+        if not source:
+            raise EpivaneError(f"The folder {folder} holds no table. Give the path of a file.")
+    if isinstance(source, list | tuple) and source:
+        return _open_several(source, options, log) if len(source) > 1 else open_tables(source[0], options, log)
     if isinstance(source, str | os.PathLike):
         try:
             tables = _unpack(_load(os.fspath(source)), options, log)
@@ -49,11 +64,37 @@ def open_tables(source: object, options: ReaderOptions, log: ReadLog) -> list[Ra
             raise EpivaneError(f"Cannot read {os.fspath(source)}: {error.strerror}. Give the path of a file.") from None
     else:
         tables = [wrap_frame(as_polars(source), log)]
-    if options.get("sheet") is not None and not log.sheets:
+    if options.get("sheet") is not None and not log.places:
         raise EpivaneError("`--sheet` is for workbooks, and this source has no sheets with cells. Leave it out.")
     if not any(table.cells.height for table in tables):
         raise EpivaneError("The table has no rows of data. Check that the export finished.")
     return [table for table in tables if table.cells.height]
+
+
+def _open_several(sources: Sequence[object], options: ReaderOptions, log: ReadLog) -> list[RawTable]:
+    """The tables of all the files, named as the sheets of one workbook would be."""
+    paths = [Path(one if isinstance(one, str | os.PathLike) else f"table {n}") for n, one in enumerate(sources, 1)]
+    stems = [re.sub(r"(\.[A-Za-z]\w{1,6})+$", "", path.name) for path in paths]
+    if len(set(stems)) == 1 and len({path.parent.name for path in paths}) > 1:  # such as 2023/cases.csv
+        stems = [path.parent.name for path in paths]
+    tables = []
+    for source, path, stem in zip(sources, paths, stems, strict=True):
+        own = ReadLog(facts=log.facts, warnings=log.warnings)
+        try:
+            found = open_tables(source, options, own)
+        except EpivaneError as error:
+            raise EpivaneError(f"In {path}: {error.text}") from None
+        lines = pl.col("line").cast(pl.Int64) + len(log.places) * PLACE_STRIDE
+        tables += [replace(one.with_cells(lines), name=f"{stem} {one.name}" if found[1:] else stem) for one in found]
+        log.places += [f"{place} of {path}" for place in own.places] if own.places[1:] else [str(path)]
+        log.noun, log.part = own.noun, "file"
+    return tables
+
+
+def _choose_tables(names: list[str]) -> list[str]:
+    """A .txt file beside other tables is their description."""
+    names = [name for name in names if name.lower().endswith(_TABLE_SUFFIXES) and "__MACOSX" not in name]
+    return [name for name in names if not name.lower().endswith(".txt")] or names
 
 
 def _load(name: str) -> Path | bytes:
@@ -92,7 +133,7 @@ def _unpack(content: Path | bytes, options: ReaderOptions, log: ReadLog, packed:
         if head.startswith(b"PAR1"):
             return [wrap_frame(read_parquet(content), log)]
         if head.startswith(b"\xd0\xcf\x11\xe0"):
-            return _open_workbook(stream.read(), options, log)
+            return _open_workbook(stream.read(), {}, options, log)
         try:
             if head.startswith(b"\x1f\x8b") and not packed:
                 return _unpack(_drain(gzip.GzipFile(fileobj=stream)), options, log, packed=True)
@@ -100,20 +141,30 @@ def _unpack(content: Path | bytes, options: ReaderOptions, log: ReadLog, packed:
                 return _open_archive(stream.read(), options, log, packed)
         except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
             raise EpivaneError(f"The file cannot be unpacked ({error}). Download or save it again.") from None
-    grid, separator = read_grid(content, head, options.get("encoding"))
+    grid, separator = read_grid(content, head, options.get("encoding"), partial(_choose_columns, options))
     return [replace(table, point_is_usual=separator == ",") for table in find_tables(grid, "", log)]
+
+
+def _choose_columns(options: ReaderOptions, sample: pl.DataFrame) -> list[str] | None:
+    """Of a line list, only the dates and the columns that options name are worth the memory."""
+    counts_rows = (options.get("frequency") or options.get("reported")) and options.get("value") in (None, ROWS)
+    if not counts_rows or len(tables := find_tables(sample, "", ReadLog())) != 1:
+        return None
+    table = tables[0]
+    dates = [one.column for one in find_period_columns(table, list(table.headers), foreign=True)]
+    filters = filter(None, map(table.find, parse_where(options.get("where"))))
+    needed = [*dates, *named_columns(table, options), *filters]
+    if not dates or not is_line_list(table, dates[0], needed):
+        return None
+    return [column for column, header in table.headers.items() if column in needed or header == options.get("date")]
 
 
 def _open_archive(data: bytes, options: ReaderOptions, log: ReadLog, packed: bool) -> list[RawTable]:
     archive = zipfile.ZipFile(io.BytesIO(data))
     require_at_most(sum(member.file_size for member in archive.infolist()), MAX_BYTES, "bytes once unpacked")
     if any(name.startswith("xl/workbook") for name in archive.namelist()):
-        from epivane.reading.files.sheets import require_compact
-
-        require_compact(archive)
-        return _open_workbook(data, options, log)
-    names = [name for name in archive.namelist() if name.lower().endswith(_TABLE_SUFFIXES) and "__MACOSX" not in name]
-    names = [name for name in names if not name.lower().endswith(".txt")] or names
+        return _open_workbook(*inspect_workbook(data), options, log)
+    names = _choose_tables(archive.namelist())
     if len(names) != 1 or packed:
         held = quote(archive.namelist()) or "nothing"
         raise EpivaneError(f"A zip must hold one table, and this holds {held}. Unpack it and name the file to read.")
@@ -121,8 +172,7 @@ def _open_archive(data: bytes, options: ReaderOptions, log: ReadLog, packed: boo
     return _unpack(_drain(archive.open(names[0])), options, log, packed=True)
 
 
-def _open_workbook(data: bytes, options: ReaderOptions, log: ReadLog) -> list[RawTable]:
+def _open_workbook(data: bytes, hidden: dict[str, set[int]], options: ReaderOptions, log: ReadLog) -> list[RawTable]:
     from epivane.reading.files.sheets import read_sheets
 
-    grids = read_sheets(data, options.get("sheet"), log)
-    return [table for name, grid in grids.items() for table in find_tables(grid, name, log)]
+    return read_sheets(data, hidden, options, log)

@@ -1,9 +1,11 @@
 """Frames and Parquet, whose cells have types already, as tables."""
 
+import json
 from pathlib import Path
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
 from epivane.core.errors import EpivaneError
 from epivane.reading.limits import MAX_CELLS, require_at_most
@@ -15,7 +17,7 @@ def read_parquet(content: Path | bytes) -> pl.DataFrame:
     try:
         scan = pl.scan_parquet(content, glob=False)
         require_at_most(scan.select(pl.len()).collect().item() * len(scan.collect_schema()), MAX_CELLS, "cells")
-        return scan.collect()
+        return scan.select(~cs.matches(r"^__index_level_\d+__$") | ~cs.integer()).collect()  # pandas' row numbers
     except pl.exceptions.PolarsError as error:
         raise EpivaneError(f"The Parquet file is damaged ({str(error).splitlines()[0]}). Write it again.") from None
 
@@ -50,8 +52,23 @@ def wrap_frame(frame: pl.DataFrame, log: ReadLog) -> RawTable:
     return RawTable(cells.with_row_index("line", 1), headers, point_is_usual=True)
 
 
+def _spell_periods(ordinals: pl.Series, frequency: str) -> pl.Series:
+    """pandas stores a period as a count from 1970, and counts weeks by the weekday on which they end."""
+    if frequency.startswith("W-"):
+        first = 7 * ordinals - 10 + "SUNMONTUEWEDTHUFRISAT".find(frequency[2:]) // 3
+        return first.cast(pl.Date).cast(pl.String) + "/" + (first + 6).cast(pl.Date).cast(pl.String)
+    step = {"D": (1, "d"), "M": (1, "mo"), "Q": (3, "mo"), "Y": (1, "y"), "A": (1, "y")}.get(frequency[:1])
+    if step is None:
+        raise EpivaneError(f"Column {ordinals.name!r} holds periods of {frequency!r}. Save them as dates.")
+    return pl.select(pl.date(1970, 1, 1).dt.offset_by(pl.format("{}" + step[1], ordinals * step[0]))).to_series()
+
+
 def _simplify(column: pl.Series) -> pl.Series:
     """Numbers, dates or text."""
+    if isinstance(kind := column.dtype, pl.Extension):
+        column = column.ext.storage()
+        if kind.ext_name() == "pandas.period":
+            return _spell_periods(column, json.loads(kind.ext_metadata() or "{}").get("freq", ""))
     if column.dtype.is_float():
         numbers = column.fill_nan(None)
         # pandas holds whole numbers as floats once one is missing, and a key of 7 must not become "7.0".

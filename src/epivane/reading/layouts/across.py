@@ -63,7 +63,7 @@ def unpivot(
     """One row for each cell under a period, and the columns that name the series."""
     periods = set(across.columns)
     others = [column for column in table.headers if column not in periods]
-    free = [column for column in others if column not in down]
+    free = [column for column in others if column not in down and table.cells[column].dtype != pl.Date]
     _check_others(table, across, free, log)
     if not down:
         table = _without_notes(table, across.columns, others)

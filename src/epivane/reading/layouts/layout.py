@@ -37,9 +37,11 @@ def label_rows(table: RawTable, options: ReaderOptions, log: ReadLog) -> PeriodT
             pieces = sorted([*down, across.piece], key=lambda one: one.kind != "year")
             return replace(join_pieces(long, pieces, foreign, across, options, log), keys=keys)
         if chosen and (chosen[-1].kind != "year" or foreign):
-            if spare := [one.column for one in found if one.evident and one not in chosen]:
-                log.facts.append(f"Other columns of periods, not used: {quote(map(table.headers.__getitem__, spare))}.")
-            return join_pieces(table.without(spare), chosen, foreign, None, options, log)
+            spare = {one.column: table.headers[one.column] for one in found if one.evident and one not in chosen}
+            if spare:
+                log.facts.append(f"Other columns of periods, not used: {quote(spare.values())}.")
+            dated = join_pieces(table.without(list(spare)), chosen, foreign, None, options, log)
+            return replace(dated, spare=tuple(spare.values()))
     raise _explain_no_periods(table, asked, log)
 
 
@@ -74,10 +76,14 @@ def _choose_column(table: RawTable, rivals: list[PeriodColumn]) -> PeriodColumn:
     if is_line_list(table, columns[0], others=columns):
         raise EpivaneError(
             f"This is a line list of {count_noun(table.cells.height, 'case')}, with the dates {names}. Say which to "
-            "count by with `--date`, and choose `--frequency weekly` or `--frequency monthly`."
+            "count by with `--date`, and choose `--frequency weekly` or `--frequency monthly`. If one is the day of "
+            "the report, name it with `--reported`."
         )
     if apart or cells.n_unique(columns) > 1.05 * max(distinct.values()):
-        raise EpivaneError(f"Several columns hold dates: {names}. Say which gives the period with `--date`.")
+        raise EpivaneError(
+            f"Several columns hold dates: {names}. Say which gives the period with `--date`. If another dates versions "
+            "or reports, name it with `--as-of` or `--reported`."
+        )
     days = [one for one in finest if one.kind == "day"] or finest
     return min(days, key=lambda one: (words.END.within(table.headers[one.column]), table.headers[one.column].lower()))
 

@@ -10,7 +10,7 @@ import polars as pl
 from epivane.core.errors import EpivaneError
 from epivane.options.reading import ReaderOptions
 from epivane.reading import words
-from epivane.reading.codes import Codes, combine, encode
+from epivane.reading.codes import Codes, combine, encode, run_parallel
 from epivane.reading.layouts.across import Across
 from epivane.reading.layouts.period_columns import PeriodColumn, read_column
 from epivane.reading.limits import FIRST_YEAR, LAST_YEAR
@@ -32,6 +32,7 @@ class PeriodTable:
     header: str  # of the period columns
     keys: tuple[str, ...] = ()  # columns that the layout itself shows to name series
     across: bool = False
+    spare: tuple[str, ...] = ()  # the headers of other columns of periods
 
     def example(self, code: int, log: ReadLog) -> str:
         """`'2021-W53' on line 210`."""
@@ -77,7 +78,7 @@ def _read_piece(cells: pl.Series, header: str, foreign: bool, across: Across | N
     if across and cells.name == across.piece.column:
         texts, codes = encode(cells)
         return [across.labels[text] for text in texts], texts, codes
-    texts, codes = encode(_without_times(cells))
+    texts, codes = encode(drop_times(cells))
     return read_column(texts, header, foreign), texts, codes
 
 
@@ -92,10 +93,14 @@ def _join_columns(coarse: Piece, fine: Piece) -> Piece:
     )
 
 
-def _without_times(cells: pl.Series) -> pl.Series:
+def drop_times(cells: pl.Series) -> pl.Series:
     """Times of day that vary would make every cell of a line list distinct, and slow to read."""
     times = cells.head(1000).cast(pl.String).str.extract(_TIME_OF_DAY, 0)
-    return cells.cast(pl.String).str.replace(_TIME_OF_DAY, "") if times.n_unique() > 10 else cells
+    return (
+        run_parallel(cells, pl.first().cast(pl.String).str.replace(_TIME_OF_DAY, ""))
+        if times.n_unique() > 10
+        else cells
+    )
 
 
 def _join(coarse: Label, fine: Label) -> Label:

@@ -13,6 +13,7 @@ from epivane.reading.layouts.pieces import PeriodTable
 from epivane.reading.limits import FIRST_YEAR, LAST_YEAR
 from epivane.reading.log import ReadLog, count_noun, quote
 from epivane.reading.periods.labels import Label
+from epivane.reading.table import NAME_DATE
 from epivane.reading.values.numbers import is_mark, is_number
 
 _MAX_EXAMINED = 10_000  # rows; any more are only counted
@@ -52,7 +53,8 @@ def _judge(row: dict[str, Any], dated: PeriodTable, log: ReadLog) -> str:
     """Whether a row is a `total`, a `note` or `undated` data. Any other is refused."""
     text, label = dated.texts[row["label"]], dated.labels[row["label"]]
     headers = dated.table.headers
-    others = [cell for column in headers if column != "part" and (cell := (row[column] or "").strip())]
+    written = [column for column in headers if column != "part" and headers[column] != NAME_DATE]
+    others = [cell for column in written if (cell := (row[column] or "").strip())]
     has_numbers = any(map(is_number, others))
     outside = row["below"] or row["above"]
     blank = not text or is_mark(text) or words.UNKNOWN.within(text)

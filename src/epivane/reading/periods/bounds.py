@@ -3,9 +3,12 @@
 from calendar import monthrange
 from datetime import date, timedelta
 
+import numpy as np
 from epiweeks import Week
 
+from epivane.core.calendar import SATURDAY, SUNDAY, Calendar
 from epivane.core.errors import EpivaneError
+from epivane.options.reading import ReaderOptions
 from epivane.reading.periods.labels import parse_label
 
 
@@ -27,6 +30,18 @@ def days_of(typed: str | date, mmwr: bool, option: str) -> tuple[date, date]:
     except ValueError:
         pass
     raise EpivaneError(f"{option}: {str(typed)!r} is not a period. Write it like 2024-01-31, 2024-01 or 2024-W05.")
+
+
+def period_of(text: str | date, calendar: Calendar, option: str) -> tuple[int, int]:
+    """The first and last period dated within a day, week, month or year that the user typed."""
+    start, end = days_of(text, calendar.weekday == (SATURDAY if calendar.ending else SUNDAY), option)
+    first, last = calendar.periods(np.array([start, end], dtype="datetime64[D]")).tolist()
+    return min(first + int(calendar.dates(first) < np.datetime64(start)), last), last
+
+
+def find_today(options: ReaderOptions) -> date | None:
+    typed = options.get("today")
+    return None if typed is None else days_of(typed, options.get("weeks") == "mmwr", "`--today`")[1]
 
 
 def last_week(until: str | date | None) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from epivane.reading.log import ReadLog, quote
 from epivane.reading.periods.labels import Label, full_year
 from epivane.reading.periods.weeks import week_dates
 
-_LATE_IN_ZONE = re.compile(r"[T ](1[3-9]|2\d):[03]0(:00(\.0+)?)? ?(Z|UTC|[+-]\d\d:?\d\d)$")
+_MIDNIGHT_SOMEWHERE = re.compile(r"[T ]((?:1[3-9]|2\d):[03]0|00:00)(:00(\.0+)?)? ?(Z|UTC|[+-]\d\d:?\d\d)$")
 
 
 def to_days(dated: PeriodTable, options: ReaderOptions, log: ReadLog) -> dict[int, date]:
@@ -39,10 +39,19 @@ def to_days(dated: PeriodTable, options: ReaderOptions, log: ReadLog) -> dict[in
         days[code] = day
     if "unordered" in groups:
         days |= _order_dates(groups["unordered"], days, dated, options, log)
-    if all(_LATE_IN_ZONE.search(dated.texts[code]) and (day + timedelta(1)).day == 1 for code, day in days.items()):
-        log.warnings.append("Times late on a month's last day are taken for the next month's start, in another zone.")
-        return {code: day + timedelta(1) for code, day in days.items()}
-    return days
+    return _restore_midnights(days, dated, log)
+
+
+def _restore_midnights(days: dict[int, date], dated: PeriodTable, log: ReadLog) -> dict[int, date]:
+    """East of Greenwich, midnight is late on the day before in UTC. Summer time, or the months' ends, give it away."""
+    times = {code: found[1] for code in days if (found := _MIDNIGHT_SOMEWHERE.search(dated.texts[code]))}
+    moved = {code: days[code] + timedelta(time != "00:00") for code, time in times.items()}
+    if len(moved) < len(days) or moved == days:
+        return days
+    if len(set(times.values())) != 2 and any(day.day != 1 for day in moved.values()):
+        return days
+    log.warnings.append("Times late in a day are taken for the start of the next day, in another zone.")
+    return moved
 
 
 def _date(year: int | None, month: int, day: int) -> date | None:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -21,6 +22,7 @@ class Label(NamedTuple):
     number: int = 0  # of the month, week or quarter
     day: int = 0
     season: bool = False  # `year` is the first of two, as in 2019/20
+    starts: bool = False  # the text shows that this day is the first of a period
 
     @property
     def dated(self) -> bool:
@@ -38,6 +40,8 @@ UNITS: dict[Kind, words.Words] = {"week": words.WEEK, "month": words.MONTH, "qua
 _TIME = re.compile(r"(?<=\d)[T ,]+\d\d?:\d\d(:\d\d(\.\d+)?)?\s*([ap]m)?\s*(Z|UTC|[+-]\d\d:?(\d\d)?)?$", re.IGNORECASE)
 _RANGE = re.compile(r"\s+(?:-|to|bis|a|au)\s+|\s*[–~]\s*|(?<=\d{4}-\d\d-\d\d)/")
 _SEASON = re.compile(r"(?:[^\W\d]+ )?(\d{4}) ?[-/–] ?(\d\d|\d{4})")
+_WEEK_BEFORE_DATE = re.compile(r"^[^\W\d][\D]{0,9}\d\d? (?=\d{4}-\d\d-\d\d)")  # W14 2021-04-04 - 2021-04-10
+_DHIS2 = re.compile(r"((?:19|20)\d\d)(?:((?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Bi)W|S)(\d\d?)|(0[1-6])(B))", re.ASCII)
 _TOKENS = re.compile(r"\d+|[^\W\d_]+")
 
 Months = Mapping[str, int]
@@ -94,10 +98,22 @@ def parse_label(text: str, language: str = "en") -> Label:
         text = f"{float(text):.10g}"
     if "," in text and not re.search(r"[^\d,.]", text):
         return Label()
-    first, *rest = _RANGE.split(text, maxsplit=1)
+    if code := _DHIS2.fullmatch(text):
+        return _parse_dhis2(int(code[1]), code[2] or code[5], int(code[3] or code[4]))
+    first, *rest = _RANGE.split(_WEEK_BEFORE_DATE.sub("", text), maxsplit=1)
     if rest and (start := parse_label(first, language)).kind in ("day", "unordered"):
-        return start
+        return start._replace(starts=True)
     return _from_tokens(_TOKENS.findall(words.fold(text)), _months(language))
+
+
+def _parse_dhis2(year: int, kind: str, number: int) -> Label:
+    """The start of a period such as 2021SunW14. As in ISO, week 1 is the one that holds 4 January."""
+    if not kind.endswith("W"):
+        return Label("month", year, (number - 1) * {"B": 2, "S": 6}[kind] + 1)
+    weekday, weeks = (0, 2) if kind == "BiW" else ("MonTueWedThuFriSatSun".find(kind[:3]) // 3, 1)
+    fourth = date(year, 1, 4)
+    start = fourth + timedelta(7 * weeks * (number - 1) - (fourth.weekday() - weekday) % 7)
+    return Label("day", start.year, start.month, start.day, starts=True) if 0 < number <= 53 else Label()
 
 
 def parse_year(text: str, short: bool) -> Label:

@@ -9,6 +9,8 @@ from epivane.reading.log import ReadLog, count_noun, quote
 from epivane.reading.values.gaps import count_periods, find_spans
 from epivane.reading.values.numbers import Numbers
 
+_ENOUGH_TO_JUDGE = 50  # values, for their variance to mean something
+
 
 def read_marks(numbers: Numbers, blanks: str | None, log: ReadLog) -> pl.DataFrame:
     """The values, and whether each is `marked` as not given, which is never a zero."""
@@ -24,11 +26,15 @@ def read_marks(numbers: Numbers, blanks: str | None, log: ReadLog) -> pl.DataFra
         else:
             log.warnings.append(f"A dash is read as missing: {count}. If it means 0, use `--blanks zero`.")
     frame = pl.DataFrame({"value": pl.Series(values, nan_to_null=True)})
+    frame = frame if numbers.coded is None else frame.with_columns(coded=numbers.coded)
     return frame.with_columns(marked=pl.lit(False) if marked is None else pl.Series(marked))
 
 
 def _lacks_zeros(values: np.ndarray) -> bool:
-    return np.fmin.reduce(values, initial=np.inf) == 1 and not np.any(values % 1 > 0)
+    """Whether these are counts from 1 up. Grades on a scale begin at 1 too, but vary less than any counts do."""
+    if np.fmin.reduce(values, initial=np.inf) != 1 or np.any(values % 1 > 0):
+        return False
+    return bool(np.sum(values > 0) < _ENOUGH_TO_JUDGE or np.nanvar(values) >= (np.nanmean(values) - 1) / 2)
 
 
 def ask_about_blanks(rows: pl.DataFrame) -> None:
@@ -47,16 +53,20 @@ def ask_about_blanks(rows: pl.DataFrame) -> None:
 
 def fill_zeros(rows: pl.DataFrame, first: int | None, log: ReadLog) -> pl.DataFrame:
     """Zeros from each series' first row, or from `first`, to the last period that any series reports."""
-    last = rows.filter(pl.col("value").is_not_null())["step"].max()
-    if "as_of" not in rows.columns:
-        own = find_spans(rows).with_columns(last=pl.lit(last, pl.Int32))
-        if first is not None:
-            own = own.with_columns(first=pl.lit(first, pl.Int32))
-        own = own.filter(pl.col("first") <= last)
-        require_at_most(count_periods(own), MAX_PERIODS // 5, "periods to fill with zeros")
-        every = own.select("series", step=pl.int_ranges("first", pl.col("last") + 1, dtype=pl.Int32)).explode("step")
-        rows = every.join(rows, ["series", "step"], how="full", coalesce=True).sort("series", "step")
-        rows = rows.with_columns(pl.col("marked").fill_null(False))
+    last = rows.filter(pl.col("value").is_not_null()).select(pl.max("step")).item()
+    own = find_spans(rows).with_columns(last=pl.lit(last, pl.Int32))
+    if first is not None:
+        own = own.with_columns(first=pl.lit(first, pl.Int32))
+    own = own.filter(pl.col("first") <= last)
+    require_at_most(count_periods(own), MAX_PERIODS // 5, "periods to fill with zeros")
+    every = own.select("series", step=pl.int_ranges("first", pl.col("last") + 1, dtype=pl.Int32)).explode("step")
+    if "as_of" in rows.columns:  # a period was 0 from the first release that reached it
+        releases = rows.group_by("step").agg(pl.min("as_of")).sort("step")
+        every = every.sort("step").join_asof(
+            releases.with_columns(pl.col("as_of").cum_min(reverse=True)), on="step", strategy="forward"
+        )
+    rows = every.join(rows, every.columns, how="full", coalesce=True).sort(every.columns)
+    rows = rows.with_columns(pl.col("marked").fill_null(False))
     blank = rows["value"].is_null() & ~rows["marked"] & (rows["step"] <= last)
     if first is None:
         log.facts.append(f"Blanks and absent periods are read as 0: {blank.sum():,} in all.")

@@ -25,12 +25,24 @@ class ValueCells:
     table: RawTable
     columns: list[str]
     log: ReadLog
+    are_values: bool  # if so, a bad cell fails only its own series
 
     def describe(self, index: int) -> str:
         """`'1.234' on line 2, column 'flu',`."""
         column, row = divmod(int(index), self.table.cells.height)
         text, header = str(self.written[int(index)]).strip(), self.table.headers[self.columns[column]]
         return f"{quote([text])} on {self.log.where([self.table.cells['line'][row]])}, column {quote([header])},"
+
+    def reject(self, indices: Ints, cause: str) -> None:
+        """Fails each series that has one of these cells, naming its first."""
+        columns, rows = np.divmod(indices, self.table.cells.height)
+        series = self.table.cells["series"].to_numpy()[rows] * len(self.columns) + columns
+        for one, first, count in zip(*np.unique(series, return_index=True, return_counts=True), strict=True):
+            others = f" There are {count:,} such cells." if count > 1 else ""
+            text = f"{self.describe(indices[first])} {cause}.{others} Correct it, or name it with `--missing`."
+            if not self.are_values:
+                raise EpivaneError(text)
+            self.log.failures.setdefault(int(one), text)
 
 
 @dataclass(frozen=True, eq=False)

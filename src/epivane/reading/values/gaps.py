@@ -37,7 +37,7 @@ def require_fit(rows: pl.DataFrame) -> None:
     require_at_most(count_periods(find_spans(rows)), MAX_PERIODS, "periods over all series, gaps included")
 
 
-def drop_negatives(rows: pl.DataFrame, timeline: Timeline, of: Namer, log: ReadLog) -> pl.DataFrame:
+def drop_negatives(rows: pl.DataFrame, totals: set[int], timeline: Timeline, of: Namer, log: ReadLog) -> pl.DataFrame:
     """A negative count corrects earlier periods, and says nothing of its own."""
     negative = rows.filter(pl.col("value") < 0)
     if negative.is_empty():
@@ -45,19 +45,28 @@ def drop_negatives(rows: pl.DataFrame, timeline: Timeline, of: Namer, log: ReadL
     cases = negative.select("series", "step", "value").iter_rows()
     label = timeline.calendar.label
     found = list_first((f"{value:g} in {label(step)}{of(series)}" for series, step, value in cases), negative.height)
-    if negative.height > max(3, 0.1 * rows["value"].count()):
-        raise EpivaneError(
-            f"Many values are negative, so they are not counts or rates: {found}. Name those with `--value`."
-        )
+    # One value throughout is a code for a missing value, and running totals may be corrected often.
+    many = (pl.len() > pl.max_horizontal(3, 0.1 * pl.first("count"))) & (pl.n_unique("value") > 1)
+    for series in negative.join(find_spans(rows), "series").filter(many.over("series"))["series"].unique():
+        if series not in totals:
+            cause = f"Many values{of(series)} are negative, so they are not counts or rates. Name those with `--value`."
+            log.failures.setdefault(series, cause)
     log.warnings.append(f"Negative values are read as missing: {found}.")
     return rows.with_columns(value=pl.when(pl.col("value") >= 0).then("value"))
+
+
+def drop_failed(rows: pl.DataFrame, log: ReadLog) -> pl.DataFrame:
+    """The rows of the series that can still be read. If none can, the first cause is the table's."""
+    rows = rows.filter(~pl.col("series").is_in(list(log.failures))) if log.failures else rows
+    if rows["value"].count() == 0:
+        empty = "The table has no values: all its counts are empty. Check the export, or use `--value`."
+        raise EpivaneError(next(iter(log.failures.values()), empty))
+    return rows
 
 
 def report_gaps(rows: pl.DataFrame, timeline: Timeline, of: Namer, has_covariates: bool, log: ReadLog) -> None:
     label = timeline.calendar.label
     known = rows.select("series", "step").filter(rows["value"].is_not_null())
-    if known.is_empty():
-        raise EpivaneError("No value is left that could be a count or a rate. Name their column with `--value`.")
     if "as_of" in rows.columns:
         known = known.unique(maintain_order=True)
     whole, own = find_spans(rows), find_spans(known)
@@ -85,7 +94,8 @@ def drop_unreported(rows: pl.DataFrame) -> pl.DataFrame:
     """Drops the periods that no series has reported yet. Every series keeps a row, so that it can fail by name."""
     if not rows["value"].has_nulls():
         return rows
-    last = rows["step"].filter(rows["value"].is_not_null()).max()
+    # A code such as -999 is a report, of a value that is withheld.
+    last = rows["step"].filter(rows["value"].is_not_null() | rows.get_column("coded", default=False)).max()
     return rows.filter((pl.col("step") <= last) | pl.col("series").ne_missing(pl.col("series").shift()))
 
 

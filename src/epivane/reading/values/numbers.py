@@ -11,11 +11,10 @@ import numpy as np
 import polars as pl
 
 from epivane.core.arrays import Bools, Floats
-from epivane.core.errors import EpivaneError
+from epivane.options.declaring import as_tuple
+from epivane.options.reading import ReaderOptions
 from epivane.reading.codes import encode, run_parallel
 from epivane.reading.limits import LARGEST_VALUE
-from epivane.reading.log import ReadLog
-from epivane.reading.table import RawTable, concatenate
 from epivane.reading.values.decimals import Doubt, ValueCells, settle
 
 _DASHES = re.compile(r"[-‐‑‒–—―−－ー]{1,3}")
@@ -34,6 +33,7 @@ class Numbers:
     dashes: Bools | None = None
     marks: tuple[str, ...] = ()  # other than dashes
     marked: Bools | None = None
+    coded: Bools | None = None  # of those, the ones marked by a number
 
 
 def is_mark(text: str) -> bool:
@@ -67,17 +67,27 @@ def cast_plain(cells: pl.Series, decimal: str | None) -> pl.Series:
     return numbers if numbers.null_count() == cells.null_count() and numbers.is_finite().all() else cells
 
 
-def parse_numbers(table: RawTable, columns: list[str], decimal: str | None, log: ReadLog) -> Numbers:
-    cells = ValueCells(concatenate(table.cells, columns), table, columns, log)
+def parse_numbers(cells: ValueCells, options: ReaderOptions) -> Numbers:
+    decimal, codes = options.get("decimal"), [code.strip() for code in as_tuple(options.get("missing"))]
     plain = cast_plain(cells.written, decimal)
-    numbers = Numbers(plain.to_numpy()) if plain.dtype == pl.Float64 else _from_text(cells, decimal)
-    if max(np.fmax.reduce(numbers.values, initial=0), -np.fmin.reduce(numbers.values, initial=0)) > LARGEST_VALUE:
-        huge = cells.describe(int(np.argmax(np.abs(numbers.values) > LARGEST_VALUE)))
-        raise EpivaneError(f"{huge} is past the limit of {LARGEST_VALUE:g}. Correct it, or empty the cell.")
+    numbers = Numbers(plain.to_numpy()) if plain.dtype == pl.Float64 else _from_text(cells, decimal, codes)
+    lowest = np.fmin.reduce(numbers.values, initial=0)
+    if codes or lowest < 0:
+        numbers = _mark_codes(numbers, [_read_both_ways(code)[decimal == "comma"] for code in codes], cells.are_values)
+    if max(np.fmax.reduce(numbers.values, initial=0), -lowest) > LARGEST_VALUE:
+        cells.reject(np.flatnonzero(np.abs(numbers.values) > LARGEST_VALUE), f"is past the limit of {LARGEST_VALUE:g}")
     return numbers
 
 
-def _from_text(cells: ValueCells, decimal: str | None) -> Numbers:
+def _mark_codes(numbers: Numbers, codes: list[float], nines: bool) -> Numbers:
+    """Numbers that stand for none: the user's, and the customary -99, -999 and so on."""
+    coded = np.isin(numbers.values, [*codes, *(1 - 10.0**digits for digits in range(2 if nines else 3, 10))])
+    marks = (*numbers.marks, *(f"{code:.15g}" for code in np.unique(numbers.values[coded])))
+    marked = coded if numbers.marked is None else coded | numbers.marked
+    return Numbers(np.where(coded, np.nan, numbers.values), numbers.dashes, marks, marked, coded)
+
+
+def _from_text(cells: ValueCells, decimal: str | None, missing: list[str]) -> Numbers:
     """polars reads the plain cells, and each distinct `odd` one is read once here."""
     written = cells.written
     plain = written.cast(pl.Float64, strict=False)
@@ -93,14 +103,16 @@ def _from_text(cells: ValueCells, decimal: str | None) -> Numbers:
     values = plain.to_numpy(writable=True)
     point, comma = np.array([_read_both_ways(text) for text in texts]).reshape(-1, 2)[codes].T
     values[odd] = {"point": point, "comma": comma, None: np.where(np.isnan(point), comma, point)}[decimal]
-    if (unread := odd[np.isnan(values[odd]) & ~where(is_mark)[odd]]).size:
-        others = f" There are {unread.size:,} such cells." if unread.size > 1 else ""
-        raise EpivaneError(f"{cells.describe(unread[0])} is not a number.{others} Correct it, or empty the cell.")
-    either = (point != comma) & ~np.isnan(point + comma)
+    named = {code.casefold() for code in missing}
+    dashes = {text for text in texts if _DASHES.fullmatch(text) and text not in named}
+    marks = dict.fromkeys(text for text in texts if text.casefold() in named or (is_mark(text) and text not in dashes))
+    marks.pop("", None)
+    marked = where(marks.__contains__)
+    values[marked] = np.nan
+    cells.reject(odd[np.isnan(values[odd]) & ~(marked | where(is_mark))[odd]], "is not a number")
+    either = (point != comma) & ~np.isnan(point + comma) & ~marked[odd]
     if decimal is None and either.any():
         proofs = (written.str.contains(".", literal=True) & ~doubtful).fill_null(False).to_numpy().astype(np.int8)
         proofs[odd] = np.isnan(comma).astype(np.int8) - np.isnan(point)
         settle(values, Doubt(odd[either], point[either], comma[either]), proofs, cells)
-    marks = dict.fromkeys(text for text in texts if text and is_mark(text) and not _DASHES.fullmatch(text))
-    named = tuple(mark for mark in marks if mark != ABSENT)
-    return Numbers(values, dashes=where(_DASHES.fullmatch), marks=named, marked=where(marks.__contains__))
+    return Numbers(values, where(dashes.__contains__), tuple(mark for mark in marks if mark != ABSENT), marked)

@@ -3,78 +3,90 @@
 import numpy as np
 import polars as pl
 
-from epivane.core.calendar import Calendar
+from epivane.core.calendar import SATURDAY, Calendar
 from epivane.core.errors import EpivaneError
 from epivane.core.frequency import WEEKLY
 from epivane.reading.log import ReadLog, list_first
-from epivane.reading.periods.timeline import SATURDAY, Timeline, weekdays
-from epivane.reading.values.blanks import fill_zeros
+from epivane.reading.periods.timeline import weekdays
 
 _ISO_WEEKS = Calendar(WEEKLY)
 _WEEK_SYSTEMS = {
     _ISO_WEEKS: "ISO weeks, Monday to Sunday (see `--weeks`)",
     Calendar(WEEKLY, SATURDAY): "MMWR weeks, Sunday to Saturday (see `--weeks`)",
 }
+_MANY_UNFINISHED = 3  # closing periods, or a twentieth of all: reports are then less often than daily
 
 
-def sum_days(rows: pl.DataFrame, timeline: Timeline, extras: list[str], log: ReadLog) -> pl.DataFrame:
-    """A period that lacks a day is missing, since its sum would look like a fall."""
-    calendar = timeline.calendar
-    reported = rows.filter(pl.col("value").is_not_null())["step"].unique().sort().to_numpy()
-    # Where no Saturday or Sunday is ever reported, a week of five days is whole.
-    required = np.isin(np.arange(7), weekdays(reported)) | (reported[-1] - reported[0] < 28)
+def sum_days(
+    rows: pl.DataFrame, averaged: list[int], running: list[int], calendar: Calendar, ask: bool, log: ReadLog
+) -> pl.DataFrame:
+    """A period that lacks a day is missing, since its sum would look like a fall. A mean needs only to be within the
+    span of the table, and the last period of a table of versions is taken as it stands.
+    """
     versions = ["as_of"] if "as_of" in rows.columns else []
-    summed = (
-        rows.with_columns(step=calendar.containing(rows["step"].to_numpy()).astype(np.int32))
-        .group_by("series", "step", *versions, maintain_order=True)
-        .agg(pl.col("value").sum(), *(pl.col(name).mean() for name in extras), days=pl.col("value").count())
-    )
-    periods = summed["step"].to_numpy()
-    needed = np.busday_count(calendar.first_days(periods), calendar.first_days(periods + 1), weekmask=required)
-    summed = summed.with_columns(needed=needed)
-    partial = summed.filter(pl.col("days").is_between(1, pl.col("needed") - 1)).sort("step", descending=True)
-    partial = partial.unique("step", keep="first", maintain_order=True)
-    if partial.height:
-        counts = partial.select("step", "days", "needed").iter_rows()
-        named = (f"{calendar.describe(step)} ({days} of {needed} days)" for step, days, needed in counts)
-        log.warnings.append(f"Unfinished {calendar.unit}s are left out: {list_first(named, partial.height)}.")
-    _say_how(calendar, "Days are summed", log)
-    summed = summed.with_columns(value=pl.when(pl.col("days") >= pl.col("needed")).then("value")).drop("days", "needed")
-    if summed["value"].count() == 0:
-        raise EpivaneError(f"No {calendar.unit} has all its days. If absent days had no cases, use `--blanks zero`.")
-    return summed.sort("series", "step", *versions)
-
-
-def count_cases(rows: pl.DataFrame, timeline: Timeline, extras: list[str], until: bool, log: ReadLog) -> pl.DataFrame:
-    """The rows of a line list, counted by series and period. A period without a row had no cases."""
-    calendar, steps = timeline.calendar, rows["step"].to_numpy()
-    periods = calendar.containing(steps).astype(np.int32) if timeline.daily else steps
-    counts = (
-        rows.with_columns(step=periods)
-        .group_by("series", "step")
-        .agg(*(pl.col(name).mean() for name in extras), value=pl.len().cast(pl.Float64), marked=False)
-    )
-    counts = fill_zeros(counts.sort("series", "step"), periods.min(), log)
-    log.warnings.append("Each row is counted as one case. If a column holds counts, name it with `--value`.")
-    if not timeline.daily:
-        return counts
-    _say_how(calendar, "Cases are counted", log)
-    last, day = periods.max(), timeline.label(steps.max())
-    # Only the user knows when the list was drawn up; its last case does not say.
-    if calendar.containing((timeline.last if until else int(steps.max())) + 1) > last:
-        return counts
-    if not until:
+    extras = [name for name in rows.columns if name.startswith("extra")]
+    summed = _add_up(rows, ["value", *extras], calendar)
+    periods, known = summed["step"].to_numpy(), rows.filter(pl.col("value").is_not_null())
+    starts, ends = calendar.first_days(periods), calendar.first_days(periods + 1)
+    # Where no Saturday or Sunday is ever reported, a week of five days is whole.
+    reported = known.filter(~pl.col("series").is_in(running))["step"].unique().to_numpy()
+    required = np.isin(np.arange(7), weekdays(reported)) | (not len(reported) or np.ptp(reported) < 28)
+    is_running, is_averaged = (summed["series"].is_in(chosen).to_numpy() for chosen in (running, averaged))
+    needed = np.where(is_running, (ends - starts).astype(int), np.busday_count(starts, ends, weekmask=required))
+    first, last = (np.datetime64(day, "D") for day in known.select(a=pl.min("step"), b=pl.max("step")).row(0))
+    lenient = (is_averaged & (starts >= first) & (ends <= last + 1)) | ((ends > last) & bool(versions))
+    days = pl.col("value days").last().over("series", "step") if versions else pl.col("value days")
+    summed = summed.with_columns(days=days, needed=np.where(lenient, 1, needed))
+    _report_unfinished(summed.filter(pl.col("days") > 0), calendar, ask, log)
+    say_how(calendar, "Days are averaged" if is_averaged.all() else "Days are summed", log)
+    if is_averaged.any():
         log.warnings.append(
-            f"The last case is on {day}. If the list stops there, {calendar.describe(last)} is unfinished: leave it "
-            f"out with `--until {day}`."
+            f"Occupancy, rates and percentages are averaged over each {calendar.unit} (see `--measure`)."
         )
-        return counts
-    if periods.min() == last:
-        raise EpivaneError(f"No {calendar.unit} is complete by `--until`. Give a later date.")
-    log.warnings.append(f"`--until` cuts {calendar.describe(last)} short, so it is left out.")
-    return counts.filter(pl.col("step") < last)
+    means = {
+        name: pl.when(pl.col(f"{name} days") > 0).then(pl.col(name) / pl.col(f"{name} days"))
+        for name in ["value", *extras]
+    }
+    value = pl.when(pl.Series(is_averaged)).then(means.pop("value")).otherwise("value")
+    whole = (pl.col("days") >= pl.col("needed")) & (pl.col("value days") > 0)
+    return summed.select("series", "step", *versions, value=pl.when(whole).then(value), **means)
 
 
-def _say_how(calendar: Calendar, action: str, log: ReadLog) -> None:
+def _add_up(rows: pl.DataFrame, columns: list[str], calendar: Calendar) -> pl.DataFrame:
+    """Each column's sum, and its count of `days`. A day keeps its value from one version until its next."""
+    sums = pl.col(*columns, *(f"{name} days" for name in columns))
+    rows = rows.with_columns(
+        pl.col(columns).is_not_null().cast(pl.Int32).name.suffix(" days"), pl.col(columns).fill_null(0)
+    )
+    identity = ["series", "step", *(["as_of"] if "as_of" in rows.columns else [])]
+    if "as_of" in rows.columns:
+        same_day = (pl.col("series").diff() == 0) & (pl.col("step").diff() == 0)
+        rows = rows.with_columns(sums - sums.shift(fill_value=0) * same_day.fill_null(False))
+    rows = rows.with_columns(step=calendar.containing(rows["step"].to_numpy()).astype(np.int32))
+    summed = rows.group_by(identity).agg(sums.sum()).sort(identity)
+    return summed.with_columns(sums.cum_sum().over("series", "step").round(9)) if "as_of" in rows.columns else summed
+
+
+def _report_unfinished(summed: pl.DataFrame, calendar: Calendar, ask: bool, log: ReadLog) -> None:
+    periods = summed.unique(["series", "step"], maintain_order=True).sort("step", descending=True, maintain_order=True)
+    short = pl.col("days") < pl.col("needed")
+    if (partial := periods.filter(short).unique("step", keep="first", maintain_order=True)).is_empty():
+        return
+    counts = partial.select("step", "days", "needed").iter_rows()
+    named = (f"{calendar.describe(step)} ({days} of {needed} days)" for step, days, needed in counts)
+    listed = list_first(named, partial.height)
+    wholly = periods.group_by("step", maintain_order=True).agg(short=short.all())["short"]
+    closing = wholly.head(_MANY_UNFINISHED).sum() == _MANY_UNFINISHED
+    if wholly.all() or (ask and (closing or wholly[1:-1].sum() >= max(_MANY_UNFINISHED, len(wholly) / 20))):
+        missing = "" if wholly.all() else f" To leave those {calendar.unit}s out, use `--blanks missing`."
+        raise EpivaneError(
+            f"{'No' if wholly.all() else 'Not every'} {calendar.unit} has all its days: {listed}. If absent days had "
+            f"no cases, or their cases are in a later row, use `--blanks zero`.{missing} "
+            "If the values are running totals, use `--measure cumulative`."
+        )
+    log.warnings.append(f"Unfinished {calendar.unit}s are left out: {listed}.")
+
+
+def say_how(calendar: Calendar, action: str, log: ReadLog) -> None:
     told = log.warnings if calendar == _ISO_WEEKS else log.facts  # ISO weeks may be only the default
     told.append(f"{action} by {_WEEK_SYSTEMS.get(calendar, calendar.unit)}.")

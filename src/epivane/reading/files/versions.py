@@ -1,0 +1,77 @@
+"""The day on which each row became known. Rows after `--today` are dropped before anything else is settled."""
+
+import re
+from dataclasses import replace
+from datetime import date
+
+import polars as pl
+
+from epivane.core.errors import EpivaneError
+from epivane.options.reading import ReaderOptions
+from epivane.reading.codes import encode
+from epivane.reading.layouts.period_columns import read_column
+from epivane.reading.layouts.pieces import PeriodTable, drop_times
+from epivane.reading.log import ReadLog, quote
+from epivane.reading.periods.bounds import days_of, find_today
+from epivane.reading.periods.dates import to_days
+from epivane.reading.table import NAME_DATE, RawTable
+
+_DATE_IN_NAME = re.compile(
+    r"(?<!\d)(\d{4}[-_.]\d\d?[-_.]\d\d?|\d\d?[-_.]\d\d?[-_.]\d{4}|(?:19|20)\d{6})(?=\D|$|\d{4,6}\b)"
+)
+
+
+def date_versions(tables: list[RawTable], options: ReaderOptions, log: ReadLog) -> tuple[list[RawTable], ReaderOptions]:
+    """The tables with their column of versions or report dates as dates, which are empty where a row has none."""
+    if options.get("as_of") and options.get("reported"):
+        raise EpivaneError("Give `--as-of` if rows restate a value, or `--reported` if they add to it, but not both.")
+    option = "reported" if options.get("reported") else "as_of"
+    if header := options.get("reported") or options.get("as_of"):
+        holding = [table for table in tables if table.find(header)] or tables
+        tables = [_parse_column(table, table.column(header, option), options, log) for table in holding]
+    elif exports := _date_by_name(tables, options, log):
+        tables, header, options = exports, NAME_DATE, {**options, "as_of": NAME_DATE}
+    if header and (today := find_today(options)):
+        days = [table.cells[table.column(header, option)] for table in tables]
+        if not any((own <= today).any() for own in days):
+            first = pl.concat(days).min()
+            raise EpivaneError(f"Nothing was reported by `--today`: the first day is {first!s}. Give a later day.")
+        tables = [table.keep((own <= today).fill_null(True)) for table, own in zip(tables, days, strict=True)]
+    return [table for table in tables if table.cells.height], options
+
+
+def _parse_column(table: RawTable, column: str, options: ReaderOptions, log: ReadLog) -> RawTable:
+    """A week or a month stands for its last day."""
+    texts, codes = encode(drop_times(table.cells[column]))
+    labels = read_column(texts, f"date {table.headers[column]}", foreign=False)
+    if not any(label.dated for label in labels):
+        raise EpivaneError(f"Column {table.headers[column]!r} holds no dates, but cells such as {quote(texts, 2)}.")
+    dated = PeriodTable(table.with_cells(label=codes), labels, texts, table.headers[column])
+    days = to_days(dated, {**options, "until": None}, log)
+    for code, day in days.items():
+        if labels[code].kind in ("week", "month"):
+            period = f"{day:%Y-%m}" if labels[code].kind == "month" else f"{labels[code].year}-W{labels[code].number}"
+            days[code] = days_of(period, day.weekday() > 0, "")[1]
+    dates = pl.Series(column, [days.get(code) for code in range(len(texts))], dtype=pl.Date)
+    return table.with_cells(dates.gather(codes))
+
+
+def _date_by_name(tables: list[RawTable], options: ReaderOptions, log: ReadLog) -> list[RawTable]:
+    """Tables whose names differ in a date are versions. What is left of the names may still tell series apart."""
+    found = [_DATE_IN_NAME.findall(table.name) for table in tables]
+    if len(tables) < 2 or not all(found):
+        return []
+    written = [dates[-1] for dates in found]
+    names = [_DATE_IN_NAME.sub(" ", table.name).strip(" -_.") for table in tables]
+    if len(set(written)) == len(tables):  # the rest may hold the time of the export
+        names = [re.sub(r"[\W\d_]+", " ", name).strip() for name in names]
+    if len(set(names)) == len(names):
+        return []
+    cells = pl.DataFrame({"line": [table.cells["line"][0] for table in tables], "c0": written})
+    days: list[date | None] = _parse_column(RawTable(cells, {"c0": "name"}), "c0", options, log).cells["c0"].to_list()
+    if None in days:
+        return []
+    return [
+        replace(table.with_cells(version=day), name=name, headers={**table.headers, "version": NAME_DATE})
+        for table, name, day in zip(tables, names, days, strict=True)
+    ]
