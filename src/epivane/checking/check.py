@@ -1,0 +1,84 @@
+"""The checks that values pass before any model sees them. docs/checks.md gives the rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from epivane.checking.ends import find_closing_zeros, find_stray_rows
+from epivane.checking.findings import SET_ASIDE, Finding
+from epivane.checking.lone import find_high, find_low
+from epivane.checking.values import Values
+from epivane.core.arrays import Bools
+from epivane.core.panel import Panel
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    """Three views of a panel, with the same series in the same order."""
+
+    reported: Panel  # the file's values, less the rows at its end that were never reports
+    believed: Panel  # with a gap for each value set aside
+    tamed: Panel  # and with each lone spike lowered: what models and baselines learn from
+    findings: pl.DataFrame  # as `Finding.rows` gives them, in order
+
+    @classmethod
+    def as_is(cls, panel: Panel) -> "Checked":
+        return cls(panel, panel, panel, Finding.JUMP.rows(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)))
+
+
+def check_panel(panel: Panel, ignored: Sequence[tuple[int, int]] = (), incomplete: int = 0) -> Checked:
+    """Check all values but those in the `ignored` spans of periods, and in the last `incomplete` periods."""
+    known = Values.of(panel)
+    if not len(known):
+        return Checked.as_is(panel)
+    stray = find_stray_rows(known) & ~_within(known, ignored)
+    unreported = [Finding.STRAY_ROW.rows(*known.columns(stray))]
+    known = known.only(~stray)
+
+    closing, unpublished = _closing_zeros(known, ignored, incomplete)
+    unreported.append(Finding.CLOSING_ZEROS.rows(*known.columns(unpublished)))
+    lone = [Finding.FALSE_ZERO.rows(*known.columns(closing & ~unpublished))]
+    complete = known.periods <= known.periods[~unpublished].max() - incomplete
+    known = known.only(complete & ~closing & ~_within(known, ignored))
+    lone += [*find_high(known), *find_low(known)]
+
+    reported = _replace(panel, pl.concat(unreported))
+    believed = _replace(reported, pl.concat(lone).filter(action=SET_ASIDE))
+    tamed = _replace(believed, pl.concat(lone).filter(pl.col("learned") < pl.col("value")))
+    return Checked(reported, believed, tamed, pl.concat([*unreported, *lone]).sort("position", "period"))
+
+
+def _closing_zeros(known: Values, ignored: Sequence[tuple[int, int]], incomplete: int) -> tuple[Bools, Bools]:
+    """The false zeros at series' ends, and those of them that stand for periods not yet published.
+
+    The others are single, in a period that the rest of the file reports, so their series has not ended.
+    """
+    end, total = known.periods.max(), known.total()
+    # A file that falls silent as a whole shows it in its total, even where a small series alone would not.
+    silent = total.periods[find_closing_zeros(total) & ~_within(total, ignored)]
+    past_the_end = known.periods >= (silent[0] if len(silent) > incomplete else end + 1)
+    closing = find_closing_zeros(known) & ~_within(known, ignored)
+    judged = closing & (known.periods <= end - incomplete) | past_the_end
+    several = np.bincount(known.positions[judged], minlength=known.positions[-1] + 1)[known.positions] > 1
+    unpublished = past_the_end | closing & several
+    return judged | unpublished, unpublished
+
+
+def _within(known: Values, spans: Sequence[tuple[int, int]]) -> Bools:
+    within = np.zeros(len(known), bool)
+    for first, last in spans:
+        within |= (known.periods >= first) & (known.periods <= last)
+    return within
+
+
+def _replace(panel: Panel, findings: pl.DataFrame) -> Panel:
+    """The panel with what is `learned` in place of each of these values."""
+    series = list(panel.series)
+    changes = findings.group_by("position").agg("period", "learned")
+    for position, periods, learned in changes.iter_rows():
+        values = series[position].values.copy()
+        values[np.subtract(periods, series[position].start)] = learned
+        series[position] = series[position].with_values(values)
+    return panel.with_series(series)

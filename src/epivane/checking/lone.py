@@ -1,0 +1,76 @@
+"""Values far from those on both sides of them. A run of zeros counts as one value."""
+
+import numpy as np
+import polars as pl
+
+from epivane.checking.findings import Finding
+from epivane.checking.values import SUBSTANTIAL, Values, logs
+from epivane.core.arrays import Bools, Floats, Ints
+
+LOW = 20  # the lower neighbour over the value; holidays and lockdowns take less
+_HIGH = 5  # the value over the higher neighbour
+_LEAST_SPIKE = 30  # cases; a smaller cluster harms no model
+_BEYOND_USUAL = 4  # times the usual step nearby
+_ALIKE = 0.5  # an excess, in logs, that is this share of another is of the same kind
+_IMPOSSIBLE = 50  # times the higher neighbour, which a value of 100 times its true size passes despite noise
+_IMPOSSIBLE_RECORD = 100  # times the highest earlier value: a last value may begin an epidemic, so it needs more
+
+
+def find_high(known: Values) -> list[pl.DataFrame]:
+    merged = known.merged
+    higher = np.fmax(*merged.neighbours)
+    index = np.flatnonzero(merged.values > _HIGH * higher)
+    index = index[merged.values[index] >= _LEAST_SPIKE * merged.units(index)]
+    index = index[is_wild(merged, index)]
+
+    values, higher, units, last = merged.values[index], higher[index], merged.units(index), merged.is_last[index]
+    records = np.zeros(merged.positions.max(initial=0) + 1)
+    np.maximum.at(records, merged.positions, np.where(merged.is_last, 0.0, merged.values))
+    impossible = np.where(
+        last,
+        (values >= _IMPOSSIBLE_RECORD * records[merged.positions[index]]) & (higher >= SUBSTANTIAL * units),
+        values >= _IMPOSSIBLE * (higher + SUBSTANTIAL * units),
+    )
+    spike, jump = ~impossible & ~last, ~impossible & last
+    # Half of a usual step above the higher neighbour, in whole cases: still a peak, but one that a model can bear.
+    tamed = higher + units * np.rint(np.exp(logs(higher, units)) * np.expm1(merged.usual_step(index) / 2))
+    return [
+        Finding.TOO_HIGH.rows(*merged.columns(index[impossible])),
+        Finding.SPIKE.rows(*merged.columns(index[spike]), tamed[spike]),
+        Finding.JUMP.rows(*merged.columns(index[jump]), values[jump]),
+    ]
+
+
+def find_low(known: Values) -> list[pl.DataFrame]:
+    merged = known.merged
+    lower = np.fmin(*merged.neighbours)
+    # How a series begins and whether its closing zeros are true are other questions.
+    between = ~merged.is_first & ~(merged.is_last & (merged.values == 0))
+    index = np.flatnonzero((merged.values * LOW < lower) & between & ~known.is_lasting)
+    index = index[lower[index] >= SUBSTANTIAL * merged.units(index)]
+    index = index[is_wild(merged, index)]
+    zero = merged.values[index] == 0
+    return [
+        Finding.TOO_LOW.rows(*merged.columns(index[~zero])),
+        Finding.FALSE_ZERO.rows(*known.columns(known.in_runs(index[zero]))),
+    ]
+
+
+def is_wild(merged: Values, index: Ints) -> Bools:
+    """Whether each value leaves its neighbours by far more than is usual, and nothing like it is near or yearly."""
+    units = merged.units(index)
+    excess = _excess(merged, index, units)
+    wild = np.abs(excess) >= merged.usual_step(index) + np.log(_BEYOND_USUAL)
+    wild &= _excess(merged, index, units, reach=2) / excess >= _ALIKE
+    # A short season or a yearly closure shows in most other years. Two wild values a year apart do not excuse each other.
+    others = merged.in_other_years(index[wild])
+    theirs = _excess(merged, others.ravel(), units[wild].repeat(np.prod(others.shape[1:]))).reshape(others.shape)
+    alike = (others >= 0) & (theirs / excess[wild, None, None] >= _ALIKE)
+    wild[wild] = 2 * alike.any(axis=2).sum(axis=1) <= (others >= 0).any(axis=2).sum(axis=1)
+    return wild
+
+
+def _excess(merged: Values, index: Ints, units: Floats, reach: int = 1) -> Floats:
+    """How far, in logs, each value lies above both values `reach` places away, or below them if negative."""
+    before, own, after = logs(merged.around(index, np.array([-reach, 0, reach])), units[:, None]).T
+    return own - own.clip(np.fmin(before, after), np.fmax(before, after))
