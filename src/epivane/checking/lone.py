@@ -62,7 +62,7 @@ def is_wild(merged: Values, index: Ints) -> Bools:
     excess = _excess(merged, index, units)
     wild = np.abs(excess) >= merged.usual_step(index) + np.log(_BEYOND_USUAL)
     wild &= _excess(merged, index, units, reach=2) / excess >= _ALIKE
-    # A short season or a yearly closure shows in most other years. Two wild values a year apart do not excuse each other.
+    # A short season or a yearly closure shows in most other years; two typos a year apart are neither.
     others = merged.in_other_years(index[wild])
     theirs = _excess(merged, others.ravel(), units[wild].repeat(np.prod(others.shape[1:]))).reshape(others.shape)
     alike = (others >= 0) & (theirs / excess[wild, None, None] >= _ALIKE)

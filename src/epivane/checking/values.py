@@ -53,7 +53,7 @@ class Values:
         """The sum over series, as one series."""
         first = self.periods.min()
         periods = np.flatnonzero(np.bincount(self.periods - first))
-        sums = np.bincount(self.periods - first, self.values)[periods]
+        sums = np.bincount(self.periods - first, self.values)[periods].astype(np.float64)
         return type(self)(self.calendar, 0 * periods, first + periods, sums, np.full(1, np.nan))
 
     @cached_property
