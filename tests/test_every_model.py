@@ -121,3 +121,9 @@ def test_fit_gives_tables_and_the_same_forecast(spec):
     assert_frame_equal(fitted.forecast(), epivane.forecast(cases, spec, horizon=3), check_exact=True)
     if isinstance(spec, str):
         build(fitted.summary["model"][0])  # the label is a spec
+
+
+def test_years_of_zeros_are_believed(spec):
+    forecast = epivane.forecast(months([*5 * seasonal(60), *[0] * 36]), spec)
+    assert forecast["mean"].max() < 5  # 1% of the earlier level
+    assert forecast["q0.75"].max() <= 1

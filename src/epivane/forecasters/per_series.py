@@ -13,10 +13,14 @@ from epivane.core.errors import EpivaneError
 from epivane.core.forecast import Forecast, Prediction
 from epivane.core.model import Capabilities, InSample
 from epivane.core.panel import Panel, Series
+from epivane.core.quantiles import LEVELS
 from epivane.core.run import Run
 from epivane.forecasters.transform import Transform, TransformName
 
 Result = TypeVar("Result")
+
+_YEARS_TO_ELIMINATION = 2  # one season can fail to come
+_LEAST_ZEROS = 4  # where periods are long
 
 UNIVARIATE = Capabilities(transform=True, frequencies=("weekly", "monthly"))
 WITH_COVARIATES = replace(UNIVARIATE, covariates=True)
@@ -66,8 +70,7 @@ class PerSeries(ABC):
 
     def fit(self, history: Panel, horizon: int, run: Run) -> "FittedPanel":
         self.capabilities.require(history.calendar.frequency, self.name)
-        serial = run.serial
-        fit = partial(_answer, lambda series: self.fit_series(series, horizon, serial.rng()))
+        fit = partial(_answer, partial(_fit, self, horizon, run.serial))
         return FittedPanel(run.map(fit, history.series, "Fitting"))
 
 
@@ -91,6 +94,30 @@ class Transformed:
         tables = self.inner.tables()
         summary = {"model": [self.label], "transform": [str(self.transform)], **tables.get("summary", {})}
         return {**tables, "summary": summary}
+
+
+@dataclass(frozen=True)
+class Eliminated:
+    """A fit to a disease that has gone. Its errors from the years with cases would give it a large mean."""
+
+    inner: SeriesFit
+    zeros: int
+    one_case: float
+
+    @property
+    def label(self) -> str:
+        return self.inner.label
+
+    def forecast(self, horizon: int) -> Prediction:
+        made, chance = self.inner.forecast(horizon), 1 / (self.zeros + 2)  # of a case, by the rule of succession
+        quantiles = np.minimum(made.quantiles, np.where(1 - chance < LEVELS, self.one_case, 0.0))
+        return replace(made, quantiles=quantiles, mean=np.minimum(made.mean, chance * self.one_case))
+
+    def in_sample(self) -> InSample:
+        return self.inner.in_sample()
+
+    def tables(self) -> Mapping[str, Columns]:
+        return self.inner.tables()
 
 
 @dataclass(frozen=True)
@@ -125,6 +152,21 @@ def require_observations(series: Series, least: int, model: str) -> None:
 def too_few(count: int, least: int, model: str) -> EpivaneError:
     held = "1 observation is" if count == 1 else f"{count} observations are"
     return EpivaneError(f"{held} too few: {model} needs at least {least}. Try `--model auto`.")
+
+
+def _fit(model: PerSeries, horizon: int, run: Run, series: Series) -> SeriesFit:
+    fit, zeros = model.fit_series(series, horizon, run.rng()), _zeros_since_elimination(series)
+    return Eliminated(fit, zeros, series.one_case) if zeros else fit
+
+
+def _zeros_since_elimination(series: Series) -> int:
+    """The closing zeros, if they have lasted for years and over twice as long as any before; otherwise 0."""
+    if series.values[-1] != 0:
+        return 0
+    known = series.known
+    *earlier, closing = (np.diff(np.flatnonzero(known), prepend=-1, append=len(known)) - 1).tolist()
+    lasting = closing >= max(_YEARS_TO_ELIMINATION * series.calendar.season, _LEAST_ZEROS)
+    return closing if earlier and lasting and closing > 2 * max(earlier[1:], default=0) else 0
 
 
 def _answer(question: Callable[[Any], Result], asked: object) -> Result | EpivaneError:
