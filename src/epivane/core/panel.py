@@ -10,6 +10,7 @@ import numpy as np
 from epivane.core.arrays import Floats, Ints
 from epivane.core.calendar import Calendar
 from epivane.core.measure import Measure
+from epivane.core.units import one_case
 
 Key = tuple[str, ...]
 
@@ -55,6 +56,11 @@ class Series:
         """Whether most values above 0 are whole; a few imputed ones do not make a series of rates."""
         cases = self.values[self.values > 0]
         return 2 * int(np.count_nonzero(cases % 1)) <= len(cases)
+
+    @property
+    def one_case(self) -> float:
+        """What one case amounts to: 1 for most counts."""
+        return float(one_case(self.values[None])[0])
 
     def at(self, periods: Ints) -> Floats:
         """The values of these periods; NaN outside the series."""

@@ -11,8 +11,9 @@ _NOISE_OVER_POISSON = 4.0  # variance over mean, in a typical series of counts
 _FINEST_GRID = 1e-7  # of the largest value; anything finer is rounding error
 _BEYOND_CHANCE = np.log(1000)
 _ENOUGH_FRACTIONS = 5  # distinct ones; fewer always share some divisor
-_OFTEN_ZERO = 0.1  # with this share of zeros, the smallest other value is a case or two
-_STEPS_IN_A_CASE = 10.5  # if that value is more steps than this, the step is only the last decimal
+_MOST_IMPUTED = 0.25  # well below a half, the share of fractions among halves
+_OFTEN_ZERO = 0.1  # a share of the values
+_SKIPPED_STEPS = 9.5  # between zero and the smallest value, times the evidence, that chance does not explain
 
 
 def one_case(windows: Floats, grids: Floats | None = None) -> Floats:
@@ -21,11 +22,13 @@ def one_case(windows: Floats, grids: Floats | None = None) -> Floats:
     known = (~np.isnan(windows)).sum(axis=-1).clip(min=1)
     mean, smallest = np.nansum(windows, axis=-1) / known, np.where(windows > 0, windows, np.inf).min(axis=-1)
     zeros = (windows == 0).sum(axis=-1)
-    often_zero = zeros > _OFTEN_ZERO * known
-    rare = often_zero | (zeros > 0) & (units < 1)
-    guessed = (mean > 0) & ((units == 0) | rare & (smallest > _STEPS_IN_A_CASE * units))
+    # A series that reaches zero also has single cases, so steps that it always skips are no cases. Each zero of a
+    # rate is evidence of that; whole numbers need many.
+    evidence = np.where(units < 1, zeros, zeros > _OFTEN_ZERO * known)
+    skips = (evidence > 0) & (smallest > units * (1 + _SKIPPED_STEPS / evidence.clip(min=1)))
+    guessed = (mean > 0) & ((units == 0) | skips)
     implied = mean[guessed] * _implied_by_noise(windows[guessed] / mean[guessed, None])
-    implied[often_zero[guessed]] *= _NOISE_OVER_POISSON
+    implied[evidence[guessed] > 0] *= _NOISE_OVER_POISSON
     units[guessed] = np.maximum(np.minimum(smallest[guessed], implied), units[guessed])
     return np.where(units > 0, units, np.where(mean > 0, mean * _FINEST_GRID, 1.0))
 
@@ -37,7 +40,7 @@ def grid(windows: Floats) -> Floats:
     """
     values = np.nan_to_num(windows)
     fractions = values != np.rint(values)
-    whole = 2 * fractions.sum(axis=-1) <= (values > 0).sum(axis=-1)
+    whole = fractions.sum(axis=-1) <= _MOST_IMPUTED * (values > 0).sum(axis=-1)
     ordered = np.sort(np.where(fractions & whole[:, None], 0.0, values), axis=-1)
     gaps = np.diff(ordered, prepend=0)
     steps = np.ones(len(windows))

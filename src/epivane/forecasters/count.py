@@ -26,6 +26,7 @@ _MEMORY_PRIORS = [(0.8, 0.3), (0.0, 0.5), (-0.5, 0.5), (0.3, 0.5)]  # mean and d
 _LEVEL_DEVIATION = 0.8
 _FIRST_SIZE = 2.0
 _WAVE_DEVIATION, _WAVE_DECAY = 0.4, 1.5  # a higher harmonic needs more evidence
+_MAX_CASES = 1e12  # larger counts overflow the simulation
 _HEADROOM = 20.0  # a simulated mean stops at this many times the largest count
 
 
@@ -49,7 +50,7 @@ class Count(PerSeries):
         if series.known.min() < 0:
             raise EpivaneError("count needs values of 0 or more, but is given negative ones. Try sarima or ets.")
         fourier = min(_HARMONICS, supported_harmonics(series)) if self.fourier is None else self.fourier
-        one_case = _one_case(series)
+        one_case = max(series.one_case, series.known.max() / _MAX_CASES)
         cases = series.known / one_case
         priors = _priors(fourier, math.log((cases.sum() + 0.5) / len(cases)))
         first_year = cases[: series.calendar.season]
@@ -121,15 +122,6 @@ class FittedCount:
             paths[step] = rng.poisson(means * rng.gamma(self.size, 1 / self.size, PATHS))
             cases, seasons = keeps * cases + paths[step], keeps * seasons + season
         return paths
-
-
-def _one_case(series: Series) -> float:
-    """1 for counts. For rates the least positive value, or less if they vary too little for it to be a single case."""
-    known = series.known
-    if series.holds_counts and known.max() < 1e12:
-        return 1.0
-    poisson_limit = np.mean(np.diff(known) ** 2) / (2 * known.mean())
-    return float(max(min(known[known > 0].min(), poisson_limit), 1e-9 * known.max()))
 
 
 def _priors(fourier: int, log_level: float) -> Floats:

@@ -20,12 +20,6 @@ _OFFSET_SHARE = 0.05  # of the recent mean: swings among values far below the us
 _HEADROOM = 2.0
 
 
-def one_case(known: Floats) -> float:
-    """What one case is worth, in any unit: the first step up from zero, or without zeros the least step there is."""
-    steps = np.diff(np.unique(known), prepend=0.0)
-    return 1.0 if not known.any() else float(steps[1] if steps[0] == 0 else steps.min())
-
-
 @dataclass(frozen=True)
 class Transform:
     """(y + offset) to a power, where 0 stands for the logarithm."""
@@ -44,9 +38,9 @@ class Transform:
         if known.min() < 0:
             raise EpivaneError(f"transform={name} needs values of 0 or more, but this model is given negative ones.")
         if name == "auto":
-            offset = one_case(known) + _OFFSET_SHARE * float(known[-_RECENT_YEARS * series.calendar.season :].mean())
+            offset = series.one_case + _OFFSET_SHARE * float(known[-_RECENT_YEARS * series.calendar.season :].mean())
             return cls(0.0, offset, math.log(_HEADROOM * (known.max() + offset)))
-        return cls(_POWERS[name], one_case(known) if name == "log" and not known.all() else 0.0)
+        return cls(_POWERS[name], series.one_case if name == "log" and not known.all() else 0.0)
 
     def __str__(self) -> str:
         inner = f"y + {self.offset:g}" if self.offset else "y"

@@ -54,8 +54,7 @@ def sample_paths(series: Series, quantiles: Floats, count: int, rng: np.random.G
 
 
 def error_correlation(series: Series, quantiles: Floats) -> Floats:
-    positive = series.values[series.values > 0]
-    offset = positive.min() if len(positive) else 1.0  # one case, whatever the unit
+    offset = series.one_case
     past = _from_past_errors(_adjusted_logs(series, offset), len(quantiles))
     growth = _from_growing_spread(np.log(np.maximum(quantiles, 0.0) + offset))
     return _WEIGHT_OF_THE_PAST * past + (1 - _WEIGHT_OF_THE_PAST) * growth

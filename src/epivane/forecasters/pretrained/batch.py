@@ -9,12 +9,13 @@ import numpy as np
 from epivane.core.arrays import Floats, Ints
 from epivane.core.calendar import Calendar
 from epivane.core.holidays import calendar_effects
+from epivane.core.units import grid
 from epivane.forecasters.pretrained.features import Features, make_features
 from epivane.forecasters.pretrained.layout import Array, layout_of
 from epivane.forecasters.pretrained.packed import PackedPanel
 from epivane.forecasters.pretrained.pools import pools
 from epivane.forecasters.pretrained.relatives import Family
-from epivane.forecasters.pretrained.units import grid, in_cases, one_case
+from epivane.forecasters.pretrained.units import in_cases, network_units
 
 BATCH = 64  # fixed, so that no result depends on the number of cores
 
@@ -51,7 +52,7 @@ class Batch:
         origins = np.concatenate([np.full(len(family.rows), family.origin) for family in families])
         windows = packed.cut(rows, origins, layout_of(packed.calendar.frequency).past)
         grids = grid(windows)
-        units = one_case(windows, grids)
+        units = network_units(windows, grids)
         cases = np.split(
             (windows / units[:, None]).astype(np.float32), np.cumsum([len(family.rows) for family in families])[:-1]
         )
