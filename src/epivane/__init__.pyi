@@ -4,6 +4,7 @@ from epivane.api.alert import alert as alert
 from epivane.api.alert import thresholds as thresholds
 from epivane.api.backtest import Backtest as Backtest
 from epivane.api.backtest import backtest as backtest
+from epivane.api.check import check as check
 from epivane.api.command import result_of as result_of
 from epivane.api.describe import Description as Description
 from epivane.api.describe import describe as describe

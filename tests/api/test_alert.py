@@ -44,6 +44,7 @@ def test_incomplete_periods_raise_an_alert_but_clear_none_and_stay_out_of_fittin
 
 
 @both_methods
+@pytest.mark.filterwarnings("ignore:Far outside the usual")
 def test_too_little_history_is_never_no_alert(method):
     cases = regions({"long": ending(100), "short": weeks([3, 4, 500])})
     with pytest.warns(EpivaneWarning, match="4 of 8 periods have no threshold:\n  short: too little"):
@@ -155,6 +156,7 @@ def test_a_terminal_shows_only_the_alerts_of_a_long_table_and_a_summary_of_chanc
     assert "at any time" in command("thresholds example:rotaBB --by age --model naive")[1]
 
 
+@pytest.mark.filterwarnings("ignore:Far outside the usual")
 def test_a_pandas_series_gives_alerts_that_filter():
     cases = ending(900, 3)
     column = pd.Series(cases["cases"].to_numpy(), pd.DatetimeIndex(cases["date"].to_numpy()), name="cases")
@@ -162,6 +164,7 @@ def test_a_pandas_series_gives_alerts_that_filter():
     assert table[table["alert"]]["value"].tolist() == [900]
 
 
+@pytest.mark.filterwarnings("ignore:Far outside the usual")
 def test_each_unjudged_series_gets_its_own_reason():
     cases = regions({"rates": weeks(seasonal(260, 52) / 7), "short": weeks([3, 4, 500])})
     with pytest.warns(EpivaneWarning, match=r"rates: not counts.*\n  short: too little history"):

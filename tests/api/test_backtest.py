@@ -60,6 +60,7 @@ def test_a_series_too_short_to_score_is_named():
     assert set(trial.by_series["region"]) == {"a"}
 
 
+@pytest.mark.filterwarnings("ignore:Far outside the usual")
 def test_each_origin_sees_only_what_had_been_published():
     versions = [
         CASES.head(90).with_columns(published=date(2022, 7, 5)),

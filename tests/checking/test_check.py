@@ -50,13 +50,11 @@ def test_a_hundredth_is_set_aside_and_keeps_its_period(place):
     assert check(values).reported.lasts == [95]
 
 
-def test_a_spike_is_kept_but_models_learn_a_lower_whole_number():
+def test_a_spike_is_kept_but_models_learn_the_mean_of_its_neighbours():
     checked = check(values := changed(STEADY, at50=15_000))
     assert found(values) == {(0, 50): Finding.SPIKE}
     assert np.array_equal(checked.believed.series[0].values, values)
-    learned = checked.tamed.series[0].values[50]
-    assert learned == round(learned)
-    assert 1 <= learned / max(values[49], values[51]) < 1.5
+    assert checked.tamed.series[0].values[50] == pytest.approx((values[49] + values[51]) / 2, abs=0.5)
 
 
 def test_a_high_last_value_stays_unless_it_dwarfs_all_history():
@@ -127,7 +125,7 @@ def test_what_can_be_true_is_believed(kind):
 
 
 def test_years_are_checked_too():
-    years = Calendar(Frequency("yearly", "year", "M", 12, default_horizon=5))
+    years = Calendar(Frequency("yearly", "year", "M", 12, default_horizon=5, date_format="%Y"))
     assert found([*changed(STEADY[:15], at6=90_000), 0], calendar=years) == {
         (0, 6): Finding.TOO_HIGH,
         (0, 15): Finding.CLOSING_ZEROS,

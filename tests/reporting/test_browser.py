@@ -38,7 +38,8 @@ def many(tmp_path_factory):
     frames = {key: months(seasonal(72, seed=1) * size) for size, key in enumerate(KEYS, 1)}
     frames |= {"北京": months([*seasonal(71), 900]), "zeros": months(np.zeros(72))}
     path = tmp_path_factory.mktemp("report") / "many.html"
-    return epivane.report(regions(frames), "naive", by="region", output=path).path
+    with pytest.warns(epivane.EpivaneWarning, match="Far outside the usual"):
+        return epivane.report(regions(frames), "naive", by="region", output=path).path
 
 
 @pytest.fixture

@@ -43,7 +43,7 @@ def _fill(limits: Limits, columns: list[int], periods: Ints, known: Panel, model
     if not able:
         return
     shown = known.with_series(known.series[position] for position in able)
-    made = forecast_panel(model, shown, int(periods[-1] - shown.lasts.min()), Exclusions(), run)
+    made = forecast_panel(model, shown, int(periods[-1] - shown.lasts.min()), Exclusions(as_is=True), run)
     failures = made.failures
     for index, (position, series) in enumerate(zip(able, shown, strict=True)):
         if index in failures:

@@ -55,7 +55,7 @@ def alert(data: Source, **options: Unpack[AlertOptions]) -> Result:
     empty = [position for position, series in enumerate(job.panel) if not len(series)]
     job.report_failures(dict.fromkeys(empty, "it has no values."), "check")
     with job.running() as run:
-        rows = alert_rows(job.panel, job.exclusions, run, options.get("last"), model)
+        rows = alert_rows(job.training, run, options.get("last"), model)
     rows = rows.filter(~pl.col("position").is_in(empty))
     if len(unjudged := rows.filter(pl.col("threshold").is_null())):
         causes = unjudged.unique("position", keep="last", maintain_order=True)["position", "reason"].rows()

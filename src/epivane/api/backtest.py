@@ -23,7 +23,7 @@ from epivane.evaluation.significance import compare
 from epivane.evaluation.summary import summarise, with_baseline
 from epivane.options.commands import BacktestOptions
 from epivane.options.shared import ModelChoices, Source
-from epivane.pipeline.forecasting import Exclusions, TrainingSet, check_horizon, longest_horizon
+from epivane.pipeline.forecasting import TrainingSet, check_horizon, longest_horizon
 from epivane.registry.build import build
 from epivane.writing.frames import records_by_series, with_rates
 
@@ -69,8 +69,8 @@ class Backtest(ResultWithFigures):
     def _make_gallery(self) -> "Gallery":
         from epivane.figures.galleries import backtest_gallery
 
-        job = self._job
-        return backtest_gallery(job.cases, job.panel, self._rows, list(self._models), self._fit_again, self._project)
+        job, believed = self._job, self._job.training.checked.believed
+        return backtest_gallery(job.cases, believed, self._rows, list(self._models), self._fit_again, self._project)
 
     def _project(self, name: str) -> pl.DataFrame:
         job = self._job
@@ -123,7 +123,7 @@ def backtest(data: Source, model: ModelChoices = "auto", **options: Unpack[Backt
             Note("Covariates after each origin are taken as known, so the scores assume a perfect forecast of them.")
         )
     with job.running() as run:
-        made = run_backtest(models, job.panel, windows, job.horizon, job.exclusions, run)
+        made = run_backtest(models, job.training, windows, job.horizon, run)
     for text in made.notes:
         job.notify(Note(text))
     _report_failures(job, made, list(models))
@@ -151,7 +151,8 @@ def _report_failures(job: Job, made: BacktestScores, models: Sequence[str]) -> N
     """A series fails if a model that was asked for has no score on it. Missing some origins is only a warning."""
     scored = set(made.scores.select("position", "model").unique().rows())
     failures: dict[int, str] = {}
-    hidden = "" if job.exclusions == Exclusions() else ", or `--ignore` and `--incomplete` hide all those held out"
+    hides = job.exclusions.ignored or job.exclusions.incomplete
+    hidden = ", or `--ignore` and `--incomplete` hide all those held out" if hides else ""
     for position, series in enumerate(job.panel):
         for model in models[:-1] or models:
             if (position, model) not in scored:

@@ -30,7 +30,7 @@ TABLES = ("summary", "comparison", *(name for name in ANALYSES if name != "overv
 MAX_GROUPS = 40
 
 _NOTHING_SKIPPED = pl.DataFrame(schema={"position": pl.Int64, "analysis": pl.String, "reason": pl.String})
-_Subject = tuple[Series, Floats | None]  # with its population
+_Subject = tuple[Series, Series, Floats | None]  # a history, its outcomes and its population
 
 
 class Description(ResultWithFigures):
@@ -137,19 +137,20 @@ def _years(text: str) -> tuple[int, int]:
 
 def _with_populations(job: Job) -> list[_Subject]:
     training, history = job.training, job.training.history
+    pairs = list(map(training.for_description, training.positions))
     if "population" not in job.cases.frame.columns:
-        return [(series, None) for series in history]
+        return [(*pair, None) for pair in pairs]
     lengths = [len(series) for series in history]
     periods = np.concatenate([series.periods for series in history])
     rows = job.label_rows(pl.DataFrame({"position": np.repeat(training.positions, lengths), "period": periods}))
     populations = with_rates(rows, job.cases, [])["population"].cast(pl.Float64).to_numpy()
-    return list(zip(history, np.split(populations, np.cumsum(lengths)[:-1]), strict=True))
+    return [(*pair, own) for pair, own in zip(pairs, np.split(populations, np.cumsum(lengths)[:-1]), strict=True)]
 
 
 def _tables(wanted: Collection[str], settings: DescribeSettings, subject: _Subject) -> Mapping[str, Columns]:
-    series, population = subject
+    series, outcomes, population = subject
     names = [name for name in ANALYSES if name in wanted or ("summary" in wanted and name in SUMMARISED)]
-    made = describe_series(series, names, settings, population)
+    made = describe_series(series, names, settings, population, outcomes)
     if "summary" in wanted:
         made["summary"] = summary(made)
     return {name: table for name, table in made.items() if name in wanted or name == "skipped"}
@@ -161,7 +162,7 @@ def _comparisons(job: Job, subjects: Mapping[int, _Subject], column: str) -> lis
         raise EpivaneError(f"`--compare {column}`: add `--by {column}`, so that each group is a series.")
     place = job.panel.by.index(column)
     families: dict[tuple[str, ...], list[tuple[int, str, Years]]] = defaultdict(list)
-    for position, (series, population) in subjects.items():
+    for position, (_, series, population) in subjects.items():
         others = series.key[:place] + series.key[place + 1 :]
         families[others].append((position, series.key[place], Years.of(series, population)))
     largest = [group for _, group, _ in max(families.values(), key=len)]

@@ -11,6 +11,7 @@ from typing import Any, cast
 
 import polars as pl
 
+from epivane.checking.findings import describe_findings
 from epivane.core.calendar import Calendar
 from epivane.core.cases import Cases, to_panel
 from epivane.core.countries import country_code
@@ -65,21 +66,23 @@ class Job:
             self.notify(Note(text))
         return replace(cases, calendar=replace(cases.calendar, country=country))
 
-    @cached_property
+    @property
     def panel(self) -> Panel:
-        return to_panel(self.cases)
+        return self.training.panel
 
     @cached_property
     def exclusions(self) -> Exclusions:
         calendar, incomplete = self.cases.calendar, self.options.get("incomplete", 0)
         require_between("`--incomplete`", incomplete, 0, calendar.season)
-        return Exclusions(
-            tuple(_parse_span(text, calendar) for text in as_tuple(self.options.get("ignore"))), incomplete
-        )
+        ignored = tuple(_parse_span(text, calendar) for text in as_tuple(self.options.get("ignore")))
+        return Exclusions(ignored, incomplete, self.options.get("as_is", False))
 
     @cached_property
     def training(self) -> TrainingSet:
-        return TrainingSet.of(self.panel, self.exclusions)
+        training = TrainingSet.of(to_panel(self.cases), self.exclusions)
+        for text in describe_findings(training.checked.findings, training.panel):
+            self.notify(Note(text))
+        return training
 
     @property
     def horizon(self) -> int:

@@ -82,7 +82,7 @@ def report(data: Source, model: ModelChoices = "auto", **options: Unpack[ReportO
         )
         # No series may be long enough to hold any of it out; the page then says so.
         windows = rolling_windows(job.panel, horizon, options.get("origins"))
-        scores = run_backtest(models, job.panel, windows, horizon, job.exclusions, run).scores if windows else None
+        scores = run_backtest(models, job.training, windows, horizon, run).scores if windows else None
         evidence = Evidence(setting, fitted, job.sampler(made), thresholds, run)
         html, summary = render_page(setting, evidence, scores, run)
     return Report(job, html, job.label_rows(pl.DataFrame(summary, infer_schema_length=None).fill_nan(None)))

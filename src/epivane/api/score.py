@@ -119,7 +119,7 @@ def _beside_baseline(scores: pl.DataFrame, job: Job) -> pl.DataFrame:
         for origin, positions in members.rows()
     ]
     with job.running() as run:
-        baseline = run_backtest({BASELINE: build(BASELINE)}, job.panel, windows, horizon, job.exclusions, run).scores
+        baseline = run_backtest({BASELINE: build(BASELINE)}, job.training, windows, horizon, run).scores
     scales = baseline.select("position", "origin", "mase_scale").unique()
     scores = scores.join(scales, on=["position", "origin"], how="left", maintain_order="left")
     return with_baseline(scores, baseline)

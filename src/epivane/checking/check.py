@@ -11,13 +11,14 @@ from epivane.checking.findings import SET_ASIDE, Finding
 from epivane.checking.lone import find_high, find_low
 from epivane.checking.values import Values
 from epivane.core.arrays import Bools
-from epivane.core.panel import Panel
+from epivane.core.panel import Panel, Series
 
 
 @dataclass(frozen=True, eq=False)
 class Checked:
-    """Three views of a panel, with the same series in the same order."""
+    """Views of a panel, with the same series in the same order."""
 
+    given: Panel
     reported: Panel  # the file's values, less the rows at its end that were never reports
     believed: Panel  # with a gap for each value set aside
     tamed: Panel  # and with each lone spike lowered: what models and baselines learn from
@@ -25,7 +26,23 @@ class Checked:
 
     @classmethod
     def as_is(cls, panel: Panel) -> "Checked":
-        return cls(panel, panel, panel, Finding.JUMP.rows(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)))
+        return cls(
+            panel, panel, panel, panel, Finding.JUMP.rows(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+        )
+
+    def of_series(self, position: int) -> pl.DataFrame:
+        """One series' findings."""
+        first, stop = np.searchsorted(self.findings["position"].to_numpy(), [position, position + 1]).tolist()
+        return self.findings[first:stop]
+
+    def bridge(self, position: int, series: Series) -> Series:
+        """The series with the mean of its neighbours for each single value set aside."""
+        if self.believed.series[position] is self.reported.series[position]:
+            return series
+        periods = series.periods
+        between = (series.at(periods - 1) + series.at(periods + 1)) / 2
+        aside = np.isin(periods, self.of_series(position).filter(action=SET_ASIDE)["period"])
+        return series.with_values(np.where(aside, np.rint(between) if series.holds_counts else between, series.values))
 
 
 def check_panel(panel: Panel, ignored: Sequence[tuple[int, int]] = (), incomplete: int = 0) -> Checked:
@@ -47,7 +64,7 @@ def check_panel(panel: Panel, ignored: Sequence[tuple[int, int]] = (), incomplet
     reported = _replace(panel, pl.concat(unreported))
     believed = _replace(reported, pl.concat(lone).filter(action=SET_ASIDE))
     tamed = _replace(believed, pl.concat(lone).filter(pl.col("learned") < pl.col("value")))
-    return Checked(reported, believed, tamed, pl.concat([*unreported, *lone]).sort("position", "period"))
+    return Checked(panel, reported, believed, tamed, pl.concat([*unreported, *lone]).sort("position", "period"))
 
 
 def _closing_zeros(known: Values, ignored: Sequence[tuple[int, int]], incomplete: int) -> tuple[Bools, Bools]:

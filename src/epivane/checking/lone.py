@@ -32,11 +32,11 @@ def find_high(known: Values) -> list[pl.DataFrame]:
         values >= _IMPOSSIBLE * (higher + SUBSTANTIAL * units),
     )
     spike, jump = ~impossible & ~last, ~impossible & last
-    # Half of a usual step above the higher neighbour, in whole cases: still a peak, but one that a model can bear.
-    tamed = higher + units * np.rint(np.exp(logs(higher, units)) * np.expm1(merged.usual_step(index) / 2))
+    lower = np.fmin(*(side[index] for side in merged.neighbours))
+    between = lower + units * np.rint((higher - lower) / units / 2)  # in whole cases
     return [
         Finding.TOO_HIGH.rows(*merged.columns(index[impossible])),
-        Finding.SPIKE.rows(*merged.columns(index[spike]), tamed[spike]),
+        Finding.SPIKE.rows(*merged.columns(index[spike]), between[spike]),
         Finding.JUMP.rows(*merged.columns(index[jump]), values[jump]),
     ]
 

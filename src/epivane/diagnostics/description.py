@@ -56,21 +56,27 @@ def describe_series(
     names: Collection[str] = ANALYSES,
     settings: DescribeSettings = _DEFAULTS,
     population: Floats | None = None,
+    outcomes: Series | None = None,
 ) -> dict[str, Columns]:
     """The named tables; one that cannot be made has a row in `skipped` instead.
 
-    Given a population for each period, all but `overview` and `annual` describe the rates per 100,000.
+    Given a population for each period, all but `overview` and `annual` describe the rates per 100,000. If spikes
+    were lowered in `series`, totals and the highest value come from its `outcomes`.
     """
-    rates = series if population is None else series.with_values(PER * ratio(series.values, population))
+
+    def as_rates(one: Series) -> Series:
+        return one if population is None else one.with_values(PER * ratio(one.values, population))
+
+    rates, counted = as_rates(series), outcomes or series
     places = cache(lambda: Places.of(rates.periods, rates.calendar))
-    years = cache(lambda: Years.of(series, population))
+    years = cache(lambda: Years.of(counted, population))
     classical = cache(lambda: Classical.of(rates, places()))
     scaled = cache(lambda: _rescaled(rates, settings.transform))
     correlation = cache(
         lambda kind: Autocorrelation.of(_differenced(scaled(), kind), MAX_LAGS[series.calendar.frequency])
     )
     whole: dict[str, Callable[[], Columns]] = {
-        "overview": lambda: _overview(series, None if population is None else rates),
+        "overview": lambda: _overview(counted, None if population is None else as_rates(counted)),
         "annual": lambda: years().table(),
         "season": lambda: season_profile(rates, places(), _if_possible(classical)),
         "seasonality": lambda: seasonality(classical()),

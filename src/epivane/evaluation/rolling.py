@@ -96,9 +96,13 @@ def _published(cases: Cases, as_of: date) -> Panel:
 
 
 def run_backtest(
-    models: Mapping[str, Model], truth: Panel, windows: Sequence[Window], horizon: int, exclusions: Exclusions, run: Run
+    models: Mapping[str, Model], latest: TrainingSet, windows: Sequence[Window], horizon: int, run: Run
 ) -> BacktestScores:
-    """Each model's forecasts from each window, scored wherever `truth` has a complete, representative value."""
+    """Each model's forecasts from each window, scored wherever `latest` has a complete, believed value.
+
+    Each window is checked afresh, so that no later value decides what is set aside in it.
+    """
+    truth = latest.panel
     if not windows:
         raise EpivaneError(
             f"No series is longer than the {horizon} {truth.calendar.unit}s held out. Shorten `--test` or `--horizon`."
@@ -107,7 +111,7 @@ def run_backtest(
         raise EpivaneError(
             f"This backtest would score up to {most:,} forecasts. Use fewer `--origins`, models or series."
         )
-    forecast_from = partial(_forecasts, models, horizon, exclusions)
+    forecast_from = partial(_forecasts, models, horizon, latest.exclusions)
     if len(windows) >= len(truth) and run.client is None:
         made = run.map(partial(forecast_from, run.serial), windows, "Backtesting")
     else:
@@ -123,7 +127,7 @@ def run_backtest(
         )
         failures |= {(int(positions[index]), model): cause for (index, model), cause in failed.items()}
     rows = pl.concat(frames).sort("position", pl.col("model").cast(pl.Enum(list(models))), "origin", "horizon")
-    return BacktestScores(score_rows(rows, TrainingSet.of(truth, exclusions)), failures, made[-1][-1])
+    return BacktestScores(score_rows(rows, latest), failures, made[-1][-1])
 
 
 def score_rows(rows: pl.DataFrame, truth: TrainingSet) -> pl.DataFrame:
@@ -133,10 +137,9 @@ def score_rows(rows: pl.DataFrame, truth: TrainingSet) -> pl.DataFrame:
 
 
 def _values_at(truth: TrainingSet, positions: np.ndarray, periods: np.ndarray) -> Floats:
-    starts, lengths = np.zeros((2, len(truth.panel)), dtype=np.int64)
-    starts[truth.positions] = [one.start for one in truth.history]
-    lengths[truth.positions] = [len(one) for one in truth.history]
-    values = np.concatenate([*(one.values for one in truth.history), [np.nan]])
+    outcomes = list(map(truth.outcomes, range(len(truth.panel))))
+    starts, lengths = np.array([(one.start, len(one)) for one in outcomes], dtype=np.int64).T
+    values = np.concatenate([*(one.values for one in outcomes), [np.nan]])
     steps = periods - starts[positions]
     inside = (steps >= 0) & (steps < lengths[positions])
     return values[np.where(inside, (np.cumsum(lengths) - lengths)[positions] + steps, -1)]

@@ -7,6 +7,7 @@ import altair as alt
 import numpy as np
 import polars as pl
 
+from epivane.checking.findings import SET_ASIDE
 from epivane.core.arrays import Columns, Floats, Ints
 from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.panel import Series
@@ -35,19 +36,33 @@ def axes_of(wording: Wording) -> Axes:
     return Axes(wording.calendar, wording.axis, wording.counts)
 
 
-def fan(series: Series, rows: pl.DataFrame, wording: Wording, thresholds: Sequence[tuple[str, float]] = ()) -> Plot:
-    """The recent past and the forecast, from one series' rows of `period` and quantiles."""
+def fan(
+    series: Series,
+    findings: pl.DataFrame,
+    rows: pl.DataFrame,
+    wording: Wording,
+    thresholds: Sequence[tuple[str, float]] = (),
+) -> Plot:
+    """The recent past and the forecast, from one series' findings and its rows of `period` and quantiles."""
     first, last = rows["period"][0], rows["period"][-1]
     past = max(3 * rows.height, _PAST_DRAWN[series.calendar.frequency])
     periods = np.arange(max(first - past, series.start), last + 1)
+    set_aside = findings.filter(action=SET_ASIDE)
+    aside, reported_until = placed(set_aside["value"].to_numpy(), set_aside["period"].to_numpy(), periods), series.last
+    series = series.with_values(np.where(np.isin(series.periods, set_aside["period"]), np.nan, series.values))
     table: dict[str, Any] = {"period": periods, "value": series.at(periods), **fan_columns(series, rows, periods)}
     table["alone"] = np.isnan(series.at(periods - 1)) & np.isnan(series.at(periods + 1))  # no line reaches these
-    table["partial"] = (periods >= first) & (periods <= series.last)
-    levels = _in_view(thresholds, np.nanmax([table["value"], table["high95"]]))[: len(periods)]
+    table["partial"] = (periods >= first) & (periods <= reported_until)
+    top = np.nanmax([table["value"], table["high95"]])
+    levels = _in_view(thresholds, top)[: len(periods)]
     padded = [*levels, *[(None, None)] * (len(periods) - len(levels))]  # they ride in the first rows
     table["level_name"], table["level"] = zip(*padded, strict=True)
     table["label_at"] = np.full(len(periods), _clearest(np.fmax(table["value"], table["high95"])))
-    return Plot("Forecast", _fan, axes_of(wording), table)
+    if np.isnan(aside).all():
+        return Plot("Forecast", _fan, axes_of(wording), table)
+    # A typo at its own height would flatten the chart, so it sits at the top, with its value beside it.
+    table |= {"aside": aside, "aside_at": np.minimum(aside, (1 + _LABEL_HEIGHT) * top)}
+    return Plot("Forecast", _fan_with_set_aside, axes_of(wording), table)
 
 
 def _in_view(thresholds: Sequence[tuple[str, float]], top: float) -> list[tuple[str, float]]:
@@ -94,7 +109,16 @@ def fan_layers(axes: Axes, prefix: str = "") -> list[alt.Chart]:
     ]
 
 
-def _fan(axes: Axes) -> alt.LayerChart:
+def _fan_with_set_aside(axes: Axes) -> alt.LayerChart:
+    aside = alt.Chart().transform_filter("isValid(datum.aside)")
+    aside = aside.encode(parts.dates(axes), parts.values("aside_at", axes))
+    crosses = aside.mark_point(shape=parts.CROSS, filled=True, color=parts.PINK, size=70, opacity=1)
+    beyond = aside.transform_filter("datum.aside > datum.aside_at").encode(text=alt.Text("aside:Q", format=",~r"))
+    labels = beyond.mark_text(dx=-8, align="right", color=parts.INK, fontSize=10.5)
+    return _fan(axes, crosses, labels, **{"Set aside": (parts.PINK, parts.CROSS)})
+
+
+def _fan(axes: Axes, *in_front: alt.Chart, **more: tuple[str, str]) -> alt.LayerChart:
     levels = alt.Chart().transform_filter("isValid(datum.level)").encode(parts.values("level", axes))
     label_x = {"expr": f"2 + datum.label_at * {axes.width}"}
     points = alt.Chart().encode(parts.dates(axes), parts.values("value", axes))
@@ -107,8 +131,9 @@ def _fan(axes: Axes) -> alt.LayerChart:
             color=parts.INK, fill="white", strokeWidth=1.2, size=28, opacity=1
         ),
         levels.mark_text(x=label_x, dy=-6, align="left", color="#a84700", fontSize=10.5).encode(text="level_name:N"),
-        parts.key(axes, _REPORTED | _FAN_KEY),
-        parts.hover(axes, HOVER),
+        *in_front,
+        parts.key(axes, _REPORTED | _FAN_KEY | more),
+        parts.hover(axes, {**HOVER, **dict.fromkeys(more, "aside")}),
     )
 
 

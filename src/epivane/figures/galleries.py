@@ -23,21 +23,15 @@ def forecast_gallery(cases: Cases, made: PanelForecast) -> Gallery:
     panel, rows = made.training.panel, made.rows()
 
     def figures(position: int) -> Figures:
-        return {
-            "forecast": [
-                fan(
-                    panel.series[position],
-                    rows.filter(position=position),
-                    Wording.of(panel.series[position], cases.value_name),
-                )
-            ]
-        }
+        series, findings = panel.series[position], made.training.checked.of_series(position)
+        wording = Wording.of(series, cases.value_name)
+        return {"forecast": [fan(series, findings, rows.filter(position=position), wording)]}
 
     return Gallery(panel, _positions(rows), figures, ["forecast"])
 
 
 def fit_gallery(cases: Cases, tables: Mapping[str, pl.DataFrame], made: PanelForecast) -> Gallery:
-    panel, rows = made.training.panel, made.rows()
+    panel, rows = made.training.checked.believed, made.rows()
 
     def figures(position: int) -> Figures:
         own, ahead, wording = (

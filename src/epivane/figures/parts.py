@@ -17,6 +17,7 @@ SAND = "#f6f0e3"
 INNER_BAND, OUTER_BAND = "#8cbfdc", "#d2e6f2"
 LINE, DASHES = "M-1.3,-.2h2.6v.4h-2.6Z", "M-1.3,-.2h1v.4h-1ZM.3,-.2h1v.4h-1Z"
 BOX, ALARM = "square", "triangle-up"
+CROSS = "M-1,-.7L-.7,-1L0,-.3L.7,-1L1,-.7L.3,0L1,.7L.7,1L0,.3L-.7,1L-1,.7L-.3,0Z"
 _SHAPES = ["square", "circle", "triangle-up", "cross", "triangle-down", "triangle-right"]  # one fewer than the colours
 
 _LABELS = {"labelFontSize": 11.5, "labelColor": "#4d5762", "titleFontSize": 11.5, "titleColor": "#4d5762"}

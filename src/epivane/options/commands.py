@@ -54,6 +54,10 @@ class ReadOptions(ReadingOptions, VersionOptions, CovariateOptions, NoteOptions,
     incomplete: Incomplete
 
 
+class CheckOptions(ReadingOptions, HistoryOptions, NoteOptions, OutputOptions, total=False):
+    pass
+
+
 class ForecastOptions(ModellingOptions, HubOptions, OutputOptions, FigureOptions, total=False):
     horizon: Horizon
 
@@ -165,6 +169,7 @@ class Command:
 _MODEL, _MODELS = {"data": Data, "model": OneModel}, {"data": Data, "model": Models}
 COMMANDS = {
     "read": Command("Say how a file is understood, and give it tidy.", {"data": Data}, ReadOptions),
+    "check": Command("List the values that cannot be true, or are doubtful.", {"data": Data}, CheckOptions),
     "forecast": Command("Forecast every series: the mean and 23 quantiles.", _MODEL, ForecastOptions),
     "fit": Command("Show a fitted model: orders, coefficients, criteria and residual tests.", _MODEL, FitOptions),
     "backtest": Command("Score models from past origins, beside the seasonal naive.", _MODELS, BacktestOptions),

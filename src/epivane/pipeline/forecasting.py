@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from epivane.checking.check import Checked, check_panel
 from epivane.core.arrays import Ints
 from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError, require_between
@@ -26,18 +27,20 @@ class Exclusions:
 
     ignored: tuple[tuple[int, int], ...] = ()  # first and last period of each span
     incomplete: int = 0  # this many of the panel's last periods
+    as_is: bool = False  # whether every value is believed
 
-    def without_ignored(self, series: Series) -> Series:
+    def hide(self, series: Series, complete_until: int) -> Series:
         for first, last in self.ignored:
             series = series.without(first, last)
-        return series
+        return series.until(complete_until) if self.incomplete else series
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """A panel, and the part of it that models are shown."""
+    """A panel that has been checked, and the part of it that models are shown."""
 
-    panel: Panel
+    checked: Checked
+    exclusions: Exclusions
     history: Panel
     positions: Ints  # of the history's series in the panel
     complete_until: int
@@ -45,11 +48,12 @@ class TrainingSet:
 
     @classmethod
     def of(cls, panel: Panel, exclusions: Exclusions) -> "TrainingSet":
-        complete_until = max((one.last for one in panel if len(one)), default=0) - exclusions.incomplete
+        as_is, ignored, incomplete = exclusions.as_is, exclusions.ignored, exclusions.incomplete
+        checked = Checked.as_is(panel) if as_is else check_panel(panel, ignored, incomplete)
+        complete_until = max((one.last for one in checked.reported if len(one)), default=0) - incomplete
         shown, left_out = {}, {}
-        for position, whole in enumerate(panel):
-            series = exclusions.without_ignored(whole)
-            series = series.until(complete_until) if exclusions.incomplete else series
+        for position, (whole, tamed) in enumerate(zip(checked.reported, checked.tamed, strict=True)):
+            series = exclusions.hide(tamed, complete_until)
             if not len(series):
                 left_out[position] = "it has no values" + (
                     " outside `--ignore` and `--incomplete`." if len(whole) else "."
@@ -59,7 +63,21 @@ class TrainingSet:
             else:
                 shown[position] = series
         positions = np.array(list(shown), dtype=np.int64)
-        return cls(panel, panel.with_series(shown.values()), positions, complete_until, left_out)
+        return cls(checked, exclusions, panel.with_series(shown.values()), positions, complete_until, left_out)
+
+    @property
+    def panel(self) -> Panel:
+        """As reported. Horizon 1 follows each of these series' last period."""
+        return self.checked.reported
+
+    def outcomes(self, position: int) -> Series:
+        """A series' history with its kept spikes at their full height: what really happened."""
+        return self.exclusions.hide(self.checked.believed.series[position], self.complete_until)
+
+    def for_description(self, position: int) -> tuple[Series, Series]:
+        """A series' history and its outcomes, bridged so that one typo does not cost a trend a whole year."""
+        history = self.exclusions.hide(self.checked.tamed.series[position], self.complete_until)
+        return self.checked.bridge(position, history), self.checked.bridge(position, self.outcomes(position))
 
     @cached_property
     def leads(self) -> Ints:

@@ -36,7 +36,7 @@ class Sampler:
 
     def draw(self, position: int, count: int, incomplete: bool = False) -> Floats:
         """Paths [count, horizon] of one series, which begin with its `incomplete` periods if those are asked for."""
-        series = self.forecast.training.panel.series[position]
+        series = self.forecast.training.checked.tamed.series[position]
         # A stream for each key, or the nth path would be high or low in all series at once.
         rng = np.random.default_rng([self.seed, zlib.crc32(series.name.encode())])
         return sample_paths(series, self.forecast.ahead(position, incomplete).quantiles, count, rng)

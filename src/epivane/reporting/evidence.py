@@ -38,11 +38,10 @@ class Evidence:
         )
         self._header = _csv(self._table.clear())
         checked = _PERIODS_CHECKED[self._panel.calendar.frequency] + setting.exclusions.incomplete
-        self._checks = _by_position(alert_rows(self._panel, setting.exclusions, run, checked))
+        self._checks = _by_position(alert_rows(made.training, run, checked))
         self._levels = level_rows(made.training, run)
         self._chances = _by_position(chance_rows(sampler, self._levels, thresholds, run))
         self._fits = dict(fit_tables(fitted, run))
-        self._histories = dict(zip(made.training.positions.tolist(), made.training.history, strict=True))
 
     @property
     def positions(self) -> list[int]:
@@ -52,9 +51,13 @@ class Evidence:
     def findings(self, position: int, backtest: BacktestSummary | None) -> Findings:
         setting, series, rows = self._setting, self._panel.series[position], self._rows[position]
         wording, table = Wording.of(series, setting.cases.value_name), self._table.slice(rows["index"][0], rows.height)
+        training = self._sampler.forecast.training
+        history, outcomes = training.for_description(position)
         return Findings(
             setting=setting,
             series=series,
+            believed=training.checked.believed.series[position],
+            doubts=training.checked.of_series(position),
             wording=wording,
             rows=rows,
             csv=(self._header, _csv(table).removeprefix(self._header)),
@@ -64,7 +67,7 @@ class Evidence:
             checks=self._checks[position],
             level=self._levels.row(position, named=True),
             chances=self._chances.get(position),
-            description=describe_series(self._histories[position], DESCRIBED),
+            description=describe_series(history, DESCRIBED, outcomes=outcomes),
             fit=self._fits[position],
         )
 

@@ -41,7 +41,9 @@ class Setting:
 @dataclass(frozen=True, eq=False)
 class Findings:
     setting: Setting
-    series: Series
+    series: Series  # as reported
+    believed: Series
+    doubts: pl.DataFrame  # what the checks found
     wording: Wording
     rows: pl.DataFrame  # the forecast
     csv: tuple[str, str]  # the same as `forecast` writes it: the header, and the rest

@@ -40,7 +40,7 @@ class Sparkline:
     @classmethod
     def of(cls, found: Findings) -> Self:
         rows, start = found.rows, found.rows["period"][0]
-        past = found.series.at(
+        past = found.believed.at(
             np.arange(start - max(2 * rows.height, _PAST_DRAWN[found.series.calendar.frequency]), start)
         )
         low, middle, high = (np.append(past[-1], rows[name].to_numpy()) for name in ("q0.25", "q0.5", "q0.75"))
@@ -111,15 +111,15 @@ class Row:
 
 def _excess(check: dict[str, Any]) -> float:
     """How far above the usual, where the threshold is 1."""
-    room = check["threshold"] - check["expected"]
+    room = 0 if check["threshold"] is None else check["threshold"] - check["expected"]
     return (check["value"] - check["expected"]) / room if room > 0 else 1.0
 
 
 def _latest(found: Findings) -> Cell:
-    wording, series, alert = found.wording, found.series, found.alert
+    wording, series, alert = found.wording, found.believed, found.alert
     if alert:
-        note = f"{wording.date(alert['period'])}; usually {wording.rough(alert['expected'])}"
-        return Cell(wording.exact(alert["value"]), note, alert["value"])
+        usual = "" if alert["expected"] is None else f"; usually {wording.rough(alert['expected'])}"
+        return Cell(wording.exact(alert["value"]), wording.date(alert["period"]) + usual, alert["value"])
     return Cell(wording.exact(series.values[-1]), wording.date(series.last), series.values[-1])
 
 

@@ -134,11 +134,11 @@ def _figures(found: Findings) -> dict[str, Figure]:
         (grids.THRESHOLD_NAMES[one["name"]], one["threshold"])
         for one in sorted(drawn, key=lambda one: one["name"] != "given")
     ]
-    figures: dict[str, Figure] = {"forecast": [fan(series, found.rows, wording, levels)]}
+    figures: dict[str, Figure] = {"forecast": [fan(series, found.doubts, found.rows, wording, levels)]}
     if found.checks["threshold"].is_not_null().any():
         figures["alerts"] = [alerts({column.name: column.to_numpy() for column in found.checks}, wording)]
     if backtest and found.scores:
-        figures["origins"] = [backtest_charts.past_forecasts(series, backtest, found.model, wording)]
+        figures["origins"] = [backtest_charts.past_forecasts(found.believed, backtest, found.model, wording)]
         figures["scores"] = [
             backtest_charts.error_by_horizon(backtest, wording),
             backtest_charts.coverage(backtest, wording),

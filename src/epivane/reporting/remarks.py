@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from epivane.checking.findings import SET_ASIDE
+from epivane.core.arrays import Ints
 from epivane.core.errors import list_briefly
 from epivane.reporting.findings import Findings
-from epivane.summaries.wording import capital, counted, in_full, percent
+from epivane.summaries.wording import Wording, capital, counted, in_full, percent
 
 
 def cautions(found: Findings) -> list[str]:
@@ -21,7 +23,15 @@ def cautions(found: Findings) -> list[str]:
         )
     if spans := [wording.span(*span) for span in setting.exclusions.ignored]:
         notes.append(f"Set aside as unrepresentative: {'; '.join(spans)}.")
+    for (action, finding), rows in found.doubts.group_by("action", "finding", maintain_order=True):
+        verdict = "Set aside" if action == SET_ASIDE else "Kept, as it may be an outbreak"
+        notes.append(f"{verdict}: {_spans(wording, rows['period'].to_numpy())} ({finding}).")
     return notes
+
+
+def _spans(wording: Wording, periods: Ints) -> str:
+    runs = np.split(periods, np.flatnonzero(np.diff(periods) > 1) + 1)
+    return list_briefly([wording.span(run[0], run[-1]) for run in runs])
 
 
 def alert_count(found: Findings) -> str:
@@ -50,12 +60,11 @@ def _extent(found: Findings) -> str:
     gaps = series.periods[np.isnan(series.values)]
     if not len(gaps):
         return f"{extent}, with no gap."
-    runs = [wording.span(run[0], run[-1]) for run in np.split(gaps, np.flatnonzero(np.diff(gaps) > 1) + 1)]
-    return f"{extent}, of which {len(gaps):,} {'is' if len(gaps) == 1 else 'are'} missing: {list_briefly(runs)}."
+    return f"{extent}, of which {len(gaps):,} {'is' if len(gaps) == 1 else 'are'} missing: {_spans(wording, gaps)}."
 
 
 def _highest(found: Findings) -> str:
-    wording, series = found.wording, found.series
+    wording, series = found.wording, found.believed
     at = int(np.nanargmax(series.values))
     if series.known.min() == series.values[at]:
         return f"Every value is {wording.exact(series.values[at])}."

@@ -133,6 +133,8 @@ def latest(found: Findings) -> Point:
 def _against_usual(found: Findings, check: Mapping[str, Any]) -> str:
     wording = found.wording
     had = f"{capital(wording.when(check['period']))} had {wording.amount(wording.exact(check['value']))}"
+    if check["expected"] is None:
+        return f"{had}, far above the {wording.unit}s around it."
     usual = f"{had}, where about {wording.rough(check['expected'])} would be usual."
     if check["reason"]:
         return f"{usual} There is no alert for {check['reason']}."

@@ -61,7 +61,8 @@ class HorizonSummary:
         paths = sampler.draw(position, _PATHS)
         paths = np.rint(paths) if wording.counts else paths
         # An incomplete figure would make the past look too low, so its own forecast stands in, if that is higher.
-        completed, late = series.values.copy(), periods[~ahead] - series.start
+        completed = made.training.checked.believed.series[position].at(series.periods)
+        late = periods[~ahead] - series.start
         completed[late] = np.fmax(completed[late], wording.over_span(quantiles[~ahead, MEDIAN, None]))
         periods, years = periods[ahead], math.ceil(ahead.sum() / series.calendar.season)
         earlier = series.with_values(completed).at(periods - series.calendar.years_back(years))

@@ -10,8 +10,8 @@ from rich.text import Text
 from epivane.core.arrays import Floats, Ints
 from epivane.core.cases import Cases
 from epivane.core.errors import printable
-from epivane.core.panel import Series
 from epivane.core.quantiles import MEDIAN
+from epivane.pipeline.forecasting import TrainingSet
 from epivane.pipeline.paths import Sampler
 from epivane.summaries.horizon import HorizonSummary
 from epivane.summaries.wording import Wording, number
@@ -53,7 +53,7 @@ def _show_one(console: Console, cases: Cases, sampler: Sampler, position: int) -
         grid.add_row("total" if wording.counts else "average", *cells, style="bold")
     name = f"{series.name}: " if series.key else ""
     console.print(Text(printable(f"{name}{wording.axis}, by {rows['model'][0]}"), style="bold"))
-    console.print(_sparkline(console, series, medians, 3 * _PAST_SHOWN), grid)
+    console.print(_sparkline(console, sampler.forecast.training, position, medians, 3 * _PAST_SHOWN), grid)
     if rows.height > ahead.horizon:
         console.print("* Still being reported, and not in the last row.")
 
@@ -79,7 +79,7 @@ def _show_many(console: Console, cases: Cases, sampler: Sampler, positions: list
     past = min(_PAST_SHOWN, room - future - 1)
     grid = _grid(*heads, chart="past, forecast" if room >= len("past, forecast") else "")
     for position, (_, _, medians) in each.items():
-        chart = _sparkline(console, panel.series[position], medians[:future], past) if past > 0 else ""
+        chart = _sparkline(console, made.training, position, medians[:future], past) if past > 0 else ""
         grid.add_row(*map(Text, lines[position]), chart)
     starts = sorted({ahead.first for _, ahead, _ in each.values()})
     start = first.calendar.label(starts[0]) if len(starts) == 1 else "each series' end"
@@ -128,10 +128,11 @@ def _bar(places: Ints, shades: str) -> Text:
     )
 
 
-def _sparkline(console: Console, series: Series, medians: Floats, past: int) -> Text:
+def _sparkline(console: Console, training: TrainingSet, position: int, medians: Floats, past: int) -> Text:
     """The last values, a bar, then the forecast."""
     heights = _HEIGHTS[console.options.ascii_only]
-    values = np.append(series.at(np.arange(series.last - past, series.last) + 1), medians[:_AHEAD_SHOWN])
+    periods = training.panel.series[position].last + np.arange(1 - past, 1)
+    values = np.append(training.checked.believed.series[position].at(periods), medians[:_AHEAD_SHOWN])
     levels = values / (np.nanmax(values) or 1.0) * (len(heights) - 1)
     letters = "".join(" " if np.isnan(level) else heights[round(level)] for level in levels)
     return Text.assemble(letters[:past], ("|", "dim"), (letters[past:], "blue"))

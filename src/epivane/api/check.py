@@ -1,0 +1,37 @@
+from typing import Unpack
+
+from epivane.api.command import table_command
+from epivane.api.job import Job
+from epivane.api.results import Result
+from epivane.core.cases import to_panel
+from epivane.options.commands import CheckOptions
+from epivane.options.shared import Source
+from epivane.pipeline.forecasting import TrainingSet
+from epivane.writing.frames import label_rows
+
+
+class Check(Result):
+    def _show(self) -> None:
+        if self._frames["findings"].is_empty():
+            print("No value is in doubt.")
+        else:
+            super()._show()
+
+
+@table_command
+def check(data: Source, **options: Unpack[CheckOptions]) -> Result:
+    """List the values that every other command sets aside, and those that it keeps although they are doubtful.
+
+    Returns
+    -------
+    DataFrame
+        A row for each such value: the keys, `date`, `value`, `finding` and `action`, which is `set aside` or `kept`.
+
+    Examples
+    --------
+    >>> epivane.check("example:rotaBB", by="age").columns
+    ['age', 'date', 'value', 'finding', 'action']
+    """
+    job = Job(data, options)
+    checked = TrainingSet.of(to_panel(job.cases), job.exclusions).checked  # the job's own would repeat this in notes
+    return Check(job, {"findings": label_rows(checked.findings.drop("learned"), checked.given)})
