@@ -135,3 +135,10 @@ def test_the_report_and_the_chart_show_what_is_set_aside(tmp_path):
     aside = [(row["aside"], row["value"]) for row in rows if row["aside"] is not None]
     assert aside == [(1000 * CLEAN[90], None), (0, None), (0, None)]
     assert max(row["aside_at"] or 0 for row in rows) < 1000
+
+
+def test_a_stray_date_of_a_line_list_is_listed():
+    onsets = pl.date_range(date(2022, 1, 3), date(2023, 1, 1), eager=True).append(pl.Series([date(2023, 12, 24)]))
+    cases = pl.DataFrame({"onset": onsets})
+    found = epivane.check(pl.concat([cases, cases.head(-1)]), frequency="weekly")
+    assert found.drop("finding").rows() == [(date(2023, 12, 24), 1, "set aside")]

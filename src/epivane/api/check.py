@@ -1,8 +1,11 @@
 from typing import Unpack
 
+import polars as pl
+
 from epivane.api.command import table_command
 from epivane.api.job import Job
 from epivane.api.results import Result
+from epivane.checking.findings import Finding
 from epivane.core.cases import to_panel
 from epivane.options.commands import CheckOptions
 from epivane.options.shared import Source
@@ -34,4 +37,7 @@ def check(data: Source, **options: Unpack[CheckOptions]) -> Result:
     """
     job = Job(data, options)
     checked = TrainingSet.of(to_panel(job.cases), job.exclusions).checked  # the job's own would repeat this in notes
-    return Check(job, {"findings": label_rows(checked.findings.drop("learned"), checked.given)})
+    table = label_rows(checked.findings.drop("learned"), checked.given)
+    if strays := [(*key, day, cases, *Finding.STRAY_DATE.value) for key, day, cases in job.cases.stray_dates]:
+        table = pl.concat([table, pl.DataFrame(strays, table.schema, orient="row")]).sort(table.columns)
+    return Check(job, {"findings": table})
