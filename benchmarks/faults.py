@@ -54,6 +54,7 @@ FAULTS = {
     "/100, in the last 3 years": partial(with_typos, factor=0.01, years=3),
     "x100, last period but one": partial(with_typos, factor=100, years=0),
     "/100, last period but one": partial(with_typos, factor=0.01, years=0),
+    "An empty cell there": partial(with_typos, factor=None, years=0),
     "Running totals": as_running_totals,
 }
 
@@ -69,6 +70,12 @@ def loss(suite, model, fault=None):
         forecasts.append(epivane.forecast(cases, model, jobs=1, **options).with_columns(origin=origin))
     totals = suite.losses(pl.concat(forecasts)).group_by(SERIES).agg(pl.sum("wis"))
     return np.exp(totals["wis"].log().mean())
+
+
+def count_findings(suite):
+    found, values = epivane.check(suite.data, by=SERIES, value="cases"), suite.data["cases"].count()
+    shares = (f"{found.filter(action=action).height / values:.3%}" for action in ("set aside", "kept"))
+    return [suite.folder.name, f"{values:,}", *shares]
 
 
 def with_fewer_origins(suite):
@@ -94,6 +101,8 @@ def main():
         for name, fault in FAULTS.items()
     )
     print_table([f"epivane {epivane.__version__}", *args.suite], rows)
+    if hasattr(epivane, "check"):
+        print_table(["Suite", "Values", "Set aside", "Kept"], map(count_findings, suites))
     if args.other_python:
         subprocess.run([args.other_python, __file__, args.bench, *args.suite, "--model", args.model], check=True)
 

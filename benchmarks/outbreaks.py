@@ -46,7 +46,7 @@ def with_outbreak(cases: pl.DataFrame, start: date, shape: np.ndarray) -> pl.Dat
     return pl.concat([cases.filter(pl.col("date") < start), during.select("series", "date", pl.col("value") + added)])
 
 
-def alerts(cases: pl.DataFrame, starts: list[date], shape: np.ndarray, **method: str) -> pl.DataFrame:
+def alerts(cases: pl.DataFrame, starts: list[date], shape: np.ndarray, **method: object) -> pl.DataFrame:
     runs = (
         epivane.alert(with_outbreak(cases, start, shape), by="series", last=LENGTH, jobs=1, **method).with_columns(
             start=start
@@ -61,13 +61,14 @@ def main() -> None:
     parser.add_argument("shared", type=Path, help="the folder that holds bench/suites")
     parser.add_argument("--series", type=int, default=100)
     parser.add_argument("--model", default="auto")
+    parser.add_argument("--as-is", action="store_true", help="without the checks")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", epivane.EpivaneWarning)
     print(f"| Data | Method | False alarms | {' | '.join(OUTBREAKS)} |\n{'|---' * (len(OUTBREAKS) + 3)}|")
     for suite, starts in STARTS.items():
         cases = sample(arguments.shared / "bench" / "suites" / suite, arguments.series, starts)
         for method in ({"method": "farrington"}, {"method": "forecast", "model": arguments.model}):
-            tables = [alerts(cases, starts, shape, **method) for shape in OUTBREAKS.values()]
+            tables = [alerts(cases, starts, shape, as_is=arguments.as_is, **method) for shape in OUTBREAKS.values()]
             found = [table.group_by("series", "start").agg(pl.any("alert"))["alert"].mean() for table in tables]
             cells = " | ".join(f"{share:.0%}" for share in found)
             print(f"| `{suite}` | `{method['method']}` | {tables[0]['alert'].mean():.1%} | {cells} |", flush=True)

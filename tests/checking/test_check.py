@@ -86,6 +86,11 @@ def test_closing_zeros_begin_series_by_series_and_take_small_series_with_them():
     assert checked.reported.lasts.tolist() == [95, 94, 95]
 
 
+def test_the_end_of_one_series_says_nothing_of_another():
+    assert not found(STEADY, [*[0, 1, 2] * 32, 0])
+    assert check([*STEADY, 900], [*STEADY, 0, 0, 0]).reported.lasts.tolist() == [96, 95]
+
+
 def test_one_false_zero_in_a_reported_period_does_not_end_its_series():
     checked = check(STEADY, changed(STEADY, at95=0), changed(STEADY, at94=0, at95=0))
     assert checked.reported.lasts.tolist() == [95, 95, 93]

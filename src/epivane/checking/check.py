@@ -72,9 +72,11 @@ def _closing_zeros(known: Values, ignored: Sequence[tuple[int, int]], incomplete
 
     The others are single, in a period that the rest of the file reports, so their series has not ended.
     """
-    end, total = known.periods.max(), known.total()
+    end = known.periods.max()
     # A file that falls silent as a whole shows it in its total, even where a small series alone would not.
-    silent = total.periods[find_closing_zeros(total) & ~_within(total, ignored)]
+    total = known.only(np.isin(known.positions, known.positions[known.periods == end])).total()
+    after_all_cases = total.periods > known.periods.max(where=known.values > 0, initial=total.periods[0])
+    silent = total.periods[find_closing_zeros(total) & after_all_cases & ~_within(total, ignored)]
     past_the_end = known.periods >= (silent[0] if len(silent) > incomplete else end + 1)
     closing = find_closing_zeros(known) & ~_within(known, ignored)
     judged = closing & (known.periods <= end - incomplete) | past_the_end
