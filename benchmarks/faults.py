@@ -100,7 +100,7 @@ def main():
         [name, *(f"{loss(suite, args.model, fault) / own:.3f}" for suite, own in zip(suites, clean, strict=True))]
         for name, fault in FAULTS.items()
     )
-    print_table([f"epivane {epivane.__version__}", *args.suite], rows)
+    print_table(["Loss over the clean file's", *args.suite], rows)
     if hasattr(epivane, "check"):
         print_table(["Suite", "Values", "Set aside", "Kept"], map(count_findings, suites))
     if args.other_python:
