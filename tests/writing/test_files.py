@@ -1,4 +1,6 @@
 import io
+from pathlib import Path
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
@@ -29,3 +31,16 @@ def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(tmp_path, failu
         scratch.write_text("half")
         raise failure
     assert [(one.name, one.read_text()) for one in tmp_path.iterdir()] == [("out.csv", "earlier")]
+
+
+@pytest.mark.parametrize("mark", ["~$out.xlsx", ".~lock.out.xlsx#", None])
+def test_an_output_that_is_open_is_refused_before_the_input_is_read(command, monkeypatch, mark):
+    Path("out.xlsx").write_text("earlier")
+    if mark:
+        Path(mark).touch()
+    else:  # as on Windows
+        monkeypatch.setattr(Path, "open", Mock(side_effect=PermissionError(13, "Permission denied")))
+    status, _, err = command("forecast absent.csv -o out.xlsx")
+    assert (status, Path("out.xlsx").stat().st_size) == (2, len("earlier"))
+    assert "out.xlsx is open in" in err
+    assert "Close it" in err

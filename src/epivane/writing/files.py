@@ -30,6 +30,24 @@ def check_destination(path: Path, suffixes: Collection[str], *inputs: object) ->
         raise EpivaneError(f"Cannot write {path}: the folder {path.parent} does not exist. Make it first.")
     if path.exists() and any(_is_same_file(path, source) for source in inputs):
         raise EpivaneError(f"{path} is the input file, and would be overwritten. Choose another name.")
+    if path.exists():
+        _require_closed(path)
+
+
+def _require_closed(path: Path) -> None:
+    """Windows locks a file that is open. Excel and LibreOffice also leave a mark beside it, on any system."""
+    for mark in (f"~${path.name}", f".~lock.{path.name}#"):
+        if os.path.lexists(path.parent / mark):
+            raise EpivaneError(
+                f"{path} is open in Excel or another spreadsheet program. Close it there, or choose another name. "
+                f"If it is not open, delete the file {mark} beside it."
+            )
+    try:
+        path.open("r+b").close()
+    except PermissionError:
+        raise EpivaneError(
+            f"{path} is open in a program such as Excel, or is read-only. Close it, or choose another name."
+        ) from None
 
 
 def _is_same_file(path: Path, source: object) -> bool:
