@@ -64,7 +64,8 @@ def seasonal_thresholds(series: Series, season_start: int | None = None) -> Seas
     peaks = _highest([season.epidemic for season in seasons], each)
     offset = float(peaks.min() == 0)
     intensities = np.exp(_upper_limit(np.log(peaks + offset), _INTENSITY_SCORES)) - offset
-    medium, high, very_high = np.maximum(intensities.round(10), onset).tolist()  # exp(log(200)) < 200
+    onset, end = np.minimum([onset, end], series.ceiling)
+    medium, high, very_high = intensities.round(10).clip(onset, series.ceiling).tolist()  # exp(log(200)) < 200
     years = tuple(season.year for season in seasons)
     return SeasonalThresholds(float(onset), medium, high, very_high, float(end), start, years)
 

@@ -40,4 +40,5 @@ def check(data: Source, **options: Unpack[CheckOptions]) -> Result:
     table = label_rows(checked.findings.drop("learned"), checked.given)
     if strays := [(*key, day, cases, *Finding.STRAY_DATE.value) for key, day, cases in job.cases.stray_dates]:
         table = pl.concat([table, pl.DataFrame(strays, table.schema, orient="row")]).sort(table.columns)
+    job.note_failures(job.cases.failures)
     return Check(job, {"findings": table})

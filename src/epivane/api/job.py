@@ -25,13 +25,14 @@ from epivane.core.errors import (
 )
 from epivane.core.model import Model
 from epivane.core.notes import Note
-from epivane.core.panel import Panel
+from epivane.core.panel import Key, Panel, name_series
 from epivane.core.process import one_blas_thread
 from epivane.core.run import Run
 from epivane.options.declaring import as_tuple
 from epivane.options.reading import ReaderOptions
 from epivane.pipeline.forecasting import Exclusions, FittedModel, PanelForecast, TrainingSet
 from epivane.pipeline.paths import Sampler
+from epivane.reading.files.sources import list_sources
 from epivane.reading.read import period_of, read_cases
 from epivane.registry.choose import choose_models
 from epivane.writing.files import FIGURE_SUFFIXES, TABLE_SUFFIXES, check_destination
@@ -50,7 +51,7 @@ class Job:
         *other_inputs: object,
         formats: Collection[str] = TABLE_SUFFIXES,
     ) -> None:
-        self.source, self.options, self.inputs = source, options, (source, *other_inputs)
+        self.source, self.options, self.inputs = source, options, (*list_sources(source), *other_inputs)
         self.notes: list[Note] = []
         for name, suffixes in (("output", formats), ("plot", FIGURE_SUFFIXES)):
             if name in options:
@@ -72,7 +73,7 @@ class Job:
 
     @cached_property
     def exclusions(self) -> Exclusions:
-        calendar, incomplete = self.cases.calendar, self.options.get("incomplete", 0)
+        calendar, incomplete = self.cases.calendar, self.options.get("incomplete", self.cases.incomplete)
         require_between("`--incomplete`", incomplete, 0, calendar.season)
         ignored = tuple(_parse_span(text, calendar) for text in as_tuple(self.options.get("ignore")))
         return Exclusions(ignored, incomplete, self.options.get("as_is", False))
@@ -149,28 +150,38 @@ class Job:
             category = SeriesFailedWarning if note.kind == "failure" else EpivaneWarning
             warnings.warn(str(note), category, stacklevel=_depth_of_caller())
 
-    def list_causes(self, by_position: Iterable[tuple[int, str]], most: int = 5) -> str:
-        """A line for each cause, after the names of its series; `most` limits both the lines and the names."""
-        names = defaultdict(list)
-        for position, cause in by_position:
-            names[cause].append(self.panel.series[position].name)
-        return list_briefly([f"\n  {list_briefly(those, most)}: {cause}" for cause, those in names.items()], most, "")
+    def list_causes(self, by_position: Iterable[tuple[int, str]]) -> str:
+        return _list_causes({self.panel.series[position].key: cause for position, cause in by_position})
+
+    def explain(self, failures: Mapping[int, str]) -> dict[Key, str]:
+        """Causes by key. A series that could not be read fails for being empty, but the reader knows its real cause."""
+        causes = {self.panel.series[position].key: cause for position, cause in sorted(failures.items())}
+        return {key: self.cases.failures.get(key, cause) for key, cause in causes.items()}
 
     def report_failures(
         self, failures: Mapping[int, str], doing: str = "forecast", others_succeeded: bool = False
     ) -> None:
         """Name each failed series with its cause: a note if others succeeded, and an error if none did."""
-        if not failures:
-            return
-        lines = self.list_causes(sorted(failures.items()), len(failures))
-        if others_succeeded or len(failures) < len(self.panel):
-            causes = {self.panel.series[position].key: in_python_words(cause) for position, cause in failures.items()}
-            text = f"Could not {doing} {len(failures):,} of {len(self.panel):,} series:{lines}"
-            self.notify(Note(text, "failure", causes))
+        causes = self.explain(failures)
+        if others_succeeded or len(causes) < len(self.panel):
+            self.note_failures(causes, f"Could not {doing} {len(causes):,} of {len(self.panel):,} series:")
         elif len(self.panel) == 1:
-            raise EpivaneError(f"Could not {doing} {lines.strip()}")
+            raise EpivaneError(f"Could not {doing} {_list_causes(causes).strip()}")
         else:
-            raise EpivaneError(f"Could not {doing} any series:{lines}")
+            raise EpivaneError(f"Could not {doing} any series:{_list_causes(causes, len(causes))}")
+
+    def note_failures(self, causes: Mapping[Key, str], opening: str = "Could not read these series:") -> None:
+        if causes:
+            worded = {key: in_python_words(cause) for key, cause in causes.items()}
+            self.notify(Note(opening + _list_causes(causes, len(causes)), "failure", worded))
+
+
+def _list_causes(causes: Mapping[Key, str], most: int = 5) -> str:
+    """A line for each cause, after the names of its series; `most` limits both the lines and the names."""
+    names = defaultdict(list)
+    for key, cause in causes.items():
+        names[cause].append(name_series(key))
+    return list_briefly([f"\n  {list_briefly(those, most)}: {cause}" for cause, those in names.items()], most, "")
 
 
 def _depth_of_caller() -> int:

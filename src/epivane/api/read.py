@@ -10,6 +10,7 @@ from epivane.api.job import Job
 from epivane.api.results import Result
 from epivane.core.cases import Cases
 from epivane.core.errors import require_between
+from epivane.core.measure import Measure
 from epivane.core.notes import Note
 from epivane.core.panel import PER
 from epivane.options.commands import ReadOptions
@@ -60,6 +61,7 @@ def read(data: Source, **options: Unpack[ReadOptions]) -> Result:
     ['age', 'date', 'value']
     """
     job, incomplete = Job(data, options), options.get("incomplete")
+    job.note_failures(job.cases.failures)
     return ReadResult(job, _without_incomplete(job.cases, incomplete) if incomplete else job.cases)
 
 
@@ -85,6 +87,9 @@ def _summarise_series(cases: Cases) -> pl.DataFrame:
         cases.calendar.periods(table[own[name]].fill_null(date.min).to_numpy()) for name in ("first", "last")
     )
     periods = table[own["periods"]].to_numpy().astype(int)
+    keys = table.select(cases.by).rows() if cases.by else [()]
+    summable = pl.Series([cases.measures.get(key, Measure.CASES).has_yearly_total for key in keys])
+    table = table.with_columns(pl.when(summable).then(pl.col(own["total"])))
     return table.insert_column(table.width - 1, pl.Series(own["gaps"], (last - first + (periods > 0)) - periods))
 
 

@@ -9,6 +9,7 @@ from epivane.api.command import command
 from epivane.api.job import Job
 from epivane.api.results import Result
 from epivane.core.errors import EpivaneError
+from epivane.core.panel import name_series
 from epivane.evaluation.rolling import rolling_windows, run_backtest
 from epivane.options.commands import ReportOptions
 from epivane.options.declaring import FilePath
@@ -78,7 +79,7 @@ def report(data: Source, model: ModelChoices = "auto", **options: Unpack[ReportO
             models=list(asked | models),
             exclusions=job.exclusions,
             end=made.training.complete_until + job.exclusions.incomplete,
-            failures={job.panel.series[position].name: cause for position, cause in sorted(made.failures.items())},
+            failures={name_series(key): cause for key, cause in job.explain(made.failures).items()},
         )
         # No series may be long enough to hold any of it out; the page then says so.
         windows = rolling_windows(job.panel, horizon, options.get("origins"))

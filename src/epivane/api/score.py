@@ -10,10 +10,10 @@ from epivane.core.errors import EpivaneError
 from epivane.core.notes import Note
 from epivane.evaluation.rolling import BASELINE, Window, run_backtest, score_rows
 from epivane.evaluation.summary import summarise, with_baseline
-from epivane.hubs.files import is_hub_table, read_forecast_files
+from epivane.hubs.files import is_hub_table, list_hub_files, read_forecast_files
 from epivane.hubs.scoring import ends_on_saturday, hub_forecasts, varying_keys
 from epivane.options.commands import ScoreOptions
-from epivane.options.shared import Source
+from epivane.options.shared import OneSource, Source
 from epivane.pipeline.forecasting import check_horizon
 from epivane.reading.forecasts import parse_forecasts
 from epivane.registry.build import build
@@ -29,7 +29,7 @@ class Scores(Result):
 
 
 @table_command
-def score(forecasts: Source, data: Source, **options: Unpack[ScoreOptions]) -> Result:
+def score(forecasts: OneSource, data: Source, **options: Unpack[ScoreOptions]) -> Result:
     """Score earlier forecasts on the cases that have come in since, beside the seasonal naive from the same origins.
 
     Returns
@@ -53,6 +53,7 @@ def score(forecasts: Source, data: Source, **options: Unpack[ScoreOptions]) -> R
         )
     if left := rows.height - scores.height:
         job.notify(Note(f"{left:,} of {rows.height:,} forecasts have no outcome in the cases, and are left out."))
+    job.note_failures(job.cases.failures)
     scores = _beside_baseline(scores, job)
     if not (groups := _GROUPS[options.get("per") or "series"]):
         return Scores(job, {"scores": score_table(job, scores)})
@@ -61,12 +62,14 @@ def score(forecasts: Source, data: Source, **options: Unpack[ScoreOptions]) -> R
     return Scores(job, {"scores": job.label_rows(summary)})
 
 
-def _open(forecasts: Source, data: Source, options: ScoreOptions) -> tuple[Job, pl.DataFrame]:
+def _open(forecasts: OneSource, data: Source, options: ScoreOptions) -> tuple[Job, pl.DataFrame]:
     """The cases, read by the forecasts' keys unless others are given, and the forecasts of their series."""
     table, target = read_forecast_files(forecasts), options.get("target")
     if is_hub_table(table):
         by = options.get("by") or varying_keys(table)
-        job = Job(data, {**options, "by": by, "ends_saturday": ends_on_saturday(table)}, forecasts)
+        job = Job(
+            data, {**options, "by": by, "ends_saturday": ends_on_saturday(table)}, *list_hub_files(forecasts), forecasts
+        )
         return job, hub_forecasts(table, target, job.panel, job.notify)
     if target is not None:
         raise EpivaneError("`--target` is for hubverse files, and these forecasts are not one. Leave it out.")

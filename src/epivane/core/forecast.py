@@ -8,7 +8,7 @@ import numpy as np
 
 from epivane.core.arrays import Floats
 from epivane.core.errors import EpivaneError
-from epivane.core.quantiles import LEVELS, gaussian
+from epivane.core.quantiles import LEVELS, expectation, gaussian
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -45,6 +45,17 @@ class Forecast:
             else:
                 quantiles[index], mean[index], labels[index] = outcome.quantiles, outcome.mean, outcome.label
         return cls(quantiles, mean, labels, failures)
+
+    def capped(self, ceilings: Floats) -> Self:
+        """Never above each series' ceiling. The mean loses what lay above it."""
+        rows = np.flatnonzero(self.quantiles[..., -1].max(axis=1, initial=0) > ceilings)
+        if not len(rows):
+            return self
+        quantiles, mean, most = self.quantiles.copy(), self.mean.copy(), ceilings[rows, None, None]
+        above = expectation(quantiles[rows], lambda values: np.maximum(values - most, 0))
+        quantiles[rows] = np.minimum(quantiles[rows], most)
+        mean[rows] = np.clip(mean[rows] - above, quantiles[rows, :, 0], most[..., 0])
+        return replace(self, quantiles=quantiles, mean=mean)
 
     def finished(self) -> Self:
         """As users see it: ordered, never negative, and finite or else failed. Inner forecasts need not be."""

@@ -16,5 +16,10 @@ class Measure(StrEnum):
         return self is Measure.CASES
 
     @property
+    def has_yearly_total(self) -> bool:
+        """The incidence rates of a year's periods add up to the year's, which is how studies state it."""
+        return self in (Measure.CASES, Measure.RATE)
+
+    @property
     def ceiling(self) -> float:
         return 100.0 if self is Measure.PERCENT else math.inf

@@ -17,6 +17,10 @@ Key = tuple[str, ...]
 PER = 100_000  # the population that rates are given for
 
 
+def name_series(key: Key) -> str:
+    return " / ".join(key) if key else "the series"
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Series:
     """One value a period from `start` on. NaN is a gap, and is never first or last."""
@@ -37,7 +41,7 @@ class Series:
 
     @property
     def name(self) -> str:
-        return " / ".join(self.key) if self.key else "the series"
+        return name_series(self.key)
 
     @property
     def last(self) -> int:

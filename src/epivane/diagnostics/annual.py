@@ -23,6 +23,7 @@ class Years:
     complete: Bools
     total: Floats
     population: Floats | None
+    averaged: bool  # a year then has a mean, and its total means nothing
 
     @classmethod
     def of(cls, series: Series, population: Floats | None) -> Self:
@@ -34,11 +35,13 @@ class Years:
         complete = counts == np.bincount(groups)
         people = None if population is None else means_by(groups[1:-1], population)[seen]
         totals = np.where(counts > 0, totals, np.nan)
-        return cls(np.arange(year[1], year[-2] + 1), counts[seen], complete[seen], totals[seen], people)
+        averaged = not series.measure.has_yearly_total
+        return cls(np.arange(year[1], year[-2] + 1), counts[seen], complete[seen], totals[seen], people, averaged)
 
     @property
     def value(self) -> Floats:
-        return self.total if self.population is None else PER * ratio(self.total, self.population)
+        size = ratio(self.total, self.periods) if self.averaged else self.total
+        return size if self.population is None else PER * ratio(size, self.population)
 
     @property
     def usable(self) -> Bools:
@@ -46,7 +49,15 @@ class Years:
 
     def table(self) -> Columns:
         rates = {} if self.population is None else {"population": self.population, "rate": self.value}
-        return {"year": self.year, "periods": self.periods, "complete": self.complete, "total": self.total, **rates}
+        total, mean = self.total * (np.nan if self.averaged else 1), ratio(self.total, self.periods)
+        return {
+            "year": self.year,
+            "periods": self.periods,
+            "complete": self.complete,
+            "total": total,
+            **rates,
+            "mean": mean,
+        }
 
     def change(self, first: int, last: int) -> Columns:
         """100(e^b - 1) with its 95% limits, where b is the slope of the log of each complete year's value."""
@@ -56,7 +67,8 @@ class Years:
             raise EpivaneError(f"needs {_MIN_YEARS} complete years, and there are {len(years)}")
         if not self.total[chosen].all():
             raise EpivaneError("a year without cases has no logarithm")
-        logs = np.log(self.value[chosen] / self.periods[chosen])  # per period, so that a 53rd week is no rise
+        # Per period, so that a 53rd week is no rise.
+        logs = np.log(self.value[chosen] / (1 if self.averaged else self.periods[chosen]))
         slope, error = _slope(years - years.mean(), logs - logs[0])
         margin = stdtrit(len(years) - 2, 0.975) * error
         percent, lower, upper = 100 * np.expm1([slope, slope - margin, slope + margin])

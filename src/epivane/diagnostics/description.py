@@ -135,13 +135,14 @@ def _overview(series: Series, rates: Series | None) -> Columns:
         "periods": len(series),
         "gaps": len(series) - len(known),
         "zeros": int(np.sum(known == 0)),
-        "total": known.sum(),
+        "total": known.sum() if series.measure.has_yearly_total else np.nan,
         "mean": known.mean(),
         "highest": series.values[highest],
         "highest_date": series.calendar.label(series.start + highest),
     }
     if rates is not None:
-        row["yearly_rate"] = rates.known.mean() * series.calendar.year_length if len(rates) else np.nan
+        periods = series.calendar.year_length if series.measure.has_yearly_total else 1
+        row["yearly_rate"] = rates.known.mean() * periods if len(rates) else np.nan
         row["highest_rate"] = rates.at(np.array([series.start + highest]))[0]
     return {name: [value] for name, value in row.items()}
 

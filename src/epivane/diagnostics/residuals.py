@@ -43,7 +43,7 @@ def _check_residuals(fit: tuple[Series, InSample | None]) -> Mapping[str, Column
 
 def residual_tables(series: Series, in_sample: InSample) -> dict[str, Columns]:
     """The tests use the residuals on the model's own scale; `goodness` uses the errors in the data's unit."""
-    in_sample = replace(in_sample, fitted=in_sample.fitted.clip(min=0))  # as forecasts are
+    in_sample = replace(in_sample, fitted=in_sample.fitted.clip(0, series.ceiling))  # as forecasts are
     residuals, lags = in_sample.residuals, MAX_LAGS[series.calendar.frequency]
     correlation = cache(lambda: Autocorrelation.of(residuals, lags))
     inputs = {"value": series.values, **{name: column[: len(series)] for name, column in series.covariates.items()}}

@@ -54,6 +54,7 @@ def seasonality(classical: Classical) -> Columns:
     overall = sums.sum() / counts.sum()
     f = np.sum(counts * (means - overall) ** 2) / 11 / within
     p_value, high = float(fdtrc(11, freedom, f)), means > overall
+    share = np.nansum(series.values[high[places.month]]) / np.nansum(series.values)
     profile = classical.index if np.isnan(classical.ratio).any() else classical.ratio
     return {
         "f": [f],
@@ -62,7 +63,7 @@ def seasonality(classical: Classical) -> Columns:
         "p_value": [p_value],
         "seasonal": [p_value < _LEVEL],
         "high_season": [_month_runs(high)],
-        "high_share": [np.nansum(series.values[high[places.month]]) / np.nansum(series.values)],
+        "high_share": [share if series.measure.has_yearly_total else np.nan],
         "peak": [POSITION_LABELS[series.calendar.frequency][np.argmax(profile)]],
         "method": [_METHOD],
     }

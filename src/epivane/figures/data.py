@@ -73,11 +73,12 @@ def _decomposition(method: str, table: Columns, axes: Axes) -> Figure:
 
 def _years(table: Columns, wording: Wording) -> Figure:
     if "rate" in table:
-        columns = {"Cases": table["total"], "Rate per 100,000": table["rate"]}
-    elif wording.counts:
+        columns = {} if np.isnan(table["total"]).all() else {"Cases": table["total"]}
+        columns |= {"Rate per 100,000": table["rate"]}
+    elif wording.additive:
         columns = {f"{wording.heading} per year": table["total"]}
     else:
-        columns = {f"{wording.heading}, yearly mean": np.divide(table["total"], np.maximum(table["periods"], 1))}
+        columns = {f"{wording.heading}, yearly mean": table["mean"]}
     years, draw = _some(table, "year", "complete"), _draw_years if all(table["complete"]) else _draw_part_years
     return [
         Plot("Year by year", draw, Axes(wording.calendar, title), {**years, "value": column}, wide=False)

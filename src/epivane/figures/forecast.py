@@ -33,7 +33,7 @@ _HEADROOM, _LABEL_HEIGHT = 1.5, 0.09  # as shares of the highest value drawn
 
 
 def axes_of(wording: Wording) -> Axes:
-    return Axes(wording.calendar, wording.axis, wording.counts)
+    return Axes(wording.calendar, wording.axis, wording.whole)
 
 
 def fan(

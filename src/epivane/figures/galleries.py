@@ -7,6 +7,7 @@ import polars as pl
 
 from epivane.core.arrays import Columns
 from epivane.core.cases import Cases
+from epivane.core.measure import Measure
 from epivane.core.panel import Key, Panel
 from epivane.figures import backtest as backtest_charts
 from epivane.figures.data import data_figures
@@ -49,7 +50,7 @@ def describe_gallery(cases: Cases, training: TrainingSet, tables: Mapping[str, p
     panel = training.panel
 
     def figures(position: int) -> Figures:
-        rates = Wording(panel.calendar, "rate per 100,000", counts=False)
+        rates = Wording(panel.calendar, "rate per 100,000", Measure.RATE)
         wording = rates if "population" in cases.frame.columns else Wording.of(panel.series[position], cases.value_name)
         return data_figures(_own(tables, position), wording, scale)
 

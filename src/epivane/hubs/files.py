@@ -30,13 +30,19 @@ def is_hub_table(table: pl.DataFrame) -> bool:
     return set(OUTPUT_COLUMNS) <= set(table.columns)
 
 
+def list_hub_files(source: object) -> list[Path]:
+    """Those under a folder; none for any other source."""
+    files = Path(source).rglob("*") if isinstance(source, str | os.PathLike) else ()
+    return sorted(file for file in files if FILE_NAME.fullmatch(file.name))
+
+
 def read_forecast_files(source: object) -> pl.DataFrame:
     """A table of forecasts, or all the hub files under a folder. Hub rows get a `model_id` from their file's name."""
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     if path is None or not path.is_dir():
         table = read_table(source)
         return _named(table, path) if is_hub_table(table) else table
-    files = sorted(file for file in path.rglob("*") if FILE_NAME.fullmatch(file.name))
+    files = list_hub_files(path)
     if not files:
         raise EpivaneError(f"The folder {path} holds no hub file, named like 2024-01-06-TEAM-MODEL.csv. Name a file.")
     return pl.concat(map(_hub_file, files), how="diagonal")

@@ -19,11 +19,11 @@ from epivane.options.shared import (
     Models,
     NoteOptions,
     OneModel,
+    OneSource,
     Origins,
     OutputOptions,
     RunOptions,
     SeriesNames,
-    Source,
     TableOptions,
     Threshold,
 )
@@ -130,7 +130,7 @@ class ThresholdsOptions(ModellingOptions, TableOptions, total=False):
 
 
 Forecasts = Annotated[
-    Source, Option("What `forecast` wrote, a hubverse file, or a folder of those.", "FORECASTS", argument=True)
+    OneSource, Option("What `forecast` wrote, a hubverse file, or a folder of those.", "FORECASTS", argument=True)
 ]
 SubmissionFile = Annotated[FilePath, Option("A hubverse file, CSV or Parquet.", "SUBMISSION", argument=True)]
 Tasks = Annotated[FilePath, Option("The hub's tasks.json.", "PATH")]

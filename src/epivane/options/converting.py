@@ -33,7 +33,7 @@ def convert(parameter: Parameter, value: object) -> Any:
         return converted
     if parameter.item and isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
         items = tuple(_convert_one(parameter, item) for item in value)
-        if all(item is not None for item in items):
+        if all(item is not None for item in items) and (items or not parameter.option.argument):
             return items
     shown = repr(value) if len(repr(value)) <= _LONGEST_SHOWN else f"this {type(value).__name__}"
     if parameter.choices:

@@ -31,13 +31,14 @@ class DaskClient(Protocol):
     def wait_for_workers(self, *args: Any, **kwargs: Any) -> Any: ...
 
 
-Source = FilePath | DataFrame
+OneSource = FilePath | DataFrame
+Source = OneSource | Sequence[OneSource]
 ModelLike = str | SupportsFit | SupportsForecast
 ModelChoice = ModelLike | Mapping[str, ModelLike]
 ModelChoices = ModelChoice | Sequence[ModelLike]
 
-_FILE = "A CSV, Excel, Parquet or zip file, - for standard input, or example:rotaBB or example:campyDE."
-Data = Annotated[Source, Option(f"{_FILE} From Python, also a pandas or polars frame.", "FILE", argument=True)]
+_FILE = "CSV, Excel, Parquet or zip files, or a folder of them; - for standard input; or an example, as example:rotaBB."
+Data = Annotated[Source, Option(f"{_FILE} From Python, also pandas or polars frames.", "FILE", argument=True)]
 _OBJECTS = "NAME=SPEC gives it a name. From Python, also an object, or a dict from names to specs or objects."
 OneModel = Annotated[ModelChoice, Option(f"One of `epivane models`; the default is auto. {_OBJECTS}", "SPEC")]
 Models = Annotated[ModelChoices, Option(f"Any of `epivane models`; the default is auto. {_OBJECTS}", "SPEC")]

@@ -104,7 +104,8 @@ class FittedModel:
     def forecast(self, horizon: int, run: Run) -> "PanelForecast":
         steps = self.training.steps(horizon)
         forecast = self.fitted.forecast(steps, run) if self.fitted else Forecast.stack([], steps)
-        return PanelForecast(self.training, forecast.finished(), horizon)
+        ceilings = np.array([series.ceiling for series in self.training.history])
+        return PanelForecast(self.training, forecast.finished().capped(ceilings), horizon)
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,7 +50,7 @@ def sample_paths(series: Series, quantiles: Floats, count: int, rng: np.random.G
     shifts = np.column_stack([np.cos(turn), np.sin(turn)]) @ rng.standard_normal((2, count))
     lasting = rng.random(count) ** _RARITY_OF_SHIFTS
     scores = np.sqrt(1 - lasting) * scores + np.sqrt(lasting) * shifts
-    return np.maximum(at_scores(quantiles, scores), 0.0).T
+    return at_scores(quantiles, scores).clip(0.0, series.ceiling).T
 
 
 def error_correlation(series: Series, quantiles: Floats) -> Floats:

@@ -56,10 +56,10 @@ def forecast(found: Findings) -> Grid:
         wording.date(period).replace(" ", "\N{NO-BREAK SPACE}") + "*" * (period < ahead.first)
         for period in rows["period"]
     ]
-    columns = {wording.unit.capitalize(): [*dates, "Total" if wording.counts else "Average"], "Forecast": middle}
+    columns = {wording.unit.capitalize(): [*dates, "Total" if wording.additive else "Average"], "Forecast": middle}
     if found.population:
         columns["Per 100,000"] = list(map(number, PER * quantiles[:, 2] / found.population))
-    if wording.counts and middle.count("0") > rows.height / 2:  # a column of zeros says too little
+    if wording.whole and middle.count("0") > rows.height / 2:  # a column of zeros says too little
         columns["Chance of any"] = [*["–"] * len(unfinished), *map(chance, ahead.chances_of_any)]
     else:
         columns["50% range"] = list(map(" – ".join, zip(lower, upper, strict=True)))

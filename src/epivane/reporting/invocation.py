@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from epivane.core.errors import list_briefly
 from epivane.options import COMMANDS
 
 _HOW_IT_RAN = ("jobs", "scheduler", "progress", "on_note", "output")  # these change no result
@@ -14,22 +15,23 @@ _HOW_IT_RAN = ("jobs", "scheduler", "progress", "on_note", "output")  # these ch
 
 @dataclass(frozen=True)
 class Invocation:
-    file: str  # without its folder, which is no business of the reader's; empty for a frame
+    files: tuple[str, ...]  # without their folders, which are no business of the reader's; none for a frame
     options: Mapping[str, Any]
 
     @classmethod
     def of(cls, source: object, options: Mapping[str, Any]) -> Self:
         given = {name: _spell(value) for name, value in sorted(options.items()) if value is not False and value != ()}
-        file = Path(source).name if isinstance(source, str | Path) else ""
-        return cls(file, {name: value for name, value in given.items() if name not in _HOW_IT_RAN})
+        sources = source if isinstance(source, tuple) else [source]
+        files = tuple(Path(one).name for one in sources if isinstance(one, str | Path))
+        return cls(files, {name: value for name, value in given.items() if name not in _HOW_IT_RAN})
 
     @property
     def provenance(self) -> str:
-        return f" from {self.file}" if self.stem else ""
+        return f" from {list_briefly(self.files, 3)}" if self.stem else ""
 
     @property
     def stem(self) -> str:
-        return "" if self.file == "-" else Path(self.file.removeprefix("example:")).stem
+        return Path(self.files[0].removeprefix("example:")).stem if self.files and self.files[0] != "-" else ""
 
     @property
     def title(self) -> str:
@@ -43,10 +45,11 @@ class Invocation:
 
     @property
     def command(self) -> str:
-        if not self.file:
+        if not self.files:
             return f"epivane.report(cases, {', '.join(f'{name}={value!r}' for name, value in self.options.items())})"
         words = [word for name, value in self.options.items() for word in _flags(name, value)]
-        return shlex.join(["epivane", "report", f"./{self.file}" if self.stem.startswith("-") else self.file, *words])
+        files = [f"./{file}" if file.startswith("-") and file != "-" else file for file in self.files]
+        return shlex.join(["epivane", "report", *files, *words])
 
 
 def _spell(value: Any) -> Any:

@@ -81,7 +81,7 @@ class Row:
     def of(cls, number: int, found: Findings) -> Self:
         wording, ahead, alert = found.wording, found.ahead, found.alert
         total = ahead.total
-        spread = f"{'' if wording.counts else 'average; '}{wording.rough(total.low)} – {wording.rough(total.high)}"
+        spread = f"{'' if wording.additive else 'average; '}{wording.rough(total.low)} – {wording.rough(total.high)}"
         cells = (
             _latest(found),
             Cell(wording.rough(total.middle), spread, total.middle),

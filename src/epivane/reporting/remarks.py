@@ -90,4 +90,5 @@ def _season(found: Findings) -> str:
     season = {name: column[0] for name, column in found.description["seasonality"].items()}
     if not season["seasonal"]:
         return "It shows no clear season."
-    return f"The high season is {in_full(season['high_season'])}, with {percent(season['high_share'])} of the total."
+    share = f", with {percent(season['high_share'])} of the total" if found.wording.additive else ""
+    return f"The high season is {in_full(season['high_season'])}{share}."

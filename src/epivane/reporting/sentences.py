@@ -8,6 +8,7 @@ from typing import Any
 
 from epivane.alerting.verdicts import MIN_CASES
 from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.core.measure import Measure
 from epivane.core.panel import PER
 from epivane.evaluation.rolling import BASELINE
 from epivane.reporting.findings import Findings
@@ -38,13 +39,13 @@ def headline(found: Findings) -> tuple[str, str, str]:
     total, during = ahead.total, f"in {wording.when(ahead.first)}"
     if ahead.horizon > 1:
         during = f"in the {wording.periods(ahead.horizon)} from {wording.span(ahead.first, ahead.last)}"
-    if found.population and wording.counts:
+    if found.population and wording.additive:
         during = f"({number(PER * total.middle / found.population)} per 100,000) {during}"
     low, high = wording.rough(total.low), wording.rough(total.high)
     bounds = f"between {low} and {high}" if total.low else f"no more than {high}"
     ending = f"{during}." if low == high else f"{during}, and very probably {bounds}."
     opening = "Expect about" if total.middle else "Expect"
-    if not wording.counts and ahead.horizon > 1:
+    if not wording.additive and ahead.horizon > 1:
         opening = f"Expect a {wording.calendar.frequency} average of about"
     return opening, wording.amount(wording.rough(total.middle)), ending
 
@@ -61,9 +62,9 @@ def comparison(found: Findings) -> Point:
     if math.isnan(ahead.earlier_total):
         return Point(label, "Unknown", f"The data has no complete figure for the {same}.")
     earlier = (
-        f"The {same} {'had' if wording.counts else 'averaged'} {wording.amount(wording.exact(ahead.earlier_total))}."
+        f"The {same} {'had' if wording.additive else 'averaged'} {wording.amount(wording.exact(ahead.earlier_total))}."
     )
-    more, fewer = ("more", "fewer") if wording.counts else ("higher", "lower")
+    more, fewer = ("more", "fewer") if wording.additive else ("higher", "lower")
     rising = ahead.chance_above >= ahead.chance_below or not ahead.earlier_total
     odds = chance(ahead.chance_above if rising else ahead.chance_below)
     text = f"{earlier} The chance of {'a rise' if rising else 'a fall'} is {odds}."
@@ -71,19 +72,21 @@ def comparison(found: Findings) -> Point:
     if difference == 0 or abs(ahead.change) < _ABOUT_THE_SAME:
         return Point(label, "About the same", text)
     size = percent(abs(ahead.change)) if has_percentage(found) else wording.rough(abs(difference))
+    if wording.measure is Measure.PERCENT:  # a percentage of a percentage is misread
+        size = f"{number(abs(difference), 2)} points"
     return Point(label, f"{size} {more if difference > 0 else fewer}", text)
 
 
 def has_percentage(found: Findings) -> bool:
     """A change from a handful of cases is given in cases."""
     before = found.ahead.earlier_total
-    return before >= _MIN_FOR_A_PERCENTAGE if found.wording.counts else before > 0
+    return before >= _MIN_FOR_A_PERCENTAGE if found.wording.whole else before > 0
 
 
 def has_peak(found: Findings) -> bool:
     """Whether there are cases enough for one, and its likeliest period is twice as likely as by chance."""
     top, horizon = found.ahead.peak, found.ahead.horizon
-    enough = top.height.middle >= _MIN_FOR_A_PEAK if found.wording.counts else top.height.middle > 0
+    enough = top.height.middle >= _MIN_FOR_A_PEAK if found.wording.whole else top.height.middle > 0
     narrow = top.last - top.first + 1 <= horizon / 2
     return horizon > 1 and enough and (narrow or top.chance >= min(2 / horizon, 2 / 3))
 
@@ -138,7 +141,7 @@ def _against_usual(found: Findings, check: Mapping[str, Any]) -> str:
     usual = f"{had}, where about {wording.rough(check['expected'])} would be usual."
     if check["reason"]:
         return f"{usual} There is no alert for {check['reason']}."
-    if wording.counts and max(check["value"], check["threshold"]) < MIN_CASES:
+    if wording.whole and max(check["value"], check["threshold"]) < MIN_CASES:
         return usual  # so few raise no alert, whatever the threshold
     return f"{usual} The alert threshold is {wording.exact(check['threshold'])}."
 
@@ -148,10 +151,10 @@ def track_record(found: Findings) -> Point:
     if not scores or not found.backtest:
         return Point("Track record", "Untested", "The series is too short to try the model on its past.", warning=True)
     tries = found.backtest.forecasts.filter(model=found.model)["origin"].n_unique()
-    if scores["mean_value"] > (_SMALL_COUNT if wording.counts else 0):
+    if scores["mean_value"] > (_SMALL_COUNT if wording.whole else 0):
         miss = percent(scores["miss"] / scores["mean_value"])
     else:
-        miss = wording.amount(f"{round(scores['miss'], 1):g}" if wording.counts else number(scores["miss"]))
+        miss = wording.amount(f"{round(scores['miss'], 1):g}" if wording.whole else wording.exact(scores["miss"]))
     text = f"That is the average miss for a {wording.unit}, in forecasts from {counted(tries, 'past date')}. "
     return Point("Track record", f"Off by {miss}", text + verdict(scores), warning=scores["cover95"] < _TOO_NARROW)
 

@@ -59,7 +59,7 @@ class HorizonSummary:
         periods = series.last + made.horizon + np.arange(1 - len(quantiles), 1)
         ahead = periods > series.last
         paths = sampler.draw(position, _PATHS)
-        paths = np.rint(paths) if wording.counts else paths
+        paths = np.rint(paths) if wording.whole else paths
         # An incomplete figure would make the past look too low, so its own forecast stands in, if that is higher.
         completed = made.training.checked.believed.series[position].at(series.periods)
         late = periods[~ahead] - series.start

@@ -11,12 +11,19 @@ import numpy as np
 from epivane.core.arrays import Floats
 from epivane.core.calendar import MONTHS, Calendar
 from epivane.core.frequency import DAILY, MONTHLY, WEEKLY, ByFrequency
+from epivane.core.measure import Measure
 from epivane.core.panel import Series
 
 _LONG_MONTHS = "January February March April May June July August September October November December"
 _FULL_NAME = dict(zip(MONTHS, _LONG_MONTHS.split(), strict=True))
 # What goes before a period's date, if that is its first day and if that is its last.
 _OPENINGS = ByFrequency("A report", {MONTHLY: ("", ""), WEEKLY: ("the week of ", "the week ending "), DAILY: ("", "")})
+_PLAIN_NAMES = {
+    Measure.CASES: "cases",
+    Measure.OCCUPANCY: "occupancy",
+    Measure.RATE: "rate",
+    Measure.PERCENT: "percent",
+}
 _NAMELESS = {"", "value", "values", "count", "counts", "n", "y", "number", "total", "case", "cases"}
 
 
@@ -24,15 +31,21 @@ _NAMELESS = {"", "value", "values", "count", "counts", "n", "y", "number", "tota
 class Wording:
     calendar: Calendar
     name: str  # the user's own, unless that says nothing
-    counts: bool  # otherwise rates or shares, which are averaged and never summed
+    measure: Measure
+    whole: bool = False  # people, and so without decimals
 
     @classmethod
     def of(cls, series: Series, value_name: str) -> Self:
-        counts = series.holds_counts
-        name = value_name.replace("_", " ").strip()
+        measure, name = series.measure, value_name.replace("_", " ").strip()
         if name.lower() in _NAMELESS:
-            name = "cases" if counts or name.lower() == "cases" else "value"
-        return cls(series.calendar, name, counts)
+            name = _PLAIN_NAMES[measure]
+        return cls(
+            series.calendar, name, measure, measure in (Measure.CASES, Measure.OCCUPANCY) and series.holds_counts
+        )
+
+    @property
+    def additive(self) -> bool:
+        return self.measure.additive
 
     @property
     def unit(self) -> str:
@@ -44,23 +57,28 @@ class Wording:
 
     @property
     def axis(self) -> str:
-        return f"{self.heading} per {self.unit}" if self.counts else f"{self.heading}, {self.calendar.frequency}"
+        return f"{self.heading} per {self.unit}" if self.additive else f"{self.heading}, {self.calendar.frequency}"
 
     def over_span(self, values: Floats) -> Floats:
-        """The total of counts, or the mean of rates, along the last axis."""
-        return np.rint(values.sum(axis=-1)) if self.counts else values.mean(axis=-1)
+        """The total of cases, or the mean of any other measure, along the last axis."""
+        combined = values.sum(axis=-1) if self.additive else values.mean(axis=-1)
+        return np.rint(combined) if self.whole else combined
 
     def exact(self, value: float) -> str:
-        return f"{value:,.0f}" if self.counts and math.isfinite(value) else number(value)
+        if not math.isfinite(value):
+            return number(value)
+        return f"{value:,.0f}" if self.whole else number(value) + "%" * (self.measure is Measure.PERCENT)
 
     def rough(self, value: float) -> str:
         """Three digits, since a forecast has no more."""
         return self.exact(float(f"{value:.3g}"))
 
     def amount(self, figure: str) -> str:
-        """`120 cases`; a name that is no English plural is quoted instead."""
-        if not re.fullmatch(r"[A-Za-z -]*[A-Za-z]s", self.name):
-            return figure if self.name == "value" else f"{figure} (“{self.name}”)"
+        """`120 cases` or `12.5%`. A name that is no English plural is quoted, and so is that of a rate."""
+        if self.measure is Measure.PERCENT:
+            return figure
+        if self.measure is Measure.RATE or not re.fullmatch(r"[A-Za-z -]*[A-Za-z]s", self.name):
+            return figure if self.name in _PLAIN_NAMES.values() else f"{figure} (“{self.name}”)"
         noun = self.name if self.name[1:] != self.name[1:].lower() else self.name.lower()
         return "1 case" if (figure, noun) == ("1", "cases") else f"{figure} {noun}"
 

@@ -55,7 +55,7 @@ def show_many(each: Iterable[tuple[str, Tables]], tables: Tables, by: Sequence[s
 def _summarise(name: str, tables: Tables) -> Row:
     row = tables["summary"].row(0, named=True)
     change, p_value = row["annual_percent_change"], row["change_p_value"]
-    size = "yearly_rate" if "yearly_rate" in row else "total"
+    size = "yearly_rate" if "yearly_rate" in row else "mean" if row["total"] is None else "total"
     return {
         "series": name,
         size.replace("_", " "): row[size],
@@ -75,7 +75,8 @@ def _span(row: Row) -> str:
 
 def _size(row: Row) -> str:
     rate = f" ({format_cell(row['yearly_rate'])} per 100,000 a year)" if row.get("yearly_rate") is not None else ""
-    return f"{_amount(row['total'])} in all{rate}; highest {_amount(row['highest'])}, in {row['highest_date']}"
+    size = f"{_amount(row['mean'])} on average" if row["total"] is None else f"{_amount(row['total'])} in all"
+    return f"{size}{rate}; highest {_amount(row['highest'])}, in {row['highest_date']}"
 
 
 def _trend(span: Row) -> str:
@@ -89,7 +90,8 @@ def _season(test: Row) -> str:
     evidence = f"F = {test['f']:.1f}, {_p(test['p_value'])}"
     if not test["seasonal"]:
         return f"none clear at the 0.1% level ({evidence})"
-    return f"high in {test['high_season']} ({test['high_share']:.0%} of the total), peak in {test['peak']} ({evidence})"
+    share = "" if test["high_share"] is None else f" ({test['high_share']:.0%} of the total)"
+    return f"high in {test['high_season']}{share}, peak in {test['peak']} ({evidence})"
 
 
 def _stationarity(row: Row) -> str:
@@ -102,11 +104,12 @@ def _stationarity(row: Row) -> str:
 
 def _show_years(annual: pl.DataFrame, unit: str) -> None:
     rates = {"per 100,000": annual["rate"]} if "rate" in annual.columns else {}
-    bars = _bars(annual["rate" if rates else "total"].to_list())
+    size = "total" if annual["total"].count() else "mean"
+    bars = _bars(annual["rate" if rates else size].to_list())
     notes = ["" if complete else f" ({count} {unit}s)" for count, complete in annual["periods", "complete"].rows()]
     columns = {
         "year": annual["year"].cast(pl.String),
-        "total": annual["total"],
+        size: annual[size],
         **rates,
         "": [bar + note for bar, note in zip(bars, notes, strict=True)],
     }

@@ -50,7 +50,7 @@ def _show_one(console: Console, cases: Cases, sampler: Sampler, position: int) -
     total = ahead.total
     if ahead.horizon > 1:
         cells = [wording.rough(total.middle), *[""] * bool(rates), _range(wording, total.low, total.high)]
-        grid.add_row("total" if wording.counts else "average", *cells, style="bold")
+        grid.add_row("total" if wording.additive else "average", *cells, style="bold")
     name = f"{series.name}: " if series.key else ""
     console.print(Text(printable(f"{name}{wording.axis}, by {rows['model'][0]}"), style="bold"))
     console.print(_sparkline(console, sampler.forecast.training, position, medians, 3 * _PAST_SHOWN), grid)
@@ -62,7 +62,7 @@ def _show_many(console: Console, cases: Cases, sampler: Sampler, positions: list
     made, panel = sampler.forecast, sampler.forecast.training.panel
     each = {position: _summarise(cases, sampler, position) for position in positions}
     first = next(iter(each.values()))[0]
-    totals = any(wording.counts for wording, _, _ in each.values())
+    totals = any(wording.additive for wording, _, _ in each.values())
     whole = f"{'total' if totals else 'mean'} of {made.horizon}"
     rates = dict(
         zip(each, _rates(cases, label_rows(made.rows().filter(horizon=1).head(len(each)), panel)), strict=False)
@@ -71,7 +71,7 @@ def _show_many(console: Console, cases: Cases, sampler: Sampler, positions: list
     lines = {}
     for position, (wording, ahead, medians) in each.items():
         name, total = printable(panel.series[position].name), ahead.total
-        middle = "mean " * (totals and not wording.counts) + wording.rough(total.middle)
+        middle = "mean " * (totals and not wording.additive) + wording.rough(total.middle)
         rate = [rates[position]] if rates else []
         lines[position] = [name, wording.rough(medians[0]), *rate, middle, _range(wording, total.low, total.high)]
     room = _room_for_chart(console, [heads, *lines.values()])

@@ -48,15 +48,22 @@ def read_table(source: object) -> pl.DataFrame:
     return table.cells.select(**named)
 
 
-def open_tables(source: object, options: ReaderOptions, log: ReadLog) -> list[RawTable]:
+def list_sources(source: object) -> list[object]:
+    """The files or frames that a source stands for."""
     if isinstance(source, str | os.PathLike) and (folder := Path(source).expanduser()).is_dir() and source != "":
-        source = _choose_tables(
-            [str(path) for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
-        )
-        if not source:
+        names = [str(path) for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
+        if not (tables := _choose_tables(names)):
             raise EpivaneError(f"The folder {folder} holds no table. Give the path of a file.")
+        return list(tables)
     if isinstance(source, list | tuple) and source:
-        return _open_several(source, options, log) if len(source) > 1 else open_tables(source[0], options, log)
+        return [one for part in source for one in list_sources(part)]
+    return [source]
+
+
+def open_tables(source: object, options: ReaderOptions, log: ReadLog) -> list[RawTable]:
+    source, *others = list_sources(source)
+    if others:
+        return _open_several([source, *others], options, log)
     if isinstance(source, str | os.PathLike):
         try:
             tables = _unpack(_load(os.fspath(source)), options, log)
