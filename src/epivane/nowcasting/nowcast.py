@@ -1,0 +1,94 @@
+"""The distribution of the final value of each period that is still being reported."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from epivane.core.arrays import Floats, Ints
+from epivane.core.errors import EpivaneError, require_between
+from epivane.core.quantiles import COLUMNS, LEVELS, expectation
+from epivane.core.run import one_blas_thread
+from epivane.nowcasting.families import in_families
+from epivane.nowcasting.features import describe
+from epivane.nowcasting.network import activations, shipped_layers
+from epivane.nowcasting.triangle import Triangle
+from epivane.nowcasting.versions import Versions
+
+MAX_LAGS = 400  # periods that are not yet final
+MAX_WINDOW = 60  # periods
+_FURTHEST = 8  # the network's output beyond which nothing was learned: 1,500 typical errors
+
+
+@dataclass(frozen=True, eq=False)
+class Nowcast:
+    """A panel's periods that are not yet final, in the panel's order. A failed series has NaN rows and a cause."""
+
+    periods: Ints  # rising, up to the one that holds today
+    reported: Floats  # [series, periods]; 0 where there is no report yet
+    mean: Floats  # [series, periods]
+    quantiles: Floats  # [series, periods, 23]
+    max_delay: int  # in days, as given or chosen
+    failures: Mapping[int, str]  # by position in the panel
+
+    @property
+    def complete(self) -> Floats:
+        """The share that has been reported. It is above 1 where the value is expected to fall."""
+        return np.divide(self.reported, self.mean, out=np.ones_like(self.mean), where=self.mean != 0)
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each period of each series that did not fail."""
+        positions, periods = np.meshgrid(np.arange(len(self.mean)), self.periods, indexing="ij")
+        columns = {"position": positions, "period": periods, "reported": self.reported, "complete": self.complete}
+        columns |= {"mean": self.mean, **dict(zip(COLUMNS, np.moveaxis(self.quantiles, -1, 0), strict=True))}
+        return pl.DataFrame({name: column[~np.isnan(self.mean)] for name, column in columns.items()})
+
+
+def nowcast(
+    versions: Versions, today: date, max_delay: int | None = None, window: int = 1, ceiling: float = math.inf
+) -> Nowcast:
+    """From what was reported by `today`. Each figure is for the sum of the `window` periods that end with its own."""
+    day = (today - date(1970, 1, 1)).days
+    if np.count_nonzero(versions.release_days <= day) < 2:
+        raise EpivaneError(
+            f"A nowcast learns the delays from reports of at least two different days, and by {today} there are fewer. "
+            "Add earlier versions, or mark the last periods with `--incomplete N`."
+        )
+    max_delay = versions.choose_max_delay(day) if max_delay is None else max_delay
+    require_between("`--max-delay`", max_delay, 1, int(MAX_LAGS * versions.calendar.frequency.days))
+    require_between("`--window`", window, 1, MAX_WINDOW)
+    whole = Triangle.of(versions, day, max_delay)
+    periods = whole.last + np.arange(1 - whole.lags, 1)
+    to_come = np.full((len(versions.keys), whole.lags, len(LEVELS)), np.nan)
+    with one_blas_thread():
+        for triangle in in_families(whole, versions.keys):
+            to_come[triangle.positions] = _still_to_come(triangle, window)[:, ::-1]
+
+    known = np.nan_to_num(versions.known(np.arange(periods[0] - window + 1, periods[-1] + 1), day))
+    reported = np.lib.stride_tricks.sliding_window_view(known, window, axis=1).sum(axis=2)
+    failed = np.isnan(to_come).any(axis=(1, 2))
+    reported[failed] = np.nan
+    lowest = reported[..., None] if _only_adds(whole) else np.zeros(1)
+    quantiles = np.clip(reported[..., None] + to_come, lowest, window * ceiling)
+    mean = expectation(quantiles, lambda values: np.clip(values, lowest, window * ceiling))
+    counts = ~(known % 1 > 0).any(axis=1) & (whole.units >= 1)
+    quantiles[counts] = np.rint(quantiles[counts])
+    cause = "it has no recent report to make a nowcast from."
+    return Nowcast(periods, reported, mean, quantiles, max_delay, dict.fromkeys(np.flatnonzero(failed).tolist(), cause))
+
+
+def _still_to_come(triangle: Triangle, window: int) -> Floats:
+    """[series, lag, 23], on the data's scale; NaN for a series that has not begun, or has ended."""
+    inputs = describe(triangle, window)
+    outputs = np.sort(activations(shipped_layers(), inputs.features)[-1]).clip(-_FURTHEST, _FURTHEST)
+    to_come = (inputs.center[..., None] + inputs.scale[..., None] * np.sinh(outputs)).astype(np.float64)
+    to_come[np.abs(to_come) < 0.5] = 0  # a series moves by a whole unit or not at all
+    to_come[np.isnan(triangle.latest[:, -triangle.lags - triangle.pace.warm_up :]).all(axis=1)] = np.nan
+    return to_come * triangle.units[:, None, None]
+
+
+def _only_adds(triangle: Triangle) -> bool:
+    return not (triangle.values[:, 1:, 1:] < triangle.values[:, :-1, :-1]).any()

@@ -1,0 +1,95 @@
+"""Every value that was ever reported for each period, to be looked up as known on any day."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import ArrayLike
+
+from epivane.core.arrays import Floats, Ints
+from epivane.core.calendar import Calendar
+from epivane.core.panel import Key
+
+_BITS = 21  # for a period or a day within one sort key; enough for 2,800 years on each side of 1970
+_LONGEST_DELAY_DAYS = 365  # later changes are restatements, not delays
+_LONGEST_DELAY_PERIODS = 90
+_RECENT_DAYS = 3 * 365
+_RESTATED = 5  # a change counts for at most this many times the usual one at its lag
+_SHARE_LEFT = 0.01  # a value counts as final once it moves by less than this, on balance
+
+
+@dataclass(frozen=True, eq=False)
+class Versions:
+    """Rows sorted by position, period and day. Days are counted from January 1970."""
+
+    positions: Ints
+    periods: Ints
+    days: Ints
+    values: Floats
+    keys: Sequence[Key]
+    calendar: Calendar
+    continuous: bool = False  # reports can come on any day, and no row means that nothing was reported
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, keys: Sequence[Key], calendar: Calendar, continuous: bool = False) -> Self:
+        """From the columns `position`, `period`, `as_of` and `value`, the total that was known on that day."""
+        rows = frame.select(
+            pl.col("position", "period", "as_of").cast(pl.Int64), pl.col("value").cast(pl.Float64).fill_nan(None)
+        )
+        rows = rows.drop_nulls().sort("position", "period", "as_of", maintain_order=True)
+        positions, periods, days, values = (column.to_numpy() for column in rows)
+        return cls(positions, periods, days, values, keys, calendar, continuous)
+
+    @property
+    def last_day(self) -> date:
+        return self.release_days[-1].astype("datetime64[D]").item()
+
+    @cached_property
+    def release_days(self) -> Ints:
+        first = self.days.min()
+        return np.flatnonzero(np.bincount(self.days - first)) + first
+
+    @cached_property
+    def _sort_keys(self) -> Ints:
+        return _sort_key(self.positions, self.periods, self.days)
+
+    def known(self, periods: Ints, days: ArrayLike) -> Floats:
+        """[series, *periods.shape]: each period's value as known on its day, or NaN before its first report."""
+        wanted = _sort_key(np.arange(len(self.keys)).reshape(-1, *[1] * periods.ndim), periods, days)
+        rows = np.searchsorted(self._sort_keys, wanted, side="right") - 1
+        found = (rows >= 0) & (self._sort_keys[rows] >> _BITS == wanted >> _BITS)
+        return np.where(found, self.values[rows], np.nan)
+
+    def omits_zeros(self, today: int) -> bool:
+        """Whether a period without a row has had no cases so far, as in a table that was counted from a line list."""
+        values = self.values[self.days <= today]
+        return self.continuous or bool(values.min() == 1)
+
+    def choose_max_delay(self, today: int) -> int:
+        """The days after which recent periods have hardly changed, and at least two periods more than the first."""
+        frequency = self.calendar.frequency
+        longest = min(_LONGEST_DELAY_DAYS, round(_LONGEST_DELAY_PERIODS * frequency.days))
+        ages = self.days - self.calendar.last_days(self.periods).view(np.int64)
+        # The first version brings the whole history at once, which says nothing of delays.
+        since = max(self.release_days[0], self.release_days[self.release_days <= today][-1] - _RECENT_DAYS)
+        rows = (self.days > since) & (self.days <= today) & (ages <= longest)
+        revises = np.diff(self._sort_keys >> _BITS, prepend=-1) == 0
+        changes = np.where(revises, np.diff(self.values, prepend=0), self.values)
+        lags = (ages[rows].clip(min=0) / frequency.days).astype(np.int64)
+        cells = pl.DataFrame({"lag": lags, "period": self.periods[rows], "change": changes[rows]})
+        cells = cells.group_by("lag", "period").agg(pl.sum("change")).filter(pl.col("change") != 0)
+        limit = _RESTATED * pl.col("change").abs().median().over("lag")
+        cells = cells.with_columns(pl.col("change").clip(-limit, limit)).sort("lag", "period")
+        by_period = np.abs(np.bincount(cells["lag"].to_numpy(), cells["change"].to_numpy(), 1))
+        left = np.cumsum(by_period[::-1])[::-1]
+        periods = max(int((left > _SHARE_LEFT * left[0]).sum()), int(np.argmax(by_period > 0)) + 3)
+        return round(periods * frequency.days)
+
+
+def _sort_key(positions: Ints, periods: Ints, days: ArrayLike) -> Ints:
+    middle = 1 << _BITS - 1
+    return (positions << 2 * _BITS) + (periods + middle << _BITS) + np.add(days, middle)
