@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.signal import lfilter
 from simulate import Dice, simulate
 
 from epivane.core.calendar import Calendar
@@ -64,7 +65,9 @@ def made_up(dice: Dice, sources: dict):
     counts = counts[(np.isnan(counts).mean(axis=1) < 0.05) & (np.nansum(counts, axis=1) > 10)]
     if not len(counts) or length < lags + 12:
         return None
-    counts = rng.permutation(counts)[: 1 if dice.chance(0.25) else round(dice.between(2, 24))]
+    counts = rng.permutation(counts)[
+        : 1 if dice.chance(0.25) else round(dice.between(2, 20 if frequency == DAILY else 48))
+    ]
     counts = np.array([np.interp(np.arange(length), np.flatnonzero(row >= 0), row[row >= 0]) for row in counts])
     factor = dice.between(0.5, 3000) / counts.mean() if dice.chance(0.7) else 1
     if factor > 1:  # larger counts are smoother
@@ -73,11 +76,18 @@ def made_up(dice: Dice, sources: dict):
         cases = rng.poisson(min(factor, 30) * ((1 - 2 * blur) * counts + blur * (padded[:, 2:] + padded[:, :-2])))
     else:
         cases = rng.binomial(counts.astype(int), factor)
+    if dice.chance(0.15):  # outbreaks
+        onsets = (rng.random(cases.shape[dice.chance(0.5) :]) < 0.6 / lags) * dice.between(1, 30, cases.shape)
+        course = np.exp(
+            -np.square(np.log(np.arange(1, length + 1) / dice.between(1, 12 if frequency == DAILY else 5))) * 2
+        )
+        cases += rng.poisson(lfilter(course, [1], onsets) * (cases.mean(axis=1, keepdims=True) + 1))
     calendar = replace(calendar, country=COUNTRIES[rng.integers(len(COUNTRIES))])
     versions, days = simulate(dice, cases, first + start, calendar, lags)
     periods = calendar.containing(days.astype("datetime64[D]")) - first - start
-    days = days[(periods >= 5) & (periods < length)]
-    return versions, days[-max(length // 2, 8) :], round((lags - 1) * dice.between(0.35, 1) * frequency.days)
+    days = days[(periods >= 2) & (periods < length)]
+    days = days[: 2 * lags] if dice.chance(0.08) else days[-max(length // 2, 8) :]
+    return versions, days, round((lags - 1) * dice.between(0.35, 1) * frequency.days)
 
 
 def permitted(folder: Path, name: str) -> list[tuple[Versions, int]]:
@@ -101,23 +111,39 @@ def permitted(folder: Path, name: str) -> list[tuple[Versions, int]]:
 
 
 def recut(dice: Dice, panels: list[tuple[Versions, int]]):
-    """Some of a real panel's series, with another delay after which a value is final."""
+    """Some of a real panel's series: thinned, in longer periods, with fewer releases or another maximum delay."""
     rng = dice.rng
     versions, max_delay = panels[rng.integers(len(panels))]
-    chosen = np.sort(rng.permutation(len(versions.keys))[: round(dice.between(1, 30))])
-    rows, max_delay = (
-        np.isin(versions.positions, chosen),
-        round(max_delay * dice.between(0.5, 1.2 if max_delay == 40 else 2)),
-    )
-    columns = (
+    calendar, days = versions.calendar, versions.release_days
+    chosen = np.sort(rng.permutation(len(versions.keys))[: round(dice.between(1, 40))])
+    rows = np.isin(versions.positions, chosen)
+    positions, periods, values = (
         np.searchsorted(chosen, versions.positions[rows]),
         versions.periods[rows],
-        versions.days[rows],
         versions.values[rows],
     )
-    days = versions.release_days
-    days = days[days < days[-1] - max_delay - versions.calendar.frequency.days][3:]
-    return Versions(*columns, versions.keys[: len(chosen)], versions.calendar), days, max_delay
+    revises = (np.diff(periods, prepend=0) == 0) & (np.diff(positions, prepend=0) == 0)
+    added = np.where(revises, np.diff(values, prepend=0), values)
+    if dice.chance(0.3):
+        added = np.sign(added) * rng.binomial(np.abs(added).astype(int), dice.between(0.01, 0.7))
+    if dice.chance(0.3 if calendar.frequency == DAILY else 0.1):
+        longer = Calendar(WEEKLY if calendar.frequency == DAILY else MONTHLY, rng.integers(7), calendar.country)
+        periods, calendar = longer.containing(calendar.dates(periods)), longer
+    days = days[(rng.random(len(days)) >= dice.sometimes(0.15, 0.02, 0.2)) | (days == days[-1])]
+    frame = pl.DataFrame(
+        {
+            "position": positions,
+            "period": periods,
+            "as_of": days[np.searchsorted(days, versions.days[rows])],
+            "value": added,
+        }
+    )
+    frame = frame.sort("position", "period", "as_of").with_columns(
+        pl.col("value").cum_sum().over("position", "period").clip(0)
+    )
+    max_delay = round(max_delay * dice.between(0.5, 1 if versions.calendar.frequency == DAILY else 2))
+    days = days[days < days[-1] - max_delay - calendar.frequency.days][3:]
+    return Versions.of(frame, versions.keys[: len(chosen)], calendar), days, max_delay
 
 
 def examples(dice: Dice, versions: Versions, today: int, max_delay: int) -> np.ndarray | None:
@@ -162,7 +188,7 @@ def main() -> None:
             versions, days, max_delay = panel
             parts += [
                 examples(dice, versions, int(day), max(max_delay, 1))
-                for day in dice.rng.permutation(days)[:2]
+                for day in dice.rng.permutation(days)[:3]
                 if len(versions.days)
             ]
     np.save(args.out, np.concatenate([part for part in parts if part is not None]))

@@ -74,17 +74,23 @@ def _rates(dice, cases, first, calendar, report, days_off):
     for members, share in ((1, 0.8), (series, 0.7)):
         for cells in (report, np.arange(length)[:, None]):
             wander = dice.drift(members, span, pace * dice.between(2, 50))[:, cells]
-            logs = logs + dice.sometimes(share, 0.03, 0.4) * wander * (early if dice.chance(0.5) else 1)
+            logs = logs + dice.sometimes(share, 0.03, 0.55 if members == 1 else 0.4) * wander * (
+                early if dice.chance(0.5) else 1
+            )
             logs = logs + calm * dice.sometimes(share, 0.02, 0.3) * dice.shocks(members, span)[:, cells]
         logs = logs + calm * dice.sometimes(share, 0.03, 0.4) * dice.shocks(members, length, lags)
         batches = dice.sometimes(0.3, 0.2, 1.2) * rng.normal(size=(members, span))[:, report]
         logs = logs + batches * (np.arange(lags) > wait)
+    if dice.chance(0.15):  # a new reporting system, or an emergency
+        changes = (rng.random((series if dice.chance(0.3) else 1, span)) < 0.05 / pace).cumsum(axis=1)
+        logs = logs + rng.normal(0, 0.6, span + 1)[changes][:, report if dice.chance(0.6) else report[:, :1]]
     load = np.log(lfilter([0.3 / pace], [1, 0.3 / pace - 1], cases.sum(axis=0)) + 10)
     logs = logs - rng.normal(0.03, 0.12) * dice.chance(0.6) * (load - load.mean())[:, None]
-    logs = logs - dice.sometimes(0.75, 0.3, 2.5) * days_off[report]
+    rest = dice.sometimes(0.85, 0.2, 3)
+    logs = logs - rest * dice.sometimes(0.85, 0.5, 1.5) * days_off[report]
     if daily:
         week = dice.between(0.03, 0.4) * rng.normal(size=7)
-        week[rng.integers(2, 4) + np.arange(2)] -= dice.sometimes(0.85, 0.2, 3)
+        week[rng.integers(2, 4) + np.arange(2)] -= rest
         weekday = (first + report) % 7  # Saturday is 2
         logs = logs + (week * np.exp(dice.between(0.05, 0.6) * rng.normal(size=(series, 1))))[:, weekday]
         logs = logs + dice.sometimes(0.5, 0.03, 0.3) * rng.normal(size=7)[weekday[:, :1]] * early
@@ -159,7 +165,7 @@ def _publish(dice, values, first, calendar, report):
     continuous = dice.chance(0.3)
     released = np.ones(len(days), bool)
     if not continuous:
-        released &= rng.random(len(days)) >= dice.sometimes(0.4, 0.01, 0.2)
+        released &= rng.random(len(days)) >= dice.sometimes(0.55, 0.02, 0.25)
         if days_long == 1 and dice.chance(0.4):
             released &= np.isin(
                 (days + 3) % 7, [[0, 1, 2, 3, 4], [1, 2, 3, 4, 5], [1, 4], [rng.integers(5)]][rng.integers(4)]

@@ -47,7 +47,7 @@ def estimate(triangle: Triangle, ladder: Ladder) -> Estimate:
         periods = slice(history.shape[1] - count - lag, history.shape[1] - lag)
         if lag < lags:
             reported, log_share = triangle.values[..., lag], ladder.log_share[..., lag]
-            spread = 1.5 * ladder.variance[:, lag, None] + np.square(0.1 * log_share)
+            spread = 1.5 * ladder.variance[..., lag] + np.square(0.1 * log_share)
         else:
             reported, log_share = triangle.latest[:, periods].astype(np.float32), np.zeros((1, 1), np.float32)
             spread = log_share
@@ -60,7 +60,8 @@ def estimate(triangle: Triangle, ladder: Ladder) -> Estimate:
         size = np.maximum(level, reported) + 0.3
         error = np.where(absent, 0, reported / share - level)
         of_level, of_noise = np.minimum(doubt + drift, 4) * size**2, size + noise * size**2
-        of_delay = size * np.abs(1 - share) / share + spread * size**2
+        scaled = np.maximum(size, reported / share)
+        of_delay = scaled * np.abs(1 - share) / share + spread * scaled**2
         of_delay = np.where(absent, 1e4 * (of_level + of_noise), of_delay)
         surprise = np.maximum(error**2 / (of_level + of_noise + of_delay) / _SURPRISE, 1)
         of_level = np.where(error > 0, of_level * surprise, of_level)

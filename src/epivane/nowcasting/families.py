@@ -22,7 +22,10 @@ def in_families(triangle: Triangle, keys: Sequence[Key]) -> Iterator[Triangle]:
     ranked = np.argsort(-sizes, kind="stable")
     revised = np.where(values[:, :-1, :-1] > 0, added, 0).sum(axis=2)[ranked]
     totals = reported.sum(axis=2)[ranked]
-    groups = min(_groupings([keys[row] for row in ranked]), key=lambda groups: _misfit(groups, revised, totals))
+    groups = min(
+        _groupings([keys[row] for row in triangle.positions[ranked]]),
+        key=lambda groups: _misfit(groups, revised, totals),
+    )
     batch: list[Ints] = []
     for members in np.split(ranked[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups))[:-1]):
         parts = -(-len(members) // _BATCH)

@@ -11,6 +11,7 @@ from epivane.nowcasting.triangle import Array, Triangle
 
 _LEAST_VARIANCE, _LEAST_SHARE = 0.03, 5e-4  # no value is quite certain, however complete it looks
 _LARGE_SERIES = 50  # cases, beyond which a series has a full vote in its family
+_LARGE_FAMILY, _MANY_LAGS = 16, 28  # more count as this many, so that the network stays with what it has seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +68,14 @@ def _state(triangle: Triangle, ladder: Ladder, first: Estimate, news: Array) -> 
         "share_left": np.log(np.abs(1 - share) + 1e-3),
         "prior_weight": weight,
         "log_prior_weight": np.log(weight + 1e-3),
-        "link_variance": np.log(ladder.variance + 1e-5),
+        "link_variance": np.log(ladder.variance[:, -1] + 1e-5),
         "growth": first.growth[:, -1] * triangle.pace.weekdays,
         "season": first.season[:, -1],
         **{f"gap_{by}": _shift(gap, by) for by in (-1, 0, 1)},
         **{f"surplus_{by}": _shift(surplus, by) for by in (-1, 0, 1)},
         "family_surplus": triangle.pool(votes * surplus) / turnout,
         "family_news": triangle.pool(votes * news) / turnout,
-        "family_size": np.log1p(turnout),
+        "family_size": np.log1p(turnout.clip(max=_LARGE_FAMILY)),
         "evidence": np.log1p(ladder.evidence[:, -1:]),
         "skipped": ladder.skipped[:, -1:],
         "skipped_before": ladder.skipped[:, -2:-1],
@@ -88,9 +89,9 @@ def _calendar(triangle: Triangle, window: int) -> list[Array]:
     periods = triangle.last - lags
     times = periods, periods + 1, periods[:1], periods[:1] - 1
     return [
-        np.log1p(lags),
-        np.log(triangle.lags - lags),
-        np.log(window),
+        np.log1p(lags.clip(max=_MANY_LAGS)),
+        np.log((triangle.lags - lags).clip(max=_MANY_LAGS)),
+        np.log(min(window, _MANY_LAGS)),
         np.log(triangle.calendar.frequency.days),
         *(triangle.effect(name, time) for name in ("holiday", "year_end") for time in times),
         sum_windows(triangle.effect("holiday", periods), window) / window,

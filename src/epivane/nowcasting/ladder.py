@@ -16,15 +16,16 @@ _LOWEST_LINK = 0.003
 _POISSON_UP_TO = 50  # cases; larger counts are overdispersed, so their weight grows with their square root
 _BORROWED = 4  # late cases that the family's link is worth to a series
 _OUTLYING = 4  # mean absolute residuals, beyond which a link is a batch or a restatement
-_USUALLY = 0.7  # a snapshot without news was skipped if this share of its kind bring news
-_MEMORIES = {"latest": 0.1, "short": 0.35, "long": 4}  # as multiples of the usual half-life
+_USUALLY = 0.7  # a snapshot without news was skipped if this share of its kind bring plenty
+_PLENTY = 5  # cases, which chance alone seldom turns into none
+_BRIEF, _LONG = {"latest": 0.1, "short": 0.35}, 4  # memories, as multiples of the usual half-life
 
 
 @dataclass(frozen=True, eq=False)
 class Ladder:
     log_share: Array  # [series, snapshot, lag]
     others: dict[str, Array]  # by how much other estimates of it differ
-    variance: Array  # [series, lag], of the log share, beyond that of counting
+    variance: Array  # [series, snapshot, lag], of the log share, beyond that of counting
     evidence: Array  # [series, snapshot]: how many recent snapshots the links rest on
     fresh: Array  # [series, snapshot]: whether the family had any news
     skipped: Array  # [series, snapshot]: whether news was due and did not come
@@ -44,32 +45,41 @@ def climb(triangle: Triangle) -> Ladder:
     before[:, 1:] = values[:, :-1, :-1]
     usable = ~np.isnan(before + after)
     before, after = np.nan_to_num(before), np.nan_to_num(after)
-    fresh = triangle.pool(((before != after).any(axis=2) | (values[..., 0] > 0)) * 1.0) > 0
-    skipped = _skipped(fresh, pace.weekdays)
+    news = triangle.pool(np.abs(after - before).sum(axis=2) + np.nan_to_num(values[..., 0]))
+    skipped = _skipped(news, pace.weekdays)
     usable &= ~(skipped | np.roll(skipped, 1, axis=1))[..., None]
     weights = usable / np.sqrt(1 + np.abs(after).mean(axis=2, keepdims=True) / _POISSON_UP_TO)
 
-    usual, long = recency(count, pace.memory), recency(count, _MEMORIES["long"] * pace.memory)
-    by_day = _weekday_effects(triangle, long[-1], before * weights, after * weights)
-    after = after * np.exp(by_day[:, :count])
+    usual, long = recency(count, pace.memory), recency(count, _LONG * pace.memory)
+    by_day, by_holiday = _weekday_effects(triangle, long[-1], before * weights, after * weights)
+    by_day += by_holiday
+    after = after * np.exp(_on_links(by_day))
     robust, variance = _downweigh_outliers(triangle, long[-1:], before, after, weights)
     pair = before * robust, after * robust
 
-    own, family = _links(triangle, usual, *pair)
-    others = {name: _links(triangle, recency(count, pace.memory * by), *pair)[0] for name, by in _MEMORIES.items()}
-    others |= {"family": family, "plain": _links(triangle, usual, before * weights, after * weights, 0.2)[0]}
+    lasting, prior = _links(triangle, long, *pair)
+    own, family = _links(triangle, usual, *pair, prior=prior)
+    others = {
+        name: _links(triangle, recency(count, pace.memory * by), *pair, prior=own)[0] for name, by in _BRIEF.items()
+    }
+    others |= {"long": lasting, "family": family}
+    others["plain"] = _links(triangle, usual, before * weights, after * weights, borrowed=0.2)[0]
+    # A link that rests on few cases is uncertain, and so is one that was never seen.
+    seen = triangle.pool(long @ pair[0]) + 0.5
+    variance = variance + _remaining((np.abs(np.expm1(prior)) + 0.01 / seen) / seen)
     log_share = _remaining(own)
     differences = {name: _remaining(links) - log_share for name, links in others.items()}
+    differences["holiday"] = by_holiday[..., :-1]
     evidence = usable.any(axis=2).astype(np.float32) @ usual.T
-    log_share = _carry_over(log_share + _along_periods(by_day)[:, :count], skipped)
-    return Ladder(log_share, differences, variance, evidence, fresh, skipped)
+    log_share = _carry_over(log_share + by_day[..., :-1], skipped)
+    return Ladder(log_share, differences, variance, evidence, news > 0, skipped)
 
 
-def _skipped(fresh: Array, weekdays: int) -> Array:
-    phases = np.arange(fresh.shape[1]) % weekdays
+def _skipped(news: Array, weekdays: int) -> Array:
+    phases = np.arange(news.shape[1]) % weekdays
     alike = (phases[:, None] == phases) * 1.0
-    begun = np.cumsum(fresh, axis=1) > 0
-    return begun & ~fresh & (fresh @ alike > _USUALLY * (begun @ alike))
+    begun = np.cumsum(news, axis=1) > 0
+    return begun & (news == 0) & ((news >= _PLENTY) @ alike > _USUALLY * (begun @ alike))
 
 
 def _links(
@@ -78,36 +88,67 @@ def _links(
     before: Array,
     after: Array,
     borrowed: float = _BORROWED,
-    prior: Array | int = 1,
+    prior: Array | None = None,
 ) -> tuple[Array, Array]:
-    """The logs of each series' links, shrunk towards its family's, and of the family's: [series, kernel's row, lag]."""
+    """The logs of each series' links, shrunk towards its family's, and of the family's: [series, kernel's row, lag].
+
+    The family's are shrunk towards the logs in `prior`, if there is one.
+    """
+
+    def shrink(before: Array, after: Array, towards: Array) -> Array:
+        worth = borrowed / (np.abs(1 - towards) + 0.002)
+        return (before + worth * towards) / (after + worth)
+
     before, after = kernel @ before, kernel @ after
-    slight = 0.01 if isinstance(prior, int) else 5 * borrowed / (np.abs(1 - prior) + 0.01)
-    family = (triangle.pool(before) + slight * prior) / (triangle.pool(after) + slight)
-    worth = borrowed / (np.abs(1 - family) + 0.002)
-    own = (before + worth * family) / (after + worth)
+    pooled = triangle.pool(before), triangle.pool(after)
+    family = (pooled[0] + 0.01) / (pooled[1] + 0.01) if prior is None else shrink(*pooled, np.exp(prior))
+    own = shrink(before, after, family)
     return np.log(own.clip(_LOWEST_LINK, 3)), np.log(family.clip(_LOWEST_LINK, 3))
 
 
-def _weekday_effects(triangle: Triangle, kernel: Array, before: Array, after: Array) -> Array:
-    """[series, snapshot, lag], with snapshots still to come: what the day of the report adds to each log link."""
-    count, weekdays = len(kernel), triangle.pace.weekdays
-    days = triangle.last + np.arange(1 - count, triangle.lags + 1)
-    if weekdays == 1:
-        return np.zeros((len(before), len(days), triangle.lags), np.float32)
-    kinds = day_kinds(triangle, days)
-    overall = _links(triangle, kernel[None], before, after)[1]
-    alike = kernel * (kinds[:count] == np.arange(weekdays)[:, None])
-    own = _links(triangle, alike, before, after, prior=np.exp(overall))[0]
-    return (own - _links(triangle, kernel[None], before, after, weekdays * _BORROWED)[0])[:, kinds]
+def _weekday_effects(triangle: Triangle, kernel: Array, before: Array, after: Array) -> tuple[Array, Array]:
+    """What a snapshot's weekday adds to the log share, and what holidays add: [series, snapshot, lag and final].
 
-
-def day_kinds(triangle: Triangle, periods: np.ndarray) -> np.ndarray:
-    """Each period's place in the week. A holiday takes that of the weekend's last day."""
+    Some offices work on holidays as on weekends and some as on any day. A family's past holidays tell how far it does.
+    """
     weekdays = triangle.pace.weekdays
-    weekend = triangle.effect("weekend", triangle.last - np.arange(weekdays + 1)) > 0
-    day_off = triangle.last - np.argmax(weekend[1:] & ~weekend[:-1]) - 1
-    return np.where(triangle.effect("holiday", periods) > 0, day_off, periods) % weekdays
+    effects = np.zeros((len(before), weekdays, triangle.lags + 1), np.float32)
+    days = triangle.last + np.arange(1 - len(kernel), 1)
+    if weekdays == 1:
+        return effects[:, 0 * days], effects[:, 0 * days]
+    kinds = _day_kinds(triangle, days)
+    alike = kernel * (kinds == days % weekdays) * (kinds == np.arange(weekdays)[:, None])
+    overall, family = _links(triangle, kernel[None], before, after, 2 * weekdays * _BORROWED)
+    links = _links(triangle, alike, before, after, 2 * _BORROWED, prior=family)[0]
+    for lag in range(triangle.lags - 1, -1, -1):
+        effects[..., lag] = np.roll(links[..., lag] - overall[..., lag] + effects[..., lag + 1], -1, axis=1)
+    usual = effects[:, days % weekdays]
+    resting = (effects[:, kinds] - usual).clip(-2, 2)
+    expected = _on_links(resting)
+    observed = np.log((before + 0.5) / (after + 0.5)) - links[:, days % weekdays]
+    weighted = expected * before / (before + _PLENTY)
+    product, square = (triangle.pool((weighted * one).sum(axis=(1, 2), keepdims=True)) for one in (observed, expected))
+    return usual, resting * ((product + 0.1) / (square + 0.2)).clip(0, 1)
+
+
+def _on_links(effects: Array) -> Array:
+    """What effects on the log shares do to the log links between them."""
+    return np.roll(effects, 1, axis=1)[..., :-1] - effects[..., 1:]
+
+
+def _day_kinds(triangle: Triangle, days: Array) -> Array:
+    """The weekday that each day is most like. A holiday is a weekend, and the week starts again after it."""
+    weekdays, weekend = triangle.pace.weekdays, triangle.effect("weekend", days) > 0
+    holiday = triangle.effect("holiday", days) > 0
+    sunday = np.bincount(days[:-1][weekend[:-1] & ~weekend[1:]] % weekdays, minlength=1).argmax()
+    kinds = days % weekdays
+    for at in range(1, len(days)):
+        off_before = weekend[at - 1] or holiday[at - 1]
+        if holiday[at] or (weekend[at] and holiday[at - 1]):
+            kinds[at] = sunday if off_before else sunday - 1
+        elif not weekend[at]:
+            kinds[at] = sunday + 1 if off_before else kinds[at - 1] + 1
+    return kinds % weekdays
 
 
 def _downweigh_outliers(
@@ -124,20 +165,11 @@ def _downweigh_outliers(
     beyond = kernel @ (robust * (np.square(residuals) - after * link * np.abs(1 - link))) / np.square(link)
     total = kernel @ (robust * np.square(after)) + 10
     variance = (beyond / total).clip(0, 4) / 2 + (triangle.pool(beyond) / triangle.pool(total)).clip(0, 4) / 2
-    return robust, _remaining(variance)[:, 0]
+    return robust, _remaining(variance)
 
 
 def _remaining(links: Array) -> Array:
     return np.cumsum(links[..., ::-1], axis=-1)[..., ::-1]
-
-
-def _along_periods(effects: Array) -> Array:
-    """For each snapshot and lag, the sum of the effects that its period is still to meet."""
-    sums = np.zeros_like(effects)
-    sums[:, :-1] = effects[:, 1:]
-    for lag in range(effects.shape[2] - 2, -1, -1):
-        sums[:, :-1, lag] += sums[:, 1:, lag + 1]
-    return sums
 
 
 def _carry_over(log_share: Array, skipped: Array) -> Array:

@@ -1,17 +1,18 @@
 """The distribution of the final value of each period that is still being reported."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 import polars as pl
 
-from epivane.core.arrays import Floats, Ints
+from epivane.core.arrays import Bools, Floats, Ints
 from epivane.core.errors import EpivaneError, require_between
+from epivane.core.panel import Key, Panel
+from epivane.core.process import one_blas_thread
 from epivane.core.quantiles import COLUMNS, LEVELS, expectation
-from epivane.core.run import one_blas_thread
 from epivane.nowcasting.families import in_families
 from epivane.nowcasting.features import describe
 from epivane.nowcasting.network import activations, shipped_layers
@@ -27,6 +28,7 @@ _FURTHEST = 8  # the network's output beyond which nothing was learned: 1,500 ty
 class Nowcast:
     """A panel's periods that are not yet final, in the panel's order. A failed series has NaN rows and a cause."""
 
+    keys: Sequence[Key]
     periods: Ints  # rising, up to the one that holds today
     reported: Floats  # [series, periods]; 0 where there is no report yet
     mean: Floats  # [series, periods]
@@ -38,6 +40,11 @@ class Nowcast:
     def complete(self) -> Floats:
         """The share that has been reported. It is above 1 where the value is expected to fall."""
         return np.divide(self.reported, self.mean, out=np.ones_like(self.mean), where=self.mean != 0)
+
+    def positions(self, panel: Panel) -> Ints:
+        """The row of each series of a panel, which may hold only some of them."""
+        rows = {key: row for row, key in enumerate(self.keys)}
+        return np.array([rows[series.key] for series in panel], np.int64)
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each period of each series that did not fail."""
@@ -63,21 +70,31 @@ def nowcast(
     whole = Triangle.of(versions, day, max_delay)
     periods = whole.last + np.arange(1 - whole.lags, 1)
     to_come = np.full((len(versions.keys), whole.lags, len(LEVELS)), np.nan)
+    only_adds = np.zeros(len(versions.keys), bool)
     with one_blas_thread():
         for triangle in in_families(whole, versions.keys):
             to_come[triangle.positions] = _still_to_come(triangle, window)[:, ::-1]
+            only_adds[triangle.positions] = _only_adds(triangle)
 
     known = np.nan_to_num(versions.known(np.arange(periods[0] - window + 1, periods[-1] + 1), day))
     reported = np.lib.stride_tricks.sliding_window_view(known, window, axis=1).sum(axis=2)
     failed = np.isnan(to_come).any(axis=(1, 2))
     reported[failed] = np.nan
-    lowest = reported[..., None] if _only_adds(whole) else np.zeros(1)
+    lowest = np.where(only_adds[:, None], reported, 0)[..., None]
     quantiles = np.clip(reported[..., None] + to_come, lowest, window * ceiling)
     mean = expectation(quantiles, lambda values: np.clip(values, lowest, window * ceiling))
-    counts = ~(known % 1 > 0).any(axis=1) & (whole.units >= 1)
+    counts = versions.holds_counts(day)
     quantiles[counts] = np.rint(quantiles[counts])
     cause = "it has no recent report to make a nowcast from."
-    return Nowcast(periods, reported, mean, quantiles, max_delay, dict.fromkeys(np.flatnonzero(failed).tolist(), cause))
+    return Nowcast(
+        versions.keys,
+        periods,
+        reported,
+        mean,
+        quantiles,
+        max_delay,
+        dict.fromkeys(np.flatnonzero(failed).tolist(), cause),
+    )
 
 
 def _still_to_come(triangle: Triangle, window: int) -> Floats:
@@ -90,5 +107,6 @@ def _still_to_come(triangle: Triangle, window: int) -> Floats:
     return to_come * triangle.units[:, None, None]
 
 
-def _only_adds(triangle: Triangle) -> bool:
-    return not (triangle.values[:, 1:, 1:] < triangle.values[:, :-1, :-1]).any()
+def _only_adds(triangle: Triangle) -> Bools:
+    """For each series, whether no value of its family has lately been revised downwards."""
+    return triangle.pool(np.count_nonzero(triangle.values[:, 1:, 1:] < triangle.values[:, :-1, :-1], axis=(1, 2))) == 0

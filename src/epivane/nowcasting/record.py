@@ -9,6 +9,7 @@ from epivane.nowcasting.ladder import Ladder, recency
 from epivane.nowcasting.triangle import Array, Triangle
 
 _LARGEST_ERROR = 6  # in typical errors; a larger one counts as this
+_MANY_ERRORS = 100  # more say little more
 _MEMORIES = (0.3, 1.5, 5)  # as multiples of the ladder's half-life; the last is for today's weekday alone
 _USUAL = 1  # the memory that sets the scale
 _TESTED_MOVES = ("short", "long", "family", "prior")
@@ -56,7 +57,7 @@ def past_errors(
     bounded = errors.clip(-_LARGEST_ERROR, _LARGEST_ERROR)
     skew = np.log1p(np.square(errors) / 16) * np.sign(errors)
     unchanged, fell, far_off = np.abs(to_come) < 0.5, to_come <= -0.5, np.abs(errors) > _LARGEST_ERROR
-    statistics = [sizes, np.log1p([own_weight, family_weight])]
+    statistics = [sizes, np.log1p([own_weight, family_weight.clip(max=_MANY_ERRORS)])]
     statistics += map(average, (bounded, np.tanh(2 * errors), np.abs(bounded), skew))
     statistics += (average(event)[:, :, _USUAL:] for event in (unchanged, fell, far_off))
     for name in _TESTED_MOVES:

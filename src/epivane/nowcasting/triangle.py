@@ -64,6 +64,7 @@ class Triangle:
 
     @classmethod
     def of(cls, versions: Versions, today: int, max_delay: int) -> Self:
+        """Of the series that have had a report by `today`, as one family."""
         calendar, pace = versions.calendar, PACES[versions.calendar.frequency]
         last = int(calendar.containing(np.datetime64(today, "D")))
         lags = max(last - int(calendar.containing(np.datetime64(today - max_delay + 1, "D"))) + 1, 1)
@@ -71,12 +72,19 @@ class Triangle:
         final_days = calendar.last_days(periods).view(np.int64) + max_delay
         days = np.minimum(_snapshot_days(versions, today, pace.snapshots)[:, None], final_days)
         days[:, -1] = np.minimum(final_days[:, -1], today)
-        values = versions.known(periods, days)
-        latest = versions.known(last + np.arange(1 - pace.history - lags, 1), today)
+        history = last + np.arange(1 - pace.history - lags, 1)
+        first_days, omits_zeros = versions.first_days(), versions.omits_zeros(today)
+        rows = np.flatnonzero(first_days <= today)
+        values, latest = (versions.known(*when)[rows].clip(min=0) for when in ((periods, days), (history, today)))
+        if omits_zeros:  # a series that began earlier may have had no case since
+            for first, day in (
+                (values[:, 0, 0], days[0, 0]),
+                (latest[:, 0], calendar.last_days(history[0]).view(np.int64)),
+            ):
+                first[np.isnan(first) & (first_days[rows] <= day)] = 0
         units = _units(values, latest)
         values, latest = (values / units[:, None, None]).astype(np.float32), latest / units[:, None]
-        rows = np.arange(len(units))
-        return cls(values, latest, units, rows, 0 * rows, last, calendar, versions.omits_zeros(today))
+        return cls(values, latest, units, rows, 0 * rows, last, calendar, omits_zeros)
 
     @property
     def pace(self) -> Pace:
@@ -104,7 +112,7 @@ class Triangle:
         return np.repeat(np.add.reduceat(values, firsts), sizes, axis=0)
 
     def effect(self, name: str, periods: Ints) -> Array:
-        """One of the calendar's `EFFECTS`, for periods from the start of `latest` to as far ahead as the delay."""
+        """One of the calendar's `EFFECTS`, for periods from the start of `latest` to the one after `last`."""
         return self._effects[periods - self.last + self.latest.shape[1] - 1, EFFECTS.index(name)]
 
     def _begun(self, present: Array) -> Array:
@@ -116,7 +124,7 @@ class Triangle:
 
     @cached_property
     def _effects(self) -> Array:
-        return calendar_effects(self.calendar, self.last - self.latest.shape[1] + 1, self.last + self.lags + 1)
+        return calendar_effects(self.calendar, self.last - self.latest.shape[1] + 1, self.last + 1)
 
 
 def _snapshot_days(versions: Versions, today: int, count: int) -> Ints:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from epivane.core.arrays import Floats, Ints
+from epivane.core.arrays import Bools, Floats, Ints
 from epivane.core.calendar import Calendar
 from epivane.core.panel import Key
 
@@ -19,7 +19,8 @@ _LONGEST_DELAY_DAYS = 365  # later changes are restatements, not delays
 _LONGEST_DELAY_PERIODS = 90
 _RECENT_DAYS = 3 * 365
 _RESTATED = 5  # a change counts for at most this many times the usual one at its lag
-_SHARE_LEFT = 0.01  # a value counts as final once it moves by less than this, on balance
+_RESTATEMENTS = 2  # as many as are allowed for, given eight releases for each
+_SHARE_LEFT = 0.007  # a value counts as final once it moves by less than this, on balance
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +65,20 @@ class Versions:
         found = (rows >= 0) & (self._sort_keys[rows] >> _BITS == wanted >> _BITS)
         return np.where(found, self.values[rows], np.nan)
 
+    def first_days(self) -> Ints:
+        """The day of each series' first report."""
+        days = np.full(len(self.keys), np.iinfo(np.int64).max)
+        np.minimum.at(days, self.positions, self.days)
+        return days
+
+    def holds_counts(self, today: int) -> Bools:
+        """For each series, whether all its values are whole."""
+        broken = (self.values != np.rint(self.values)) & (self.days <= today)
+        return np.bincount(self.positions[broken], minlength=len(self.keys)) == 0
+
     def omits_zeros(self, today: int) -> bool:
         """Whether a period without a row has had no cases so far, as in a table that was counted from a line list."""
-        values = self.values[self.days <= today]
-        return self.continuous or bool(values.min() == 1)
+        return self.continuous or bool(self.values[self.days <= today].min() == 1)
 
     def choose_max_delay(self, today: int) -> int:
         """The days after which recent periods have hardly changed, and at least two periods more than the first."""
@@ -75,13 +86,16 @@ class Versions:
         longest = min(_LONGEST_DELAY_DAYS, round(_LONGEST_DELAY_PERIODS * frequency.days))
         ages = self.days - self.calendar.last_days(self.periods).view(np.int64)
         # The first version brings the whole history at once, which says nothing of delays.
-        since = max(self.release_days[0], self.release_days[self.release_days <= today][-1] - _RECENT_DAYS)
+        releases = self.release_days[self.release_days <= today]
+        since = max(releases[0], releases[-1] - _RECENT_DAYS)
         rows = (self.days > since) & (self.days <= today) & (ages <= longest)
         revises = np.diff(self._sort_keys >> _BITS, prepend=-1) == 0
         changes = np.where(revises, np.diff(self.values, prepend=0), self.values)
-        lags = (ages[rows].clip(min=0) / frequency.days).astype(np.int64)
+        lags = ((ages[rows] - 0.5).clip(min=0) / frequency.days).astype(np.int64)
         cells = pl.DataFrame({"lag": lags, "period": self.periods[rows], "change": changes[rows]})
         cells = cells.group_by("lag", "period").agg(pl.sum("change")).filter(pl.col("change") != 0)
+        # A restatement changes each lag once, whereas a delay recurs.
+        cells = cells.filter(pl.len().over("lag") > min(_RESTATEMENTS, len(releases) // 8))
         limit = _RESTATED * pl.col("change").abs().median().over("lag")
         cells = cells.with_columns(pl.col("change").clip(-limit, limit)).sort("lag", "period")
         by_period = np.abs(np.bincount(cells["lag"].to_numpy(), cells["change"].to_numpy(), 1))
