@@ -14,6 +14,7 @@ from epivane.api.forecast import forecast as forecast
 from epivane.api.forecast import plot as plot
 from epivane.api.hub import validate as validate
 from epivane.api.models import models as models
+from epivane.api.nowcast import nowcast as nowcast
 from epivane.api.paths import paths as paths
 from epivane.api.read import read as read
 from epivane.api.report import Report as Report

@@ -67,7 +67,8 @@ def test_each_origin_sees_only_what_had_been_published():
         CASES[89:91].with_columns(cases=pl.Series([1000.0, 2000.0]), published=date(2022, 8, 5)),
         CASES[90:].with_columns(published=date(2023, 1, 5)),
     ]
-    scores = epivane.backtest(pl.concat(versions), "naive", horizon=1, as_of="published").scores.filter(model="naive")
+    result = epivane.backtest(pl.concat(versions), "naive", horizon=1, as_of="published", incomplete=0)
+    scores = result.scores.filter(model="naive")
     values = seasonal(96)
     assert scores.select("origin", "mean", "value").rows() == [
         (date(2022, 6, 1), values[89], values[90]),

@@ -59,13 +59,14 @@ def test_an_ignored_span_has_no_influence_and_moves_no_date(span):
 
 
 def test_incomplete_periods_are_forecast_and_the_other_dates_keep_their_horizons():
-    table = epivane.forecast(CASES, "sarima", horizon=3, incomplete=2)
+    barely_begun = CASES.with_columns(pl.when(pl.int_range(96) < 94).then("cases").otherwise(1.0))
+    table = epivane.forecast(barely_begun, "sarima", horizon=3, incomplete=2)
     assert table["horizon"].to_list() == [-1, 0, 1, 2, 3]
     assert_frame_equal(table.drop("horizon"), epivane.forecast(CASES.head(-2), "sarima", horizon=5).drop("horizon"))
 
 
 def test_incomplete_means_the_same_dates_in_every_series():
-    ragged = regions({"a": CASES, "b": CASES.head(-3)})
+    ragged = regions({"a": months([*CASES["cases"][:-1], 1]), "b": CASES.head(-3)})
     with pytest.warns(EpivaneWarning, match="end early"):
         table = epivane.forecast(ragged, "naive", by="region", horizon=1, incomplete=1)
     assert table.select("region", "horizon").rows() == [("a", 0), ("a", 1), ("b", 1)]

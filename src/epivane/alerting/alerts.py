@@ -5,14 +5,14 @@ import polars as pl
 
 from epivane.alerting.farrington import farrington_limits
 from epivane.alerting.forecast_limits import forecast_limits
-from epivane.alerting.verdicts import verdicts
+from epivane.alerting.verdicts import nowcast_verdicts, verdicts
 from epivane.checking.check import Checked
 from epivane.checking.findings import HIGH, SET_ASIDE
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.model import Model
 from epivane.core.run import Run
-from epivane.pipeline.forecasting import MAX_ROWS, TrainingSet
+from epivane.pipeline.training import MAX_ROWS, TrainingSet
 
 _USUAL_PERIODS = ByFrequency("An alert", {MONTHLY: 3, WEEKLY: 4})
 MAX_PERIODS = 5_000
@@ -36,13 +36,18 @@ def alert_rows(training: TrainingSet, run: Run, last: int | None = None, model: 
     if len(periods) * len(panel) > MAX_ROWS:
         raise EpivaneError(f"{len(panel):,} series by {len(periods):,} periods is past {MAX_ROWS:,}. Lower `--last`.")
 
-    # A stray row is no part of these periods, but no high value is hidden: it is shown if it raises an alert.
+    # A stray row or a period still running is none of these, but no high value is hidden: it is shown if it alerts.
     later = pl.col("period").is_between(end + 1, end + panel.calendar.season)
     strays = checked.findings.filter(later, pl.col("value") > 0)
-    periods = np.union1d(periods, strays["period"].to_numpy())
+    running = training.nowcast.periods[training.nowcast.periods > end] if training.nowcast else periods[:0]
+    periods = np.union1d(periods, np.append(strays["period"].to_numpy(), running))
     history = panel.with_series(exclusions.hide(one, training.complete_until) for one in checked.tamed)
     limits = forecast_limits(history, periods, model, run) if model else farrington_limits(history, periods, run)
-    rows = _with_findings(verdicts(checked.given, periods, limits, training.complete_until), checked)
+    if training.nowcast:
+        rows = nowcast_verdicts(checked.given, periods, limits, training.nowcast, end)
+    else:
+        rows = verdicts(checked.given, periods, limits, training.complete_until)
+    rows = _with_findings(rows, checked)
     return rows.filter(pl.col("alert").fill_null(False) | (pl.col("period") <= end))
 
 

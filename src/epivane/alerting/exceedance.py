@@ -13,8 +13,8 @@ from epivane.core.arrays import Floats
 from epivane.core.errors import EpivaneError
 from epivane.core.panel import Series
 from epivane.core.run import Run
-from epivane.pipeline.forecasting import TrainingSet
 from epivane.pipeline.paths import Sampler
+from epivane.pipeline.training import TrainingSet
 
 SEASONAL = ("onset", "medium", "high", "very_high", "end")
 MAX_THRESHOLDS = 20
@@ -41,16 +41,35 @@ def check_thresholds(given: float | Sequence[float] | None) -> list[float]:
 
 
 def level_rows(training: TrainingSet, run: Run, season_start: int | None = None) -> pl.DataFrame:
-    """A row a series: its thresholds, and the intensity of its last complete value; or a reason."""
-    rows = run.map(partial(_level_row, season_start), training.history.series, "Finding thresholds")
+    """A row a series: its thresholds, and the intensity of its latest value; or a reason."""
+    latest = [
+        (series, *_find_latest(training, at, series))
+        for at, series in zip(training.positions, training.history, strict=True)
+    ]
+    rows = run.map(partial(_level_row, season_start), latest, "Finding thresholds")
     found = dict(zip(training.positions.tolist(), rows, strict=True))
     found |= {position: {"reason": cause} for position, cause in training.left_out.items()}
-    return pl.DataFrame([{"position": position, **found[position]} for position in sorted(found)], _LEVELS_SCHEMA)
+    table = pl.DataFrame([{"position": position, **found[position]} for position in sorted(found)], _LEVELS_SCHEMA)
+    if not training.nowcast:
+        return table
+    ranges = training.nowcast.to_frame().select(
+        "position", "period", "reported", value_low="q0.025", value_high="q0.975"
+    )
+    return table.join(ranges, ["position", "period"], "left", maintain_order="left")
 
 
-def _level_row(season_start: int | None, series: Series) -> dict[str, object]:
-    value = float(series.values[-1])
-    latest: dict[str, object] = {"period": series.last, "value": value}
+def _find_latest(training: TrainingSet, position: int, history: Series) -> tuple[int, float]:
+    """The last value that models see, unless an incomplete one after it is already higher."""
+    periods = np.append(
+        history.last, np.arange(training.complete_until, training.end)[: training.exclusions.incomplete] + 1
+    )
+    values = np.append(history.values[-1], training.panel.series[position].at(periods[1:]))
+    return int(periods[np.nanargmax(values)]), float(np.nanmax(values))
+
+
+def _level_row(season_start: int | None, subject: tuple[Series, int, float]) -> dict[str, object]:
+    series, period, value = subject
+    latest: dict[str, object] = {"period": period, "value": value}
     try:
         found = seasonal_thresholds(series, season_start)
     except EpivaneError as error:

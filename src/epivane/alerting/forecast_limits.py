@@ -10,7 +10,8 @@ from epivane.core.arrays import Ints
 from epivane.core.model import Model
 from epivane.core.panel import Panel
 from epivane.core.run import Run
-from epivane.pipeline.forecasting import Exclusions, forecast_panel
+from epivane.pipeline.forecasting import forecast_panel
+from epivane.pipeline.training import Exclusions
 
 MIN_VALUES = 12
 _LEAD = 2  # a forecast from the period just before would follow a gradual outbreak up, and miss it

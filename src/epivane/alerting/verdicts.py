@@ -8,8 +8,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from epivane.core.arrays import Floats, Ints
-from epivane.core.panel import Panel
+from epivane.core.panel import Panel, Series
+from epivane.core.quantiles import MEDIAN, level_of
+from epivane.nowcasting.nowcast import Nowcast
 
+ALL_CLEAR = 0.1  # the chance of passing the threshold below which an unfinished period raises no alert
 MIN_CASES, _DAYS_COUNTED = 5, 28  # fewer cases in that time raise no alert
 
 
@@ -55,3 +58,42 @@ def verdicts(panel: Panel, periods: Ints, limits: Limits, complete_until: int) -
             pl.when(above & ~raised).then(pl.lit(f"fewer than {MIN_CASES} cases in {lately}")),
         ),
     )
+
+
+def nowcast_verdicts(panel: Panel, periods: Ints, limits: Limits, made: Nowcast, end: int) -> pl.DataFrame:
+    """Verdicts on the `nowcast` of each period up to `end`, with its `chance` of passing the threshold.
+
+    What is reported so far counts too, and it alone counts in a period that is still running.
+    """
+    medians = np.where(made.periods <= end, made.quantiles[..., MEDIAN], np.nan)
+    judged = np.fmax(medians, np.where(made.reported > 0, made.reported, np.nan))
+    completed = panel.with_series(
+        _overlay(series, made.periods, own) for series, own in zip(panel, judged, strict=True)
+    )
+    rows = verdicts(completed, periods, limits, int(periods[-1]))
+    columns, open_ = (periods - made.periods[0]).clip(0, len(made.periods) - 1), np.isin(periods, made.periods)
+    chances = (
+        1 - level_of(made.quantiles[:, columns], limits.threshold) + 0 * (limits.threshold + made.mean[:, columns])
+    )
+
+    def column(values: Floats) -> pl.Series:
+        return pl.Series(np.where(open_, values, np.nan).ravel(), nan_to_null=True)
+
+    rows = rows.with_columns(
+        value=column(made.reported[:, columns]).fill_null(rows["value"]),
+        nowcast=column(made.quantiles[:, columns, MEDIAN]),
+        chance=column(chances),
+    )
+    early = ~pl.col("alert") & (pl.col("chance") >= ALL_CLEAR) & pl.col("reason").is_null()
+    return rows.with_columns(
+        alert=pl.when(early).then(None).otherwise("alert"),
+        reason=pl.when(early).then(pl.lit("still being reported, and may pass the threshold")).otherwise("reason"),
+    )
+
+
+def _overlay(series: Series, periods: Ints, values: Floats) -> Series:
+    """The series with these values, wherever they are known."""
+    whole = np.arange(series.start, max(series.last, periods[-1]) + 1)
+    merged, known = series.at(whole), ~np.isnan(values) & (periods >= series.start)
+    merged[periods[known] - series.start] = values[known]
+    return series.with_values(merged) if len(series) else series

@@ -5,25 +5,27 @@ import polars as pl
 
 from epivane.api.command import command
 from epivane.api.job import Frame, Job
+from epivane.api.nowcast import nowcast_job, open_for_nowcast
 from epivane.api.results import ResultWithFigures
 from epivane.core.arrays import Columns
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.model import Model
 from epivane.core.notes import Note
 from epivane.core.panel import Key
+from epivane.evaluation.nowcasts import backtest_nowcasts, choose_days
 from epivane.evaluation.rolling import (
     BASELINE,
     BacktestScores,
     Window,
-    published_windows,
-    rolling_windows,
+    past_windows,
     run_backtest,
 )
 from epivane.evaluation.significance import compare
 from epivane.evaluation.summary import summarise, with_baseline
 from epivane.options.commands import BacktestOptions
 from epivane.options.shared import ModelChoices, Source
-from epivane.pipeline.forecasting import TrainingSet, check_horizon, longest_horizon
+from epivane.pipeline.forecasting import FittedModel
+from epivane.pipeline.training import check_horizon, longest_horizon
 from epivane.registry.build import build
 from epivane.writing.frames import records_by_series, with_rates
 
@@ -78,9 +80,9 @@ class Backtest(ResultWithFigures):
             return job.fit(self._models[name], job.horizon).forecast(job.horizon, run).rows()
 
     def _fit_again(self, name: str, origin: int) -> dict[Key, Columns]:
-        training = TrainingSet.of(self._windows[origin].known(), self._job.exclusions)
+        training = self._windows[origin].prepare(self._job.exclusions)
         with self._job.running() as run:
-            model = training.fit(self._models[name], self._job.horizon, run).fitted
+            model = FittedModel.of(training, self._models[name], self._job.horizon, run).fitted
             pairs = zip(training.history, model.in_sample(run), strict=True) if model else ()
             return {one.key: {"period": one.periods, "fitted": fit.fitted.clip(min=0)} for one, fit in pairs if fit}
 
@@ -89,7 +91,7 @@ class Backtest(ResultWithFigures):
 def backtest(data: Source, model: ModelChoices = "auto", **options: Unpack[BacktestOptions]) -> Backtest:
     """Score models from past origins, always beside the seasonal naive.
 
-    With `as_of`, each version of the data is an origin, and models see the data as it was published then.
+    With versions or report dates, models see the data as it was known then. `nowcast=True` scores the nowcasts.
 
     Returns
     -------
@@ -102,22 +104,25 @@ def backtest(data: Source, model: ModelChoices = "auto", **options: Unpack[Backt
     >>> result.summary()["model"].to_list()
     ['Default', 'ETS', 'seasonal-naive']
     """
+    if options.get("nowcast"):
+        return _backtest_nowcasts(data, model, options)
+    if "window" in options:
+        raise EpivaneError("`--window` is for nowcasts. Add `--nowcast`, or leave it out.")
     test, origins, step = options.get("test"), options.get("origins"), options.get("step")
     if test is not None:
-        if (options.setdefault("horizon", test), origins or 1, step, options.get("as_of")) != (test, 1, None, None):
-            raise EpivaneError(
-                "`--test N` is one origin, N periods ahead. To roll the origin, use `--horizon` and `--origins`."
-            )
-        origins = 1
+        options.setdefault("horizon", test)
     job = Job(data, options)
     models = with_seasonal_naive(job.models(model))
     if test is not None:
+        if (job.horizon, origins or 1, step, job.cases.today) != (test, 1, None, None):
+            raise EpivaneError(
+                "`--test N` is one origin, N periods ahead. To roll the origin, use `--horizon` and `--origins`."
+            )
         require_between("`--test`", test, 1, longest_horizon(job.panel.calendar))
     check_horizon(job.horizon, job.panel)
-    if job.cases.versions is None:
-        windows = rolling_windows(job.panel, job.horizon, origins, step)
-    else:
-        windows = published_windows(job.cases, origins, step)
+    windows = past_windows(job.cases, job.training, job.horizon, origins if test is None else 1, step)
+    if not windows and job.cases.today and not job.cases.continuous:
+        raise EpivaneError("`--as-of` needs two versions that end in different periods, to score one on the other.")
     if job.cases.covariates:
         job.notify(
             Note("Covariates after each origin are taken as known, so the scores assume a perfect forecast of them.")
@@ -128,6 +133,20 @@ def backtest(data: Source, model: ModelChoices = "auto", **options: Unpack[Backt
         job.notify(Note(text))
     _report_failures(job, made, list(models))
     return Backtest(job, made.scores, models, windows)
+
+
+def _backtest_nowcasts(data: Source, model: ModelChoices, options: BacktestOptions) -> Backtest:
+    unused = options.keys() & {"horizon", "test", "transform", "covariate", "ignore", "incomplete"}
+    for name in sorted(unused if model == "auto" else {"model"}):
+        raise EpivaneError(f"`--{name}` is for forecasts, and does not go with `--nowcast`. Leave it out.")
+    job = open_for_nowcast(data, options)
+    versions, today, latest = nowcast_job(job)
+    days = choose_days(versions, latest, today, options.get("origins"), options.get("step"))
+    with job.running() as run:
+        scores = backtest_nowcasts(versions, job.panel, days, latest.max_delay, options.get("window") or 1, run)
+    unscored = set(range(len(job.panel))) - set(scores["position"].unique())
+    job.report_failures(dict.fromkeys(unscored, "none of its past nowcasts has a final value."), "backtest")
+    return Backtest(job, scores, {}, [])
 
 
 def with_seasonal_naive(models: Mapping[str, Model]) -> dict[str, Model]:

@@ -6,10 +6,9 @@ from epivane.api.command import table_command
 from epivane.api.job import Job
 from epivane.api.results import Result
 from epivane.checking.findings import Finding
-from epivane.core.cases import to_panel
 from epivane.options.commands import CheckOptions
 from epivane.options.shared import Source
-from epivane.pipeline.forecasting import TrainingSet
+from epivane.pipeline.training import TrainingSet
 from epivane.writing.frames import label_rows
 
 
@@ -35,8 +34,8 @@ def check(data: Source, **options: Unpack[CheckOptions]) -> Result:
     >>> epivane.check("example:rotaBB", by="age").columns
     ['age', 'date', 'value', 'finding', 'action']
     """
-    job = Job(data, options)
-    checked = TrainingSet.of(to_panel(job.cases), job.exclusions).checked  # the job's own would repeat this in notes
+    job = Job(data, options, daily=True)
+    checked = TrainingSet.prepare(job.cases, job.exclusions).checked  # the job's own would repeat this in notes
     table = label_rows(checked.findings.drop("learned"), checked.given)
     if strays := [(*key, day, cases, *Finding.STRAY_DATE.value) for key, day, cases in job.cases.stray_dates]:
         table = pl.concat([table, pl.DataFrame(strays, table.schema, orient="row")]).sort(table.columns)

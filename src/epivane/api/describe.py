@@ -136,12 +136,12 @@ def _years(text: str) -> tuple[int, int]:
 
 
 def _with_populations(job: Job) -> list[_Subject]:
-    training, history = job.training, job.training.history
+    training = job.training
     pairs = list(map(training.for_description, training.positions))
     if "population" not in job.cases.frame.columns:
         return [(*pair, None) for pair in pairs]
-    lengths = [len(series) for series in history]
-    periods = np.concatenate([series.periods for series in history])
+    lengths = [len(history) for history, _ in pairs]
+    periods = np.concatenate([history.periods for history, _ in pairs])
     rows = job.label_rows(pl.DataFrame({"position": np.repeat(training.positions, lengths), "period": periods}))
     populations = with_rates(rows, job.cases, [])["population"].cast(pl.Float64).to_numpy()
     return [(*pair, own) for pair, own in zip(pairs, np.split(populations, np.cumsum(lengths)[:-1]), strict=True)]

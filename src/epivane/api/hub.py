@@ -20,7 +20,7 @@ from epivane.hubs.submission import check_scale, make_submission
 from epivane.options.commands import ForecastOptions
 from epivane.options.declaring import FilePath
 from epivane.options.shared import ModelChoice, Source
-from epivane.pipeline.forecasting import check_horizon
+from epivane.pipeline.training import check_horizon
 
 
 class Submission(Result):

@@ -13,7 +13,7 @@ import polars as pl
 
 from epivane.checking.findings import describe_findings
 from epivane.core.calendar import Calendar
-from epivane.core.cases import Cases, to_panel
+from epivane.core.cases import Cases
 from epivane.core.countries import country_code
 from epivane.core.errors import (
     EpivaneError,
@@ -30,8 +30,9 @@ from epivane.core.process import one_blas_thread
 from epivane.core.run import Run
 from epivane.options.declaring import as_tuple
 from epivane.options.reading import ReaderOptions
-from epivane.pipeline.forecasting import Exclusions, FittedModel, PanelForecast, TrainingSet
+from epivane.pipeline.forecasting import FittedModel, PanelForecast
 from epivane.pipeline.paths import Sampler
+from epivane.pipeline.training import Exclusions, TrainingSet
 from epivane.reading.files.sources import list_sources
 from epivane.reading.read import period_of, read_cases
 from epivane.registry.choose import choose_models
@@ -50,9 +51,11 @@ class Job:
         options: Mapping[str, Any],
         *other_inputs: object,
         formats: Collection[str] = TABLE_SUFFIXES,
+        daily: bool = False,  # whether the command takes days as they are
     ) -> None:
         self.source, self.options, self.inputs = source, options, (*list_sources(source), *other_inputs)
         self.notes: list[Note] = []
+        self._daily = daily
         for name, suffixes in (("output", formats), ("plot", FIGURE_SUFFIXES)):
             if name in options:
                 check_destination(options[name], suffixes, *self.inputs)
@@ -62,7 +65,11 @@ class Job:
     @cached_property
     def cases(self) -> Cases:
         country = country_code(self.options["country"]) if "country" in self.options else None
-        cases = read_cases(self.source, cast(ReaderOptions, self.options))
+        cases = read_cases(self.source, cast(ReaderOptions, self.options), self._daily)
+        if "max_delay" in self.options and cases.versions is None:
+            raise EpivaneError(
+                "`--max-delay` needs versions or report dates. Name them with `--as-of` or `--reported`."
+            )
         for text in cases.warnings:
             self.notify(Note(text))
         return replace(cases, calendar=replace(cases.calendar, country=country))
@@ -76,13 +83,19 @@ class Job:
         calendar, incomplete = self.cases.calendar, self.options.get("incomplete", self.cases.incomplete)
         require_between("`--incomplete`", incomplete, 0, calendar.season)
         ignored = tuple(_parse_span(text, calendar) for text in as_tuple(self.options.get("ignore")))
-        return Exclusions(ignored, incomplete, self.options.get("as_is", False))
+        nowcasts = self.cases.versions is not None and "incomplete" not in self.options
+        as_is, max_delay = self.options.get("as_is", False), self.options.get("max_delay")
+        return Exclusions(ignored, 0 if nowcasts else incomplete, as_is, nowcasts, max_delay)
 
     @cached_property
     def training(self) -> TrainingSet:
-        training = TrainingSet.of(to_panel(self.cases), self.exclusions)
+        training = TrainingSet.prepare(self.cases, self.exclusions)
         for text in describe_findings(training.checked.findings, training.panel):
             self.notify(Note(text))
+        if self.exclusions.nowcasts and self.cases.versions is not None and self.cases.versions["as_of"].n_unique() < 2:
+            self.notify(
+                Note("One version shows no delays, so there is no nowcast. Add versions, or use `--incomplete N`.")
+            )
         return training
 
     @property
@@ -121,7 +134,7 @@ class Job:
     def fit(self, model: Model, horizon: int) -> FittedModel:
         training = self.training
         with self.running() as run:
-            return training.fit(model, horizon, run)
+            return FittedModel.of(training, model, horizon, run)
 
     def forecast(self, model: FittedModel, horizon: int, excused: Collection[int] = ()) -> PanelForecast:
         """Series that fail are reported, but for those at the `excused` positions."""

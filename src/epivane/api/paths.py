@@ -9,7 +9,7 @@ from epivane.api.results import Result
 from epivane.core.errors import EpivaneError, require_between
 from epivane.options.commands import PathsOptions
 from epivane.options.shared import ModelChoice, Source
-from epivane.pipeline.forecasting import MAX_ROWS
+from epivane.pipeline.training import MAX_ROWS
 from epivane.writing.frames import with_rates
 
 USUAL_PATHS, MAX_PATHS = 1000, 100_000

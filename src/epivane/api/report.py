@@ -10,7 +10,7 @@ from epivane.api.job import Job
 from epivane.api.results import Result
 from epivane.core.errors import EpivaneError
 from epivane.core.panel import name_series
-from epivane.evaluation.rolling import rolling_windows, run_backtest
+from epivane.evaluation.rolling import USUAL_ORIGINS, Window, past_windows, rolling_windows, run_backtest
 from epivane.options.commands import ReportOptions
 from epivane.options.declaring import FilePath
 from epivane.options.shared import ModelChoices, Source
@@ -21,6 +21,7 @@ from epivane.reporting.page import render_page
 from epivane.writing.files import check_destination, replacing
 
 MAX_SERIES = 5_000
+_MIN_VERSIONS = 6
 _SUFFIXES = (".html", ".htm")
 
 
@@ -78,12 +79,22 @@ def report(data: Source, model: ModelChoices = "auto", **options: Unpack[ReportO
             cases=job.cases,
             models=list(asked | models),
             exclusions=job.exclusions,
-            end=made.training.complete_until + job.exclusions.incomplete,
+            end=made.training.end,
             failures={name_series(key): cause for key, cause in job.explain(made.failures).items()},
         )
         # No series may be long enough to hold any of it out; the page then says so.
-        windows = rolling_windows(job.panel, horizon, options.get("origins"))
+        windows = _choose_windows(job, options.get("origins"))
         scores = run_backtest(models, job.training, windows, horizon, run).scores if windows else None
         evidence = Evidence(setting, fitted, job.sampler(made), thresholds, run)
         html, summary = render_page(setting, evidence, scores, run)
     return Report(job, html, job.label_rows(pl.DataFrame(summary, infer_schema_length=None).fill_nan(None)))
+
+
+def _choose_windows(job: Job, origins: int | None) -> list[Window]:
+    """Of many versions, some from all through their span. With a few, the latest values give a longer track record."""
+    windows = past_windows(job.cases, job.training, job.horizon, origins)
+    if job.cases.today is None or job.cases.continuous or origins:
+        return windows
+    if len(windows) < _MIN_VERSIONS:
+        return rolling_windows(job.panel.until(job.training.complete_until), job.horizon)
+    return windows[:: -(-len(windows) // USUAL_ORIGINS[job.panel.calendar.frequency][0])]

@@ -1,5 +1,7 @@
+from functools import cache
 from typing import Unpack
 
+import numpy as np
 import polars as pl
 
 from epivane.api.backtest import remark_on_zeros, score_table
@@ -8,13 +10,14 @@ from epivane.api.job import Job
 from epivane.api.results import Result
 from epivane.core.errors import EpivaneError
 from epivane.core.notes import Note
-from epivane.evaluation.rolling import BASELINE, Window, run_backtest, score_rows
+from epivane.evaluation.nowcasts import score_beside_uncorrected
+from epivane.evaluation.rolling import BASELINE, UNCORRECTED, Window, run_backtest, score_rows
 from epivane.evaluation.summary import summarise, with_baseline
 from epivane.hubs.files import is_hub_table, list_hub_files, read_forecast_files
 from epivane.hubs.scoring import ends_on_saturday, hub_forecasts, varying_keys
 from epivane.options.commands import ScoreOptions
 from epivane.options.shared import OneSource, Source
-from epivane.pipeline.forecasting import check_horizon
+from epivane.pipeline.training import check_horizon
 from epivane.reading.forecasts import parse_forecasts
 from epivane.registry.build import build
 
@@ -32,6 +35,8 @@ class Scores(Result):
 def score(forecasts: OneSource, data: Source, **options: Unpack[ScoreOptions]) -> Result:
     """Score earlier forecasts on the cases that have come in since, beside the seasonal naive from the same origins.
 
+    A table from `nowcast` is scored beside the uncorrected count.
+
     Returns
     -------
     DataFrame
@@ -44,17 +49,17 @@ def score(forecasts: OneSource, data: Source, **options: Unpack[ScoreOptions]) -
     ['auto']
     """
     job, rows = _open(forecasts, data, options)
-    scores = score_rows(rows, job.training)
+    scores = _score_nowcasts(rows, job) if "reported" in rows.columns else score_rows(rows, job.training)
     if scores.is_empty():
         first, last = map(job.panel.calendar.label, rows["period"].sort()[[0, -1]])
         raise EpivaneError(
             f"Nothing can be scored yet: the forecasts run from {first} to {last}, "
             "and the cases have no value for any of them. Give a newer file of cases."
         )
-    if left := rows.height - scores.height:
+    if left := rows.height - scores.filter(pl.col("model") != UNCORRECTED).height:
         job.notify(Note(f"{left:,} of {rows.height:,} forecasts have no outcome in the cases, and are left out."))
     job.note_failures(job.cases.failures)
-    scores = _beside_baseline(scores, job)
+    scores = with_baseline(scores) if "reported" in rows.columns else _beside_baseline(scores, job)
     if not (groups := _GROUPS[options.get("per") or "series"]):
         return Scores(job, {"scores": score_table(job, scores)})
     summary = summarise(_as_asked(scores), groups)
@@ -75,7 +80,7 @@ def _open(forecasts: OneSource, data: Source, options: ScoreOptions) -> tuple[Jo
         raise EpivaneError("`--target` is for hubverse files, and these forecasts are not one. Leave it out.")
     from_csv = not hasattr(forecasts, "columns") and not str(forecasts).lower().endswith((".parquet", ".xlsx"))
     table, keys = parse_forecasts(table, from_csv)
-    job = Job(data, options | {"by": options.get("by") or keys}, forecasts)
+    job = Job(data, options | {"by": options.get("by") or keys}, forecasts, daily="reported" in table.columns)
     return job, _matched(table, keys, job)
 
 
@@ -103,6 +108,22 @@ def _matched(table: pl.DataFrame, keys: tuple[str, ...], job: Job) -> pl.DataFra
         )
     rows = rows.drop(*keys, "date").rename({place: "position"}).with_columns(period=periods)
     return rows.with_columns(origin=pl.col("period") - pl.col("horizon")).sort("position", "model", "origin", "horizon")
+
+
+def _score_nowcasts(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
+    """Horizon 0 is the latest period of the nowcast."""
+    windows = rows["window"].unique()
+    if len(windows) > 1:
+        raise EpivaneError("These nowcasts are sums over different windows. Score each window by itself.")
+    periods = rows["period"].to_numpy()[:, None] - np.arange(windows[0])
+    values = [
+        series.at(own).sum() / (1 if series.measure.additive else len(own))
+        for series, own in zip(map(cache(job.training.outcomes), rows["position"]), periods, strict=True)
+    ]
+    rows = rows.with_columns(
+        origin=pl.max("period"), horizon=pl.col("period") - pl.max("period"), value=pl.Series(values)
+    )
+    return score_beside_uncorrected(rows.drop("window"))
 
 
 def _as_asked(scores: pl.DataFrame) -> pl.DataFrame:

@@ -22,6 +22,20 @@ def at_scores(quantiles: Floats, scores: Floats) -> Floats:
     return below + share * (above - below)
 
 
+def level_of(quantiles: Floats, values: Floats) -> Floats:
+    """The chance of at most each value [...], from quantiles [..., 23]: 0 below the first and 1 from the last on."""
+    passed = (quantiles <= values[..., None]).sum(axis=-1)
+    lower = np.clip(passed - 1, 0, len(LEVELS) - 2)
+    below, above = (np.take_along_axis(quantiles, at[..., None], -1)[..., 0] for at in (lower, lower + 1))
+    share = (values - below) / np.where(above > below, above - below, 1)
+    return np.select([passed == 0, passed == len(LEVELS)], [0, 1], LEVELS[lower] + share * np.diff(LEVELS)[lower])
+
+
+def score_of(levels: Floats) -> Floats:
+    """The normal score of each level."""
+    return np.vectorize(NormalDist().inv_cdf, otypes=[np.float64])(levels)
+
+
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
 _TO_NODES = at_scores(np.eye(len(LEVELS)), _NODES)
 

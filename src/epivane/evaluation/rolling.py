@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 from typing import cast
 
@@ -11,31 +11,41 @@ import numpy as np
 import polars as pl
 
 from epivane.core.arrays import Floats
-from epivane.core.cases import Cases, to_panel
+from epivane.core.calendar import Calendar
+from epivane.core.cases import Cases
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.model import Model
 from epivane.core.panel import Panel
 from epivane.core.run import Run
 from epivane.evaluation.scores import mase_scale, with_scores
-from epivane.pipeline.forecasting import MAX_ROWS, Exclusions, TrainingSet
+from epivane.pipeline.forecasting import FittedModel
+from epivane.pipeline.training import MAX_ROWS, Exclusions, TrainingSet
 
-BASELINE = "seasonal-naive"
+BASELINE, UNCORRECTED = "seasonal-naive", "uncorrected"  # what forecasts and nowcasts are held against
 MAX_ORIGINS = 1000
 # How many origins, and how far apart. Steps of five months meet a different month each time; thirteen steps of four
 # weeks go round the year.
-_USUAL_ORIGINS = ByFrequency("A backtest", {MONTHLY: (8, 5), WEEKLY: (13, 4)})
+USUAL_ORIGINS = ByFrequency("A backtest", {MONTHLY: (8, 5), WEEKLY: (13, 4)})
 TASK = ["position", "origin", "period"]  # the columns on which two models' forecasts are paired
 
 
 @dataclass(frozen=True)
 class Window:
     origin: int
-    known: Callable[[], Panel]  # made when needed, since all windows together can be large
+    prepare: Callable[[Exclusions], TrainingSet]  # made when needed, since all windows together can be large
 
     @classmethod
     def cut(cls, panel: Panel, origin: int) -> "Window":
-        return cls(origin, partial(panel.until, origin))
+        return cls(origin, partial(_prepare_until, panel, origin))
+
+
+def _prepare_until(panel: Panel, origin: int, exclusions: Exclusions) -> TrainingSet:
+    return TrainingSet.of(panel.until(origin), exclusions)
+
+
+def _prepare_on(cases: Cases, day: date, exclusions: Exclusions) -> TrainingSet:
+    return TrainingSet.prepare(cases.known_on(day), exclusions)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +59,7 @@ class BacktestScores:
 
 def rolling_windows(panel: Panel, horizon: int, origins: int | None = None, step: int | None = None) -> list[Window]:
     """Origins `step` apart, the latest `horizon` before a series' end. Series that share an origin go together."""
-    usual_origins, usual_step = _USUAL_ORIGINS[panel.calendar.frequency]
+    usual_origins, usual_step = USUAL_ORIGINS[panel.calendar.frequency]
     # Left to choose, keep half of a typical series, and enough for the seasonal naive, for the first origin.
     length = int(np.median([len(one) for one in panel if len(one)] or [0]))
     room = max(length - horizon - max(length // 2, panel.calendar.season + 2), 0)
@@ -67,32 +77,38 @@ def rolling_windows(panel: Panel, horizon: int, origins: int | None = None, step
     return [Window.cut(panel.with_series(members[origin]), origin) for origin in sorted(members)]
 
 
-def published_windows(cases: Cases, origins: int | None, step: int | None) -> list[Window]:
-    """A window for each period that was once the latest, showing the last version in which it was."""
+def past_windows(
+    cases: Cases, latest: TrainingSet, horizon: int, origins: int | None = None, step: int | None = None
+) -> list[Window]:
+    """Where there are versions or report dates, each window shows the data as it was known then."""
+    if cases.today is None:
+        return rolling_windows(latest.panel, horizon, origins, step)
+    if not cases.continuous:
+        days = _last_releases(cases, origins, step)
+    else:
+        windows = rolling_windows(latest.panel.until(latest.complete_until), horizon, origins, step)
+        days = {one.origin: _same_day_after(one.origin, cases.today, cases.calendar) for one in windows}
+    return [Window(origin, partial(_prepare_on, cases, day)) for origin, day in sorted(days.items())]
+
+
+def _same_day_after(origin: int, today: date, calendar: Calendar) -> date:
+    """As far past the origin's end as today is past the last period's, so that as much of it has been reported."""
+    end, following, latest = calendar.last_days([origin, origin + 1, calendar.last_ended(today)]).tolist()
+    return min(end + (today - latest), following - timedelta(1))
+
+
+def _last_releases(cases: Cases, origins: int | None, step: int | None) -> dict[int, date]:
+    """For each period that was once the latest, the last version in which it was. Nothing follows the very latest."""
     for option, given in (("`--origins`", origins), ("`--step`", step)):
         require_between(option, 1 if given is None else given, 1, MAX_ORIGINS)
-    versions = (
-        cast(pl.DataFrame, cases.versions)
-        .drop_nulls("value")
-        .group_by("as_of")
-        .agg(pl.max("date"))
-        .sort("as_of")
-        .with_columns(pl.col("date").cum_max())
-        .unique("date", keep="last", maintain_order=True)
-        .head(-1)  # nothing follows the latest
+    releases = (
+        cast(pl.DataFrame, cases.versions).drop_nulls("value").group_by("as_of").agg(pl.max("date")).sort("as_of")
     )
-    if versions.is_empty():
-        raise EpivaneError(
-            "`--as-of` needs at least two versions that end in different periods, to score one on the other."
-        )
-    return [
-        Window(int(cases.calendar.periods(last)), partial(_published, cases, as_of))
-        for as_of, last in reversed(versions.rows()[:: -(step or 1)][:origins])
-    ]
-
-
-def _published(cases: Cases, as_of: date) -> Panel:
-    return to_panel(cases.known_on(as_of))
+    reached = cases.calendar.periods(releases["date"].cum_max().to_numpy()).tolist()
+    days = {
+        min(period, cases.calendar.last_ended(day)): day for period, day in zip(reached, releases["as_of"], strict=True)
+    }
+    return dict(list(days.items())[-2 :: -(step or 1)][:origins])
 
 
 def run_backtest(
@@ -148,13 +164,13 @@ def _values_at(truth: TrainingSet, positions: np.ndarray, periods: np.ndarray) -
 def _forecasts(
     models: Mapping[str, Model], horizon: int, exclusions: Exclusions, run: Run, window: Window
 ) -> tuple[list[tuple[str, ...]], pl.DataFrame, dict[tuple[int, str], str], list[str]]:
-    known = window.known()
-    training = TrainingSet.of(known, exclusions)
+    training = window.prepare(exclusions)
+    known = training.panel
     scales = np.full(len(known), np.nan)
     scales[training.positions] = [mase_scale(one) for one in training.history]
     frames, failures, notes = [], dict[tuple[int, str], str](), list[str]()
     for name, model in models.items():
-        made = training.fit(model, horizon, run).forecast(horizon, run)
+        made = FittedModel.of(training, model, horizon, run).forecast(horizon, run)
         frames.append(made.rows().filter(pl.col("horizon") >= 1).with_columns(model=pl.lit(name)))
         failures |= {(position, name): cause for position, cause in made.failures.items()}
         notes += made.forecast.notes

@@ -62,7 +62,7 @@ def _tests(pair: pl.DataFrame) -> pl.DataFrame:
     groups = (
         pair.with_columns(difference=((pl.col("wis") - pl.col("their_wis")) / size).fill_nan(0.0))
         .group_by("group", "origin", maintain_order=True)
-        .agg(pl.col("difference").mean(), reach=pl.col("horizon").max())
+        .agg(pl.col("difference").mean(), reach=pl.max("horizon") - pl.min("horizon").clip(upper_bound=1) + 1)
         .sort("group", "origin")
         .group_by("group", maintain_order=True)
         .agg("origin", "difference", pl.col("reach").max())

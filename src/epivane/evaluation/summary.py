@@ -4,13 +4,18 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from epivane.evaluation.rolling import BASELINE, TASK
+from epivane.evaluation.rolling import BASELINE, TASK, UNCORRECTED
 from epivane.evaluation.scores import MEASURES
 
 
+def find_baseline(scores: pl.DataFrame) -> str:
+    """Nowcasts are for horizons up to 0."""
+    return BASELINE if (scores["horizon"] > 0).any() else UNCORRECTED
+
+
 def with_baseline(scores: pl.DataFrame, baseline: pl.DataFrame | None = None) -> pl.DataFrame:
-    """Adds `baseline_wis`, the seasonal naive's score on the same task, from `baseline` or from `scores` itself."""
-    rows = scores.filter(pl.col("model") == BASELINE) if baseline is None else baseline
+    """Adds `baseline_wis`, the baseline's score on the same task, from `baseline` or from `scores` itself."""
+    rows = scores.filter(pl.col("model") == find_baseline(scores)) if baseline is None else baseline
     return scores.join(rows.select(*TASK, baseline_wis="wis"), on=TASK, how="left", maintain_order="left")
 
 

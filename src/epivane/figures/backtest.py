@@ -5,6 +5,8 @@ import numpy as np
 import polars as pl
 
 from epivane.core.panel import Series
+from epivane.evaluation.rolling import BASELINE
+from epivane.evaluation.summary import find_baseline
 from epivane.figures import parts
 from epivane.figures.forecast import axes_of
 from epivane.figures.plot import Axes, Figure, Plot
@@ -72,9 +74,13 @@ def _held_out(axes: Axes) -> alt.LayerChart:
 
 def error_by_horizon(backtest: BacktestSummary, wording: Wording, relative: bool = False) -> Plot:
     """Errors of several series are comparable only as ratios to the baseline's."""
-    rows, title = backtest.horizons, "WIS ÷ seasonal naive’s" if relative else f"WIS, {wording.name}"
+    rows, title = backtest.horizons, f"WIS ÷ {_name_baseline(backtest)}’s" if relative else f"WIS, {wording.name}"
     table = {"model": rows["model"], "ahead": rows["horizon"], "error": rows["relative_wis" if relative else "wis"]}
     return Plot("Error by horizon", _error_by_horizon, Axes(wording.calendar, title), table, wide=False)
+
+
+def _name_baseline(backtest: BacktestSummary) -> str:
+    return "seasonal naive" if find_baseline(backtest.horizons) == BASELINE else "uncorrected count"
 
 
 def _error_by_horizon(axes: Axes) -> alt.LayerChart:
@@ -110,7 +116,7 @@ def _by_model(axes: Axes, base: alt.Chart, tooltip: dict[str, str], *first_colou
 
 def error_measures(backtest: BacktestSummary, wording: Wording, several: bool = False) -> Figure:
     """A panel for each measure. Those in the data's unit are left out where several series are pooled."""
-    titles = {"relative_wis": ("Relative WIS", "Ratio to the seasonal naive’s")}
+    titles = {"relative_wis": ("Relative WIS", f"Ratio to the {_name_baseline(backtest)}’s")}
     if not several:
         titles = {name: (label, wording.axis) for name, label in _IN_THE_DATAS_UNIT.items()}
     titles |= {name: (label, "Fraction of the reported value") for name, label in _FRACTIONS.items()}

@@ -139,10 +139,17 @@ def _fan(axes: Axes, *in_front: alt.Chart, **more: tuple[str, str]) -> alt.Layer
 
 def alerts(checks: Columns, wording: Wording) -> Plot:
     table = {name: checks[name] for name in ("period", "value", "expected", "threshold", "alert")}
-    return Plot("Recent values against the alert threshold", _alerts, axes_of(wording), table)
+    if "nowcast" not in checks:
+        return Plot("Recent values against the alert threshold", _alerts, axes_of(wording), table)
+    table["value"] = np.fmax(checks["value"], checks["nowcast"])
+    return Plot("Recent values against the alert threshold", _alerts_on_nowcast, axes_of(wording), table)
 
 
-def _alerts(axes: Axes) -> alt.LayerChart:
+def _alerts_on_nowcast(axes: Axes) -> alt.LayerChart:
+    return _alerts(axes, "Reported or nowcast")
+
+
+def _alerts(axes: Axes, judged: str = "Reported") -> alt.LayerChart:
     raised = alt.Chart().transform_filter("datum.alert").encode(parts.dates(axes), parts.values("value", axes))
     entries = {
         "Usual": (parts.GREY, parts.LINE),
@@ -154,6 +161,6 @@ def _alerts(axes: Axes) -> alt.LayerChart:
         parts.line("threshold", axes, parts.RED, strokeDash=[4, 4], strokeWidth=1.2),
         parts.line("value", axes),
         raised.mark_point(shape=parts.ALARM, filled=True, color=parts.RED, size=110, opacity=1),
-        parts.key(axes, _REPORTED | entries),
-        parts.hover(axes, {"Reported": "value", "Usual": "expected", "Threshold": "threshold"}),
+        parts.key(axes, {judged: (parts.INK, parts.LINE), **entries}),
+        parts.hover(axes, {judged: "value", "Usual": "expected", "Threshold": "threshold"}),
     )

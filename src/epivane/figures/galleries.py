@@ -14,8 +14,10 @@ from epivane.figures.data import data_figures
 from epivane.figures.forecast import fan
 from epivane.figures.gallery import Figures, Gallery
 from epivane.figures.model import fitted, model_figures
+from epivane.figures.nowcast import plot_nowcast
 from epivane.figures.plot import Figure, Plot
-from epivane.pipeline.forecasting import PanelForecast, TrainingSet
+from epivane.pipeline.forecasting import PanelForecast
+from epivane.pipeline.training import TrainingSet
 from epivane.summaries.backtest import BacktestSummary, summarise_overall
 from epivane.summaries.wording import Wording
 
@@ -29,6 +31,15 @@ def forecast_gallery(cases: Cases, made: PanelForecast) -> Gallery:
         return {"forecast": [fan(series, findings, rows.filter(position=position), wording)]}
 
     return Gallery(panel, _positions(rows), figures, ["forecast"])
+
+
+def nowcast_gallery(cases: Cases, panel: Panel, rows: pl.DataFrame, window: int) -> Gallery:
+    def figures(position: int) -> Figures:
+        series = panel.series[position]
+        wording = Wording.of(series, cases.value_name)
+        return {"nowcast": [plot_nowcast(series, rows.filter(position=position), wording, window)]}
+
+    return Gallery(panel, _positions(rows), figures, ["nowcast"])
 
 
 def fit_gallery(cases: Cases, tables: Mapping[str, pl.DataFrame], made: PanelForecast) -> Gallery:
@@ -72,6 +83,8 @@ def backtest_gallery(
     def figures(position: int) -> Figures:
         series, wording = panel.series[position], Wording.of(panel.series[position], cases.value_name)
         backtest = summarise_overall(scores.filter(position=position))
+        if not models:  # a backtest of nowcasts
+            return _scores(backtest, wording, several=False)
         latest = backtest.forecasts.filter(pl.col("origin") == pl.max("origin"))
         names = [name for name in models if name in latest["model"]]
 

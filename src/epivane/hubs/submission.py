@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from statistics import NormalDist
 
 import numpy as np
 import polars as pl
@@ -10,13 +9,13 @@ import polars as pl
 from epivane.core.errors import EpivaneError
 from epivane.core.notes import Note, Notify
 from epivane.core.panel import Panel
-from epivane.core.quantiles import COLUMNS, MEDIAN, at_scores
+from epivane.core.quantiles import COLUMNS, MEDIAN, at_scores, score_of
 from epivane.hubs.keys import target_dates
 from epivane.hubs.plan import SubmissionPlan
 from epivane.hubs.rules import faults
 from epivane.hubs.tasks import ORIGIN_NAMES, OUTPUT_COLUMNS, TARGET_DATE_NAMES, Choices
-from epivane.pipeline.forecasting import MAX_ROWS
 from epivane.pipeline.paths import Sampler
+from epivane.pipeline.training import MAX_ROWS
 
 _FURTHEST_LEVEL = 1e-6  # stands for a level of 0, and its complement for 1
 
@@ -63,9 +62,9 @@ def _outputs(plan: SubmissionPlan, rows: pl.DataFrame, sampler: Sampler) -> Iter
     outputs, quantiles = plan.task.outputs, rows.select(COLUMNS).to_numpy(order="c")
     if "quantile" in outputs:
         levels = sorted(outputs["quantile"].ids.allowed, key=float)
-        scores = [NormalDist().inv_cdf(np.clip(float(level), _FURTHEST_LEVEL, 1 - _FURTHEST_LEVEL)) for level in levels]
+        scores = score_of(np.array(levels, float).clip(_FURTHEST_LEVEL, 1 - _FURTHEST_LEVEL))
         # Interpolation can dip by a rounding error where neighbouring quantiles are equal.
-        values = np.maximum.accumulate(at_scores(quantiles, np.array(scores)), axis=1)
+        values = np.maximum.accumulate(at_scores(quantiles, scores), axis=1)
         yield "quantile", _long(rows, np.tile(np.array(levels), (len(rows), 1)), values)
     for name, column in (("mean", "mean"), ("median", COLUMNS[MEDIAN])):
         if name in outputs and (outputs[name].required or "quantile" not in outputs):

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from epivane.core.arrays import Bools, Floats, Ints
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.panel import Key, Panel
 from epivane.core.process import one_blas_thread
-from epivane.core.quantiles import COLUMNS, LEVELS, expectation
+from epivane.core.quantiles import COLUMNS, LEVELS, MEDIAN, expectation
 from epivane.nowcasting.families import in_families
 from epivane.nowcasting.features import describe
 from epivane.nowcasting.network import activations, shipped_layers
@@ -20,6 +21,7 @@ from epivane.nowcasting.triangle import Triangle
 from epivane.nowcasting.versions import Versions
 
 MAX_LAGS = 400  # periods that are not yet final
+_NOTICEABLE = 0.01  # of all series' values together
 MAX_WINDOW = 60  # periods
 _FURTHEST = 8  # the network's output beyond which nothing was learned: 1,500 typical errors
 
@@ -46,12 +48,31 @@ class Nowcast:
         rows = {key: row for row, key in enumerate(self.keys)}
         return np.array([rows[series.key] for series in panel], np.int64)
 
+    def unsettled(self, end: int) -> Self | None:
+        """From the first period that is expected to change noticeably, or else from `end`. None if `end` is final."""
+        moves = np.abs(self.quantiles[..., MEDIAN] - self.reported)
+        open_ = (np.nansum(moves, axis=0) > _NOTICEABLE * np.nansum(self.mean, axis=0)) | (self.periods >= end)
+        kept = slice(int(open_.argmax()), None)
+        arrays = {name: getattr(self, name)[:, kept] for name in ("reported", "mean", "quantiles")}
+        return replace(self, periods=self.periods[kept], **arrays) if end >= self.periods[0] else None
+
     def to_frame(self) -> pl.DataFrame:
         """A row for each period of each series that did not fail."""
         positions, periods = np.meshgrid(np.arange(len(self.mean)), self.periods, indexing="ij")
         columns = {"position": positions, "period": periods, "reported": self.reported, "complete": self.complete}
         columns |= {"mean": self.mean, **dict(zip(COLUMNS, np.moveaxis(self.quantiles, -1, 0), strict=True))}
         return pl.DataFrame({name: column[~np.isnan(self.mean)] for name, column in columns.items()})
+
+
+def nowcast_panel(versions: Versions, panel: Panel, today: date, max_delay: int | None, window: int = 1) -> Nowcast:
+    """As each series' measure says: never above its ceiling, and over a window a total of cases or else a mean."""
+    made = nowcast(versions, today, max_delay, window)
+    summed = np.array([[1 if series.measure.additive else window] for series in panel])
+    most = np.array([[series.ceiling] for series in panel]) * window / summed
+    quantiles = np.minimum(made.quantiles / summed[..., None], most[..., None])
+    return replace(
+        made, reported=made.reported / summed, mean=np.minimum(made.mean / summed, most), quantiles=quantiles
+    )
 
 
 def nowcast(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 
 from epivane.core.arrays import Bools, Floats, Ints
 from epivane.core.calendar import Calendar
-from epivane.core.panel import Key
+from epivane.core.cases import Cases
+from epivane.core.panel import Key, Panel
 
 _BITS = 21  # for a period or a day within one sort key; enough for 2,800 years on each side of 1970
 _LONGEST_DELAY_DAYS = 365  # later changes are restatements, not delays
@@ -44,6 +45,25 @@ class Versions:
         rows = rows.drop_nulls().sort("position", "period", "as_of", maintain_order=True)
         positions, periods, days, values = (column.to_numpy() for column in rows)
         return cls(positions, periods, days, values, keys, calendar, continuous)
+
+    @classmethod
+    def of_cases(cls, cases: Cases, panel: Panel) -> Self:
+        """`panel` is that of the cases, and gives the series' positions."""
+        keys, frame = [series.key for series in panel], cast(pl.DataFrame, cases.versions)
+        position = pl.lit(0)
+        if cases.by:
+            known = pl.DataFrame(keys, schema=dict.fromkeys(cases.by, pl.String), orient="row")
+            numbered = known.with_row_index("date")  # no key has that name
+            position = pl.lit(frame.select(cases.by).join(numbered, cases.by, "left", maintain_order="left")["date"])
+        periods = cases.calendar.periods(frame["date"].to_numpy())
+        return cls.of(
+            frame.select("as_of", "value", position=position, period=periods), keys, cases.calendar, cases.continuous
+        )
+
+    @property
+    def has_delays(self) -> bool:
+        """Whether there are reports of two days, from which to learn them."""
+        return len(self.days) > 0 and len(self.release_days) > 1
 
     @property
     def last_day(self) -> date:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, TypedDict
 from epivane.options.declaring import FilePath, Names, Option, Parameter
 from epivane.options.reading import CovariateOptions, ReadingOptions, VersionOptions
 from epivane.options.shared import (
+    Country,
     Data,
     FigureOptions,
     HistoryOptions,
@@ -26,6 +27,7 @@ from epivane.options.shared import (
     SeriesNames,
     TableOptions,
     Threshold,
+    Window,
 )
 
 
@@ -54,8 +56,13 @@ class ReadOptions(ReadingOptions, VersionOptions, CovariateOptions, NoteOptions,
     incomplete: Incomplete
 
 
-class CheckOptions(ReadingOptions, HistoryOptions, NoteOptions, OutputOptions, total=False):
+class CheckOptions(ReadingOptions, VersionOptions, HistoryOptions, NoteOptions, OutputOptions, total=False):
     pass
+
+
+class NowcastOptions(ReadingOptions, VersionOptions, RunOptions, OutputOptions, FigureOptions, total=False):
+    window: Window
+    country: Country
 
 
 class ForecastOptions(ModellingOptions, HubOptions, OutputOptions, FigureOptions, total=False):
@@ -82,6 +89,8 @@ class BacktestOptions(ModellingOptions, TableOptions, FigureOptions, total=False
     test: Annotated[int | None, Option("Hold out the last N periods, and forecast them from one origin.", "N")]
     origins: Origins
     step: Annotated[int | None, Option("The periods between origins. The default is 5 months or 4 weeks.", "N")]
+    nowcast: Annotated[bool | None, Option("Score nowcasts, beside the uncorrected count, in place of forecasts.")]
+    window: Window
 
 
 class ScoreOptions(AnalysisOptions, OutputOptions, total=False):
@@ -130,7 +139,8 @@ class ThresholdsOptions(ModellingOptions, TableOptions, total=False):
 
 
 Forecasts = Annotated[
-    OneSource, Option("What `forecast` wrote, a hubverse file, or a folder of those.", "FORECASTS", argument=True)
+    OneSource,
+    Option("What `forecast` or `nowcast` wrote, a hubverse file, or a folder of those.", "FORECASTS", argument=True),
 ]
 SubmissionFile = Annotated[FilePath, Option("A hubverse file, CSV or Parquet.", "SUBMISSION", argument=True)]
 Tasks = Annotated[FilePath, Option("The hub's tasks.json.", "PATH")]
@@ -170,11 +180,12 @@ _MODEL, _MODELS = {"data": Data, "model": OneModel}, {"data": Data, "model": Mod
 COMMANDS = {
     "read": Command("Say how a file is understood, and give it tidy.", {"data": Data}, ReadOptions),
     "check": Command("List the values that cannot be true, or are doubtful.", {"data": Data}, CheckOptions),
+    "nowcast": Command("Estimate the periods that are still being reported.", {"data": Data}, NowcastOptions),
     "forecast": Command("Forecast every series: the mean and 23 quantiles.", _MODEL, ForecastOptions),
     "fit": Command("Show a fitted model: orders, coefficients, criteria and residual tests.", _MODEL, FitOptions),
     "backtest": Command("Score models from past origins, beside the seasonal naive.", _MODELS, BacktestOptions),
     "score": Command(
-        "Score earlier forecasts on the data that has come in since.",
+        "Score earlier forecasts or nowcasts on the data that has come in since.",
         {"forecasts": Forecasts, "data": Data},
         ScoreOptions,
     ),

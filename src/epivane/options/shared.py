@@ -47,7 +47,11 @@ Origins = Annotated[int | None, Option("How many past origins. The default is 8 
 Threshold = Annotated[
     float | Sequence[float] | None, Option("Give the chance of passing this value, in the file's units.", "X")
 ]
-Incomplete = Annotated[int | None, Option("The last N periods are not yet fully reported.", "N")]
+Incomplete = Annotated[
+    int | None, Option("The last N periods are not yet fully reported. This turns off the nowcast.", "N")
+]
+Window = Annotated[int | None, Option("Nowcast the sum of the N periods that end at each date. The default is 1.", "N")]
+Country = Annotated[str | None, Option("An ISO code, such as CN or DE-BY. It brings in the holidays there.", "CODE")]
 SeriesNames = Annotated[Names, Option("Draw only this series.", "NAME")]
 Output = Annotated[
     FilePath | None,
@@ -72,7 +76,7 @@ class ModelOptions(TypedDict, total=False):
     transform: Annotated[
         str | None, Option("The scale for a single model: auto, none, log, sqrt, fourth-root.", "NAME")
     ]
-    country: Annotated[str | None, Option("An ISO code, such as CN. It brings in the country's holidays.", "CODE")]
+    country: Country
 
 
 class NoteOptions(TypedDict, total=False):

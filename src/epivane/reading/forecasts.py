@@ -1,4 +1,4 @@
-"""Reading back what `forecast` wrote."""
+"""Reading back what `forecast` or `nowcast` wrote."""
 
 from itertools import pairwise
 
@@ -13,7 +13,12 @@ _TYPES = {"date": pl.Date, "horizon": pl.Int64, "mean": pl.Float64, **dict.fromk
 
 def parse_forecasts(table: pl.DataFrame, from_csv: bool) -> tuple[pl.DataFrame, tuple[str, ...]]:
     """The forecasts with their proper types, and their key columns, which are those before `date`."""
-    if absent := [name for name in ("model", *_TYPES) if name not in table.columns]:
+    types = _TYPES
+    if "horizon" not in table.columns and {"reported", "complete"} <= set(table.columns):
+        window = pl.col("window") if "window" in table.columns else pl.lit(1)
+        table = table.with_columns(model=pl.lit("nowcast"), horizon=0, window=window)
+        types = _TYPES | {"reported": pl.Float64, "window": pl.Int64}
+    if absent := [name for name in ("model", *types) if name not in table.columns]:
         raise EpivaneError(
             f"The forecasts lack the columns {list_briefly(absent)}. "
             "Give the output of `epivane forecast` first, then the cases."
@@ -21,10 +26,10 @@ def parse_forecasts(table: pl.DataFrame, from_csv: bool) -> tuple[pl.DataFrame, 
     keys = tuple(table.columns[: table.columns.index("date")])
     text = pl.col(*keys, "model").cast(pl.String).fill_null("")
     dates = pl.col("date").cast(pl.String).str.head(10).str.to_date("%Y-%m-%d", strict=False)
-    numbers = (pl.col(name).cast(pl.Float64, strict=False) for name in _TYPES if name != "date")
+    numbers = (pl.col(name).cast(pl.Float64, strict=False) for name in types if name != "date")
     typed = table.select((unescape_formulas(text) if from_csv else text).name.keep(), dates, *numbers)
     typed = typed.with_columns(pl.when(pl.col("horizon").abs() < 1e6, pl.col("horizon") % 1 == 0).then("horizon"))
-    for name in _TYPES:
+    for name in types:
         if len(bad := (~typed[name].to_physical().is_finite().fill_null(False)).arg_true()):
             wanted = {"date": "a date like 2024-01-31", "horizon": "a number of periods"}.get(name, "a number")
             raise EpivaneError(
@@ -38,4 +43,4 @@ def parse_forecasts(table: pl.DataFrame, from_csv: bool) -> tuple[pl.DataFrame, 
         raise EpivaneError(
             f"Rows {list_briefly((repeated + 1).to_list())} of the forecasts repeat one another. Keep one of each."
         )
-    return typed.cast({"horizon": pl.Int64}), keys
+    return typed.cast({name: pl.Int64 for name in types if types[name] == pl.Int64}), keys

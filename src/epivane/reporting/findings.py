@@ -7,10 +7,11 @@ from typing import Any
 
 import polars as pl
 
+from epivane.alerting.verdicts import ALL_CLEAR
 from epivane.core.arrays import Columns
 from epivane.core.cases import Cases
 from epivane.core.panel import Series
-from epivane.pipeline.forecasting import Exclusions
+from epivane.pipeline.training import Exclusions
 from epivane.reporting.invocation import Invocation
 from epivane.summaries.backtest import BacktestSummary
 from epivane.summaries.horizon import HorizonSummary
@@ -74,6 +75,12 @@ class Findings:
         return next((check for check in reversed(self.recent_checks) if check["alert"]), None)
 
     @cached_property
+    def undecided(self) -> dict[str, Any] | None:
+        """The latest recent period whose nowcast may pass the threshold, though it is too early for an alert."""
+        open_ = (check for check in reversed(self.recent_checks) if check["alert"] is None)
+        return next((check for check in open_ if (check.get("chance") or 0) >= ALL_CLEAR), None)
+
+    @cached_property
     def thresholds(self) -> list[dict[str, Any]]:
         """Each one's `name`, `threshold`, and chance `next` period and `ever`. Seasonal ones need a season."""
         if self.chances is None:
@@ -100,6 +107,6 @@ class Findings:
             "chance_of_rise": ahead.chance_above,
             "peak": date(ahead.peak.period).item(),
             "peak_chance": ahead.peak.chance,
-            "alert": None if verdicts == {None} else True in verdicts,
+            "alert": True if self.alert else None if verdicts == {None} or self.undecided else False,
             **{name: scores.get(name) for name in ("relative_wis", "cover95")},
         }

@@ -112,7 +112,7 @@ class Row:
 def _excess(check: dict[str, Any]) -> float:
     """How far above the usual, where the threshold is 1."""
     room = 0 if check["threshold"] is None else check["threshold"] - check["expected"]
-    return (check["value"] - check["expected"]) / room if room > 0 else 1.0
+    return (max(check["value"], check.get("nowcast") or 0) - check["expected"]) / room if room > 0 else 1.0
 
 
 def _latest(found: Findings) -> Cell:

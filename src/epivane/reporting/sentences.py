@@ -123,6 +123,9 @@ def latest(found: Findings) -> Point:
     if found.alert:
         since = "" if judged[-1]["alert"] else f" The next {wording.unit} raised no alert."
         return Point(label, "Unusually high", _against_usual(found, found.alert) + since, warning=True)
+    if found.undecided:
+        odds = f" The chance that it will pass it is {chance(found.undecided['chance'])}."
+        return Point(label, "Too early to say", _against_usual(found, found.undecided) + odds, warning=True)
     if not judged:
         series = found.series
         had = f"{capital(wording.when(series.last))} had {wording.amount(wording.exact(series.values[-1]))}."
@@ -138,8 +141,10 @@ def _against_usual(found: Findings, check: Mapping[str, Any]) -> str:
     had = f"{capital(wording.when(check['period']))} had {wording.amount(wording.exact(check['value']))}"
     if check["expected"] is None:
         return f"{had}, far above the {wording.unit}s around it."
+    if check.get("nowcast") not in (None, check["value"]):
+        had = f"{had.replace(' had ', ' has ', 1)} so far, which should end at about {wording.rough(check['nowcast'])}"
     usual = f"{had}, where about {wording.rough(check['expected'])} would be usual."
-    if check["reason"]:
+    if check["reason"] and check["alert"] is not None:
         return f"{usual} There is no alert for {check['reason']}."
     if wording.whole and max(check["value"], check["threshold"]) < MIN_CASES:
         return usual  # so few raise no alert, whatever the threshold

@@ -6,8 +6,7 @@ from typing import Any
 import polars as pl
 
 from epivane.core.quantiles import COLUMNS, LEVELS, MEDIAN
-from epivane.evaluation.rolling import BASELINE
-from epivane.evaluation.summary import summarise, with_baseline
+from epivane.evaluation.summary import find_baseline, summarise, with_baseline
 
 _COVERED = {
     f"{1 - 2 * LEVELS[index]:.2f}": pl.col("value").is_between(COLUMNS[index], COLUMNS[-1 - index]).mean()
@@ -39,7 +38,7 @@ def summarise_by_series(scores: pl.DataFrame) -> dict[int, BacktestSummary]:
 
 
 def _tables(scores: pl.DataFrame, groups: list[str]) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    scores = with_baseline(scores).sort(pl.col("model") != BASELINE, maintain_order=True)
+    scores = with_baseline(scores).sort(pl.col("model") != find_baseline(scores), maintain_order=True)
     by_model = [*groups, "model"]
     coverage = (
         scores.group_by(by_model, maintain_order=True)

@@ -59,6 +59,10 @@ class Wording:
     def axis(self) -> str:
         return f"{self.heading} per {self.unit}" if self.additive else f"{self.heading}, {self.calendar.frequency}"
 
+    def over(self, periods: int) -> str:
+        """`Cases in 7 days`, or `Rate, mean of 7 days`."""
+        return f"{self.heading}{' in' if self.additive else ', mean of'} {self.periods(periods)}"
+
     def over_span(self, values: Floats) -> Floats:
         """The total of cases, or the mean of any other measure, along the last axis."""
         combined = values.sum(axis=-1) if self.additive else values.mean(axis=-1)

@@ -11,8 +11,8 @@ from epivane.core.arrays import Floats, Ints
 from epivane.core.cases import Cases
 from epivane.core.errors import printable
 from epivane.core.quantiles import MEDIAN
-from epivane.pipeline.forecasting import TrainingSet
 from epivane.pipeline.paths import Sampler
+from epivane.pipeline.training import TrainingSet
 from epivane.summaries.horizon import HorizonSummary
 from epivane.summaries.wording import Wording, number
 from epivane.terminal.tables import MAX_ROWS

@@ -4,8 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from epivane.core.cases import Cases
+from epivane.core.errors import printable
+from epivane.core.panel import Panel
+from epivane.evaluation.summary import find_baseline
+from epivane.summaries.wording import Wording, percent
 from epivane.terminal.tables import MAX_ROWS, Tables, show_table
-from epivane.writing.frames import own_name
+from epivane.writing.frames import label_rows, own_name
 
 _HEADLINE = ["model", "wis", "relative_wis", "cover50", "cover95", "mae", "rmse", "mape"]
 _LONGEST_SHOWN = 16
@@ -26,12 +31,38 @@ def show_fit(tables: Tables, by: Sequence[str]) -> list[str]:
 def show_backtest(tables: Tables, by: Sequence[str]) -> None:
     origins = tables["scores"][own_name("origin", by)].unique().sort()
     span = f"{len(origins)} origins, {origins[0]} to {origins[-1]}" if len(origins) > 1 else f"the origin {origins[0]}"
-    show_table(tables["overall"], f"Scores from {span} (relative_wis below 1 beats the seasonal naive)", _HEADLINE)
+    show_table(
+        tables["overall"],
+        f"Scores from {span} (relative_wis below 1 beats {find_baseline(tables['by_horizon'])})",
+        _HEADLINE,
+    )
     by_horizon = tables["by_horizon"].pivot("model", index="horizon", values="relative_wis")
     show_table(by_horizon.sort("horizon"), "Relative WIS by horizon")
     if tables["comparisons"]["p_value"].is_not_null().any():
         title = "Diebold-Mariano tests (a negative statistic favours the first model)"
         show_table(tables["comparisons"], title, ["model", "against", "origins", "statistic", "p_value"])
+
+
+def show_nowcast(cases: Cases, panel: Panel, rows: pl.DataFrame, window: int) -> None:
+    """One series' periods, or the last that has ended of each of several."""
+    if len(panel) > 1:
+        rows = rows.filter(
+            period=rows.filter(pl.col("period") <= panel.lasts.max())["period"].max() or rows["period"][0]
+        )
+    wording = Wording.of(panel.series[rows["position"][0]], cases.value_name)
+    shown = rows.tail(MAX_ROWS) if len(panel) == 1 else rows
+    shown = shown.select(
+        "position", "period", "reported", complete=pl.Series(map(percent, shown["complete"])), median="q0.5"
+    ).with_columns(
+        pl.Series(
+            "95% range",
+            [f"{wording.rough(low)} to {wording.rough(high)}" for low, high in shown["q0.025", "q0.975"].rows()],
+        )
+    )
+    show_table(
+        label_rows(shown, panel),
+        printable(f"{wording.axis if window == 1 else wording.over(window)}, as known on {cases.today}"),
+    )
 
 
 def show_scores(table: pl.DataFrame, by: Sequence[str]) -> None:

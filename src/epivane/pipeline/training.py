@@ -1,0 +1,139 @@
+"""From the cases as read to what models are shown: checked, completed by a nowcast, and less what is excluded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from epivane.checking.check import Checked, check_panel
+from epivane.core.arrays import Ints
+from epivane.core.calendar import Calendar
+from epivane.core.cases import Cases, to_panel
+from epivane.core.errors import EpivaneError, require_between
+from epivane.core.panel import Panel, Series
+from epivane.nowcasting.forecasting import complete_history
+from epivane.nowcasting.nowcast import Nowcast, nowcast_panel
+from epivane.nowcasting.versions import Versions
+
+MAX_YEARS_AHEAD = 10
+MAX_ROWS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Exclusions:
+    """What no model may learn from."""
+
+    ignored: tuple[tuple[int, int], ...] = ()  # first and last period of each span
+    incomplete: int = 0  # this many of the panel's last periods
+    as_is: bool = False  # whether every value is believed
+    nowcasts: bool = True  # whether versions, where there are any, complete the last periods
+    max_delay: int | None = None  # in days
+
+    def hide(self, series: Series, complete_until: int) -> Series:
+        for first, last in self.ignored:
+            series = series.without(first, last)
+        return series.until(complete_until) if self.incomplete else series
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """A panel that has been checked, and the part of it that models are shown."""
+
+    checked: Checked
+    exclusions: Exclusions
+    history: Panel
+    positions: Ints  # of the history's series in the panel
+    complete_until: int
+    left_out: Mapping[int, str]  # why, by position in the panel
+    nowcast: Nowcast | None = None  # of the periods after `complete_until`
+
+    @classmethod
+    def prepare(cls, cases: Cases, exclusions: Exclusions) -> "TrainingSet":
+        """The whole flow. A backtest runs it on the cases as they were known at each origin."""
+        panel = to_panel(cases)
+        if (
+            cases.today is None
+            or not exclusions.nowcasts
+            or not (versions := Versions.of_cases(cases, panel)).has_delays
+        ):
+            return cls.of(panel, exclusions)
+        made = nowcast_panel(versions, panel, cases.today, exclusions.max_delay)
+        return cls.of(panel, exclusions, made.unsettled(find_end(panel)))
+
+    @classmethod
+    def of(cls, panel: Panel, exclusions: Exclusions, made: Nowcast | None = None) -> "TrainingSet":
+        incomplete = find_end(panel) + 1 - int(made.periods[0]) if made else exclusions.incomplete
+        checked = Checked.as_is(panel) if exclusions.as_is else check_panel(panel, exclusions.ignored, incomplete)
+        if made:
+            checked = replace(checked, tamed=complete_history(checked.tamed, made))
+        complete_until = int(made.periods[0]) - 1 if made else find_end(checked.reported) - incomplete
+        shown, left_out = {}, {}
+        for position, (whole, tamed) in enumerate(zip(checked.reported, checked.tamed, strict=True)):
+            series = exclusions.hide(tamed, complete_until)
+            if not len(series):
+                left_out[position] = "it has no values" + (
+                    " outside `--ignore` and `--incomplete`." if len(whole) else "."
+                )
+            elif whole.last - series.last > longest_horizon(panel.calendar):
+                left_out[position] = f"`--ignore` and `--incomplete` hide over {MAX_YEARS_AHEAD} years at its end."
+            else:
+                shown[position] = series
+        positions = np.array(list(shown), dtype=np.int64)
+        return cls(checked, exclusions, panel.with_series(shown.values()), positions, complete_until, left_out, made)
+
+    @property
+    def panel(self) -> Panel:
+        """As reported. Horizon 1 follows each of these series' last period."""
+        return self.checked.reported
+
+    def outcomes(self, position: int) -> Series:
+        """A series' history with its kept spikes at their full height: what really happened."""
+        return self._complete_part(self.checked.believed.series[position])
+
+    def _complete_part(self, series: Series) -> Series:
+        series = self.exclusions.hide(series, self.complete_until)
+        return series.until(self.complete_until) if self.nowcast else series
+
+    def for_description(self, position: int) -> tuple[Series, Series]:
+        """A series' history and its outcomes, bridged so that one typo does not cost a trend a whole year."""
+        tamed = self.checked.tamed.series[position]
+        if self.nowcast and not len(self.outcomes(position)):  # an outbreak so young that all of it is still open
+            return tamed, tamed
+        history = self._complete_part(tamed)
+        return self.checked.bridge(position, history), self.checked.bridge(position, self.outcomes(position))
+
+    @cached_property
+    def end(self) -> int:
+        """The latest period of any series."""
+        return find_end(self.panel)
+
+    @cached_property
+    def leads(self) -> Ints:
+        """How many periods at each series' end are hidden, and so have to be forecast before horizon 1."""
+        return self.panel.lasts[self.positions] - self.history.lasts
+
+    def steps(self, horizon: int) -> int:
+        check_horizon(horizon, self.panel)
+        return horizon + int(self.leads.max(initial=0))
+
+    def failures(self, in_history: Mapping[int, str]) -> dict[int, str]:
+        """Causes by position in the panel."""
+        return {**self.left_out, **{int(self.positions[index]): cause for index, cause in in_history.items()}}
+
+
+def find_end(panel: Panel) -> int:
+    return max((one.last for one in panel if len(one)), default=0)
+
+
+def longest_horizon(calendar: Calendar) -> int:
+    return MAX_YEARS_AHEAD * calendar.season
+
+
+def check_horizon(horizon: int, panel: Panel) -> None:
+    require_between(f"`--horizon` ({panel.calendar.unit}s)", horizon, 1, longest_horizon(panel.calendar))
+    if horizon * len(panel) > MAX_ROWS:
+        raise EpivaneError(
+            f"{len(panel):,} series by {horizon} horizons is past the limit of {MAX_ROWS:,} forecasts. "
+            "Shorten `--horizon` or split the file."
+        )
