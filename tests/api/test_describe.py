@@ -88,8 +88,8 @@ def test_groups_are_compared_on_their_own_rates_within_each_other_key():
         ({"transform": "ln"}, "no transform 'ln'"),
         ({"stl_seasonal": 12}, "odd number"),
         ({"compare": "sex"}, "needs 2 to 40 groups"),
-        ({"compare": "sexx"}, "^compare=: there is no column 'sexx'. Did you mean 'sex'"),
-        ({"compare": "sex", "by": "sight"}, "^by=: there is no column 'sight'"),
+        ({"compare": "sexx"}, "^compare: there is no column 'sexx'. Did you mean 'sex'"),
+        ({"compare": "sex", "by": "sight"}, "^by: there is no column 'sight'"),
     ],
 )
 def test_mistakes_are_refused_with_a_remedy(options, message):

@@ -45,6 +45,12 @@ def test_the_command_writes_a_file_that_validates(suffix, command, tmp_path):
     assert command(f"validate other.{suffix} --tasks tasks.json")[0] == 2
 
 
+def test_json_has_whole_counts_as_csv_has():
+    options = {"by": "region", "target": "hosp", "reference_date": hubs.ROUND, "format": "hubverse"}
+    record = epivane.result_of(epivane.forecast, CASES, "naive", **options).records()[0]
+    assert {type(row["value"]) for row in record["submission"]} == {int}
+
+
 def test_the_hub_sets_levels_horizons_and_locations(tmp_path):
     def change(tasks):
         tasks[0]["task_ids"] |= {"horizon": hubs.optional(1, 4), "location": hubs.optional("01")}

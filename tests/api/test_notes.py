@@ -70,8 +70,37 @@ def in_fork():
     with multiprocessing.get_context("fork").Pool(1) as pool:
         return pool.map_async(rows, [0]).get(60)
 print(in_fork(), rows())
+fit = epivane.fit("example:rotaBB", "naive", by="age")
+def ahead(_):
+    return fit.forecast(2)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    pool.map_async(ahead, [0], error_callback=lambda error: print(type(error).__name__)).wait(60)
 in_fork()
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout == "[60] 60\n"
+    assert done.stdout == "[60] 60\nEpivaneError\n"
     assert done.stderr.endswith('Use multiprocessing.get_context("spawn").\n')
+
+
+class FailsOnLargeValues(epivane.Forecaster):
+    def forecast(self, history, horizon):
+        if history.values.max() > 10_000:
+            raise KeyError("large")
+        return [history.values[-1]] * horizon
+
+
+SMALL_AND_LARGE = regions({"small": months(seasonal(60)), "large": months(1000 * seasonal(60, seed=1))})
+
+
+def test_a_series_fails_in_fit_if_the_model_raises_on_it():
+    fit = epivane.fit(SMALL_AND_LARGE, FailsOnLargeValues(), by="region", on_note=lambda note: None)
+    assert [note.failures for note in fit.notes] == [{("large",): "FailsOnLargeValues raised KeyError: 'large'"}]
+    assert fit.summary["region"].to_list() == ["small"]
+
+
+def test_a_report_says_once_what_went_wrong_in_its_backtest(tmp_path):
+    models, notes = [epivane.ensemble("naive", FailsOnLargeValues()), FailsOnLargeValues()], []
+    epivane.report(SMALL_AND_LARGE, models, by="region", origins=2, output=tmp_path / "r.html", on_note=notes.append)
+    member, rival = (str(note) for note in notes if note.kind == "warning")
+    assert member.startswith("A member of the ensemble failed on 1 series")
+    assert rival.endswith("some origins for:\n  large: FailsOnLargeValues raised KeyError: 'large'")

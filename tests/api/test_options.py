@@ -3,6 +3,7 @@
 import datetime
 import doctest
 import inspect
+import io
 import subprocess
 import sys
 
@@ -14,6 +15,7 @@ from made import months, regions, seasonal
 from polars.testing import assert_frame_equal
 
 import epivane
+from epivane.core.errors import SWITCHES
 from epivane.options import COMMANDS
 
 CASES = regions({"a": months(seasonal(60)), "b": months(seasonal(60, seed=1))})
@@ -50,7 +52,7 @@ def test_mypy_catches_a_misspelt_keyword_a_wrong_type_and_a_wrong_name(tmp_path)
         "import epivane",
         "import polars as pl",
         'epivane.forecast(pl.DataFrame(), "sarima", by=["a", "b"], horizon=3, output="x.csv")',
-        'epivane.backtest("x.csv", {"A": "auto"}, test=3).plot(path="x.png")',
+        'mixed = {"A": "auto", "B": epivane.ensemble("ets")}; epivane.backtest("x.csv", mixed).plot(path="x.png")',
         'epivane.forecast("x.csv", horizn=3)',
         'epivane.report("x.csv", horizon="3")',
         'epivane.describe("x.csv", country="DE")',
@@ -71,6 +73,7 @@ def test_mypy_catches_a_misspelt_keyword_a_wrong_type_and_a_wrong_name(tmp_path)
         ({"population": np.int64(5)}, {"population": "5"}),
         ({"population": np.float32(2.5)}, {"population": "2.5"}),
         ({"by": np.array(["region"])}, {}),
+        ({"missing": -99.5}, {"missing": "-99.5"}),
         ({"by": pd.Index(["region"])}, {}),
         ({"until": 2018, "ignore": [2016.0]}, {"until": "2018", "ignore": "2016"}),
         ({"until": np.datetime64("2018-06-30")}, {"until": "2018-06"}),
@@ -88,11 +91,16 @@ def test_values_of_numpy_pandas_and_r_mean_what_the_plain_ones_do(given, plain):
         ({"horizon": "2"}, "horizon= must be a whole number, not '2'."),
         ({"horizon": True}, "horizon= must be a whole number, not True."),
         ({"horizon": float("nan")}, "horizon= must be a whole number, not nan."),
-        ({"horizon": 0}, "horizon= (months) must be between 1 and 120, not 0."),
+        ({"horizon": 0}, "horizon (months) must be between 1 and 120, not 0."),
         ({"country": 49}, "country='49' is not an ISO country code"),
         ({"country": ["DE"]}, "country= must be text, not ['DE']."),
         ({"by": [None]}, "by= must be text, or a list, not [None]."),
         ({"blanks": "zeros"}, "blanks= cannot be 'zeros'. Did you mean 'zero'?"),
+        ({"where": {1: 2}}, "where"),
+        ({"where": [{"region": "a"}]}, "where= must be text or a dict, or a list, not [{'region': 'a'}]."),
+        ({"where": {"region": "z"}}, "where: no row has 'z' under 'region'."),
+        ({"output": "a\0.csv"}, "output= must be text or a path"),
+        ({"progress": lambda what, total: None}, "progress= must return a context manager"),
         ({"progress": 3}, "progress= must be a function, not 3."),
         ({"output": 3}, "output= must be text or a path, not 3."),
         ({"horizn": 3}, "forecast has no option 'horizn'. Did you mean 'horizon'?"),
@@ -106,7 +114,7 @@ def test_a_wrong_option_is_refused_in_pythons_words(options, message):
     assert message in str(caught.value)
 
 
-@pytest.mark.parametrize("data", [None, 3, [1, 2, 3], np.arange(30), {"cases": [1]}])
+@pytest.mark.parametrize("data", [None, 3, [1, 2, 3], np.arange(30), {"cases": [1]}, io.StringIO("a.csv")])
 def test_what_is_no_table_is_refused(data):
     with pytest.raises(epivane.EpivaneError, match="a pandas or polars frame"):
         epivane.forecast(data)
@@ -128,3 +136,55 @@ def test_python_writes_the_files_that_the_command_line_does(command, tmp_path, m
     assert pl.read_csv("here.csv")["mean"].equals(table["mean"])
     with pytest.raises(epivane.EpivaneError, match="is the input file"):
         epivane.backtest("~/in.csv", "naive", by="region", test=2).write(tmp_path / "in.csv")
+
+
+def test_a_switch_is_proposed_as_true():
+    declared = {one.flag[2:] for command in COMMANDS.values() for one in command.parameters.values() if one.takes(bool)}
+    assert declared == set(SWITCHES)
+    with pytest.raises(epivane.EpivaneError, match="Add nowcast=True, or leave it out"):
+        epivane.backtest(CASES, window=2)
+
+
+@pytest.mark.parametrize("models", [np.array(["naive", "auto"]), {1: "naive", 2: "auto"}.values()])
+def test_any_collection_lists_models(models):
+    assert epivane.backtest(CASES, models, by="region", test=2).overall["model"].to_list()[:2] == ["naive", "auto"]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda fit: fit.write(3), "path= must be text or a path, not 3."),
+        (lambda fit: fit.write(io.StringIO()), "path= must be text or a path"),
+        (lambda fit: fit.write(None), "end its name with .csv"),
+        (lambda fit: fit.plot(path=3), "path= must be text or a path, not 3."),
+        (lambda fit: fit.plot(series=3), "There is no series '3' to draw."),
+        (lambda fit: fit.plot(True), "figure= must be text, or a list, not True."),
+        (lambda fit: fit.forecast(0), "must be between 1 and 120, not 0."),
+        (lambda fit: epivane.forecast(CASES, "naive", 3), "forecast: too many positional arguments."),
+        (lambda fit: epivane.forecast(), "forecast: missing a required argument: 'data'."),
+        (lambda fit: epivane.result_of("forecast", CASES), "result_of takes a function that makes tables"),
+        (lambda fit: epivane.ensemble(["naive", "auto"]), "as an argument of its own"),
+        (lambda fit: epivane.ensemble("naive", calibrate="no"), "calibrate must be True or False, not 'no'."),
+        (lambda fit: epivane.ensemble("naive", weights="2"), "weights must be numbers, not '2'."),
+        (lambda fit: epivane.residual("naive", "nar", share=True), "share must be a number from 0 to 1, not True."),
+        (lambda fit: epivane.regressor("naive", transform=3), "There is no transform 3."),
+        (lambda fit: epivane.Capabilities(transform="log"), "must each be True or False."),
+        (lambda fit: epivane.Capabilities(frequencies=3), "frequencies must list some of"),
+    ],
+)
+def test_every_public_call_refuses_a_wrong_argument(call, message):
+    with pytest.raises(epivane.EpivaneError) as caught:
+        call(epivane.fit(CASES, "naive", by="region"))
+    assert message in str(caught.value)
+
+
+def test_a_table_is_not_written_into_a_folder_that_is_read(tmp_path):
+    CASES.write_csv(tmp_path / "in.csv")
+    with pytest.raises(epivane.EpivaneError, match="would be read as data next time"):
+        epivane.forecast(tmp_path, "naive", by="region", output=tmp_path / "out.csv")
+    epivane.forecast(tmp_path / "in.csv", "naive", by="region", output=tmp_path / "out.csv")
+
+
+def test_a_model_may_have_the_name_of_a_column(capsys):
+    epivane.backtest(CASES, {"horizon": "naive", "model": "auto"}, by="region", test=2).show()
+    assert "horizon_  horizon  model" in capsys.readouterr().out

@@ -42,6 +42,18 @@ def test_a_backtest_is_the_same_on_a_cluster(client):
     )
 
 
+def test_a_users_model_runs_on_a_cluster_while_its_client_is_open(client):
+    class Last(epivane.Forecaster):
+        def forecast(self, history, horizon):
+            return [history.values[-1]] * horizon
+
+    with Client(client.scheduler.address, set_as_default=False) as own:
+        fit = epivane.fit(CASES.head(120), Last(), by="region", scheduler=own)
+        assert_frame_equal(fit.forecast(), epivane.forecast(CASES.head(120), Last(), by="region"), check_exact=True)
+    with pytest.raises(epivane.EpivaneError, match="client that has been closed"):
+        fit.forecast()
+
+
 def test_a_worker_killed_midway_changes_nothing(client):
     victim = next(iter(client.run(os.getpid).values()))
     killed = threading.Event()

@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
@@ -123,15 +123,9 @@ def backtest(data: Source, model: ModelChoices = "auto", **options: Unpack[Backt
     windows = past_windows(job.cases, job.training, job.horizon, origins if test is None else 1, step)
     if not windows and job.cases.today and not job.cases.continuous:
         raise EpivaneError("`--as-of` needs two versions that end in different periods, to score one on the other.")
-    if job.cases.covariates:
-        job.notify(
-            Note("Covariates after each origin are taken as known, so the scores assume a perfect forecast of them.")
-        )
     with job.running() as run:
         made = run_backtest(models, job.training, windows, job.horizon, run)
-    for text in made.notes:
-        job.notify(Note(text))
-    _report_failures(job, made, list(models))
+    note_backtest(job, made, models, excused=_report_failures(job, made, list(models)))
     return Backtest(job, made.scores, models, windows)
 
 
@@ -166,8 +160,8 @@ def remark_on_zeros(job: Job, summary: pl.DataFrame) -> None:
         job.notify(Note(f"mape and rmspe leave out {zeros:,} of {periods:,} periods, which had no cases.", "remark"))
 
 
-def _report_failures(job: Job, made: BacktestScores, models: Sequence[str]) -> None:
-    """A series fails if a model that was asked for has no score on it. Missing some origins is only a warning."""
+def _report_failures(job: Job, made: BacktestScores, models: Sequence[str]) -> Collection[int]:
+    """A series fails if a model that was asked for has no score on it. Gives the positions of those that do."""
     scored = set(made.scores.select("position", "model").unique().rows())
     failures: dict[int, str] = {}
     hides = job.exclusions.ignored or job.exclusions.incomplete
@@ -180,9 +174,18 @@ def _report_failures(job: Job, made: BacktestScores, models: Sequence[str]) -> N
                 failures.setdefault(position, f"{model}: {cause}" if cause else otherwise)
     asked_for_some = any(model in models[:-1] for _, model in scored)
     job.report_failures(failures, "backtest", others_succeeded=asked_for_some)
+    return failures
+
+
+def note_backtest(job: Job, made: BacktestScores, models: Iterable[str], excused: Collection[int]) -> None:
+    """What the scores rest on, and the series that these models missed from some origins."""
+    if job.cases.covariates:
+        job.notify(
+            Note("Covariates after each origin are taken as known, so the scores assume a perfect forecast of them.")
+        )
+    for text in made.notes:
+        job.notify(Note(text))
     for model in models:
-        partly = [
-            (at, why) for (at, name), why in sorted(made.failures.items()) if name == model and at not in failures
-        ]
+        partly = [(at, why) for (at, name), why in sorted(made.failures.items()) if name == model and at not in excused]
         if partly:
             job.notify(Note(f"{model} has no forecast from some origins for:{job.list_causes(partly)}"))

@@ -30,7 +30,10 @@ def command(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
         refuse_fork()
         for unknown in sorted(options.keys() - parameters.keys()):
             raise EpivaneError(f"{name} has no option {unknown!r}. {_advise(unknown, parameters)}")
-        given = signature.bind(*arguments, **options).arguments
+        try:
+            given = signature.bind(*arguments, **options).arguments
+        except TypeError as error:
+            raise EpivaneError(f"{name}: {error}. See help(epivane.{name}).") from None
         needed = {key for key in given if signature.parameters[key].default is inspect.Parameter.empty}
         checked = {key: convert(parameters[key], one) for key, one in given.items() if one is not None or key in needed}
         result = function(**checked)  # type: ignore[call-arg]
@@ -79,7 +82,10 @@ def result_of(function: Callable[Arguments, Any], /, *args: Arguments.args, **kw
     >>> result.by, result.notes
     (('age',), [])
     """
-    return _WITH_RESULT.get(function, function)(*args, **kwargs)
+    result = _WITH_RESULT.get(function, function)(*args, **kwargs) if callable(function) else None
+    if not isinstance(result, Result):
+        raise EpivaneError(f"result_of takes a function that makes tables, such as epivane.forecast, not {function!r}.")
+    return result
 
 
 def _declare(parameter: Parameter, positional: Mapping[str, inspect.Parameter]) -> inspect.Parameter:

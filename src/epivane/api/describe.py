@@ -53,7 +53,7 @@ class Description(ResultWithFigures):
 
     def why_not(self, table: str) -> str:
         """Why series have no rows in this table; empty if all have."""
-        reasons = self._rows["skipped"].filter(analysis=table)["reason"]
+        reasons = self._rows["skipped"].filter(analysis=str(table))["reason"]
         return "; ".join(reasons.unique(maintain_order=True).head(3))
 
     def _make_gallery(self) -> "Gallery":

@@ -2,11 +2,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from epivane.api.command import command
 from epivane.api.job import Frame, Job
-from epivane.api.results import ResultWithFigures
+from epivane.api.results import ResultWithFigures, check_argument
 from epivane.diagnostics.residuals import fit_tables
-from epivane.options import COMMANDS
 from epivane.options.commands import FitOptions
-from epivane.options.converting import convert
 from epivane.options.shared import ModelChoice, Source
 from epivane.pipeline.forecasting import FittedModel
 from epivane.writing.frames import forecast_table, own_name, stack_tables, with_rates
@@ -20,7 +18,13 @@ class Fit(ResultWithFigures):
 
     def __init__(self, job: Job, model: FittedModel) -> None:
         with job.running() as run:
-            self._model, self._rows = model, stack_tables(fit_tables(model, run))
+            tables = dict(fit_tables(model, run))
+            # A user's model runs only when it is asked for values, and then a forecast says what is wrong with it.
+            unchecked = {position for position, own in tables.items() if "fitted" not in own}
+            causes = model.forecast(job.horizon, run).failures if unchecked else {}
+        broken = {position: cause for position, cause in causes.items() if position in unchecked}
+        job.report_failures(model.training.failures(model.fitted.failures if model.fitted else {}) | broken, "fit")
+        self._model, self._rows = model, stack_tables(pair for pair in tables.items() if pair[0] not in broken)
         frames = {name: job.label_rows(rows) for name, rows in self._rows.items()}
         if "fitted" in frames:
             frames["fitted"] = with_rates(frames["fitted"], job.cases, ["value", "fitted"])
@@ -28,8 +32,8 @@ class Fit(ResultWithFigures):
 
     def forecast(self, horizon: int | None = None) -> Frame:
         """The table that `epivane.forecast` gives, without fitting again."""
-        job = self._job
-        steps = job.horizon if horizon is None else convert(COMMANDS["fit"].parameters["horizon"], horizon)
+        job, given = self._job, check_argument("horizon", horizon)
+        steps = job.horizon if given is None else given
         return job.as_input_type(forecast_table(job.forecast(self._model, steps), job.cases))
 
     def _make_gallery(self) -> "Gallery":
@@ -76,6 +80,4 @@ def fit(data: Source, model: ModelChoice = "auto", **options: Unpack[FitOptions]
     ['ar1', 'sma1']
     """
     job = Job(data, options)
-    fitted = job.fit(job.model(model), job.horizon)
-    job.report_failures(fitted.training.failures(fitted.fitted.failures if fitted.fitted else {}), "fit")
-    return Fit(job, fitted)
+    return Fit(job, job.fit(job.model(model), job.horizon))

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -21,6 +22,7 @@ from epivane.options.commands import ForecastOptions
 from epivane.options.declaring import FilePath
 from epivane.options.shared import ModelChoice, Source
 from epivane.pipeline.training import check_horizon
+from epivane.writing.frames import records_by_series
 
 
 class Submission(Result):
@@ -31,13 +33,16 @@ class Submission(Result):
         whole = suffix == ".csv" and (table["value"] % 1 == 0).all()  # 12, not 12.0; Parquet must keep the hub's type
         return {"submission": table.cast({"value": pl.Int64}) if whole else table}
 
+    def _records(self) -> list[dict[str, Any]]:
+        return records_by_series(self._tables_for(".csv"), self.by)
+
 
 def submit(data: Source, model: ModelChoice, options: ForecastOptions) -> Submission:
     if "plot" in options:
         raise EpivaneError("`--plot` does not go with a hub submission. Draw it without `--format hubverse`.")
     request = _request(options)
     weeks = {"ends_saturday": request.reference_date.weekday() == SATURDAY}
-    job = Job(data, {**options, **weeks}, formats=(".csv", ".parquet"))
+    job = Job(data, {**options, **weeks}, options.get("tasks"), formats=(".csv", ".parquet"))
     chosen = job.model(model)
     if request.horizon is not None:
         check_horizon(request.horizon, job.panel)

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, cast
 
 import polars as pl
@@ -58,9 +59,13 @@ class Job:
         self._daily = daily
         for name, suffixes in (("output", formats), ("plot", FIGURE_SUFFIXES)):
             if name in options:
-                check_destination(options[name], suffixes, *self.inputs)
+                self.check_output(options[name], suffixes)
         if "plot" not in options and options.keys() & {"figure", "series"}:
             raise EpivaneError("`--figure` and `--series` choose what `--plot` draws. Add `--plot FILE.png`.")
+
+    def check_output(self, path: Path, suffixes: Collection[str]) -> None:
+        sources = self.source if isinstance(self.source, tuple) else (self.source,)
+        check_destination(path, suffixes, *self.inputs, *sources)
 
     @cached_property
     def cases(self) -> Cases:
@@ -156,6 +161,8 @@ class Job:
 
     def notify(self, note: Note) -> None:
         """The one place where a note becomes a warning, unless the caller takes the notes."""
+        if note.kind == "warning" and note in self.notes:  # as when a report forecasts and backtests with one model
+            return
         self.notes.append(note)
         if "on_note" in self.options:
             self.options["on_note"](note)

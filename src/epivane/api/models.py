@@ -11,6 +11,8 @@ from epivane.registry.table import MODELS
 
 
 class ModelList(Result):
+    by = ()
+
     def _records(self) -> list[dict[str, Any]]:
         return self._frames["models"].to_dicts()
 

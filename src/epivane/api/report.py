@@ -1,10 +1,10 @@
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, BinaryIO, Unpack
 
 import polars as pl
 
 from epivane.alerting.exceedance import check_thresholds
-from epivane.api.backtest import with_seasonal_naive
+from epivane.api.backtest import note_backtest, with_seasonal_naive
 from epivane.api.command import command
 from epivane.api.job import Job
 from epivane.api.results import Result
@@ -18,7 +18,7 @@ from epivane.reporting.evidence import Evidence
 from epivane.reporting.findings import Setting
 from epivane.reporting.invocation import Invocation
 from epivane.reporting.page import render_page
-from epivane.writing.files import check_destination, replacing
+from epivane.writing.files import replacing
 
 MAX_SERIES = 5_000
 _MIN_VERSIONS = 6
@@ -37,10 +37,9 @@ class Report(Result):
         """The file that was written."""
         return self._job.options["output"]
 
-    def write(self, path: FilePath) -> None:
+    def write(self, path: FilePath | BinaryIO) -> None:
         """Write the page to an .html file."""
-        path = Path(path).expanduser()
-        check_destination(path, _SUFFIXES, *self._job.inputs)
+        path = self._check_path(path, _SUFFIXES)
         with replacing(path) as scratch:
             scratch.write_bytes(self._html.encode(errors="replace"))  # a file's name need not be valid text
         self._remark(f"Wrote {path}")
@@ -83,8 +82,11 @@ def report(data: Source, model: ModelChoices = "auto", **options: Unpack[ReportO
             failures={name_series(key): cause for key, cause in job.explain(made.failures).items()},
         )
         # No series may be long enough to hold any of it out; the page then says so.
-        windows = _choose_windows(job, options.get("origins"))
-        scores = run_backtest(models, job.training, windows, horizon, run).scores if windows else None
+        scores = None
+        if windows := _choose_windows(job, options.get("origins")):
+            tested = run_backtest(models, job.training, windows, horizon, run)
+            note_backtest(job, tested, list(asked)[1:], excused=made.failures)
+            scores = tested.scores
         evidence = Evidence(setting, fitted, job.sampler(made), thresholds, run)
         html, summary = render_page(setting, evidence, scores, run)
     return Report(job, html, job.label_rows(pl.DataFrame(summary, infer_schema_length=None).fill_nan(None)))

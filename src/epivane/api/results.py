@@ -1,15 +1,19 @@
 """What commands give: tables and notes, with the ways to write, show and draw them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
+from io import TextIOBase
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import polars as pl
 
 from epivane.api.job import Frame, Job
 from epivane.core.errors import EpivaneError, suggest
 from epivane.core.notes import Note
+from epivane.core.process import refuse_fork
+from epivane.options import COMMANDS
+from epivane.options.converting import convert
 from epivane.options.declaring import FilePath, Names, as_tuple
 from epivane.writing import files
 from epivane.writing.frames import records_by_series
@@ -54,15 +58,13 @@ class Result:
         """The file that `output=` had written, if any."""
         return self._job.options.get("output")
 
-    def write(self, path: FilePath) -> None:
-        """Write a .xlsx file with every table, or a .csv or .parquet file with the main one."""
-        path = Path(path).expanduser()
-        files.check_destination(path, files.TABLE_SUFFIXES, *self._job.inputs)
-        files.write_tables(self._tables_for(path.suffix.lower()), path)
-
-    def write_csv(self, stream: BinaryIO) -> None:
-        """Write the main table to an open file."""
-        files.write_csv(next(iter(self._tables_for(".csv").values())), stream)
+    def write(self, path: FilePath | BinaryIO) -> None:
+        """Write a .xlsx file with every table, or a .csv or .parquet file with the main one. An open file gets CSV."""
+        if hasattr(path, "write") and not isinstance(path, TextIOBase):
+            files.write_csv(next(iter(self._tables_for(".csv").values())), cast(BinaryIO, path))
+        else:
+            path = self._check_path(path, files.TABLE_SUFFIXES)
+            files.write_tables(self._tables_for(path.suffix.lower()), path)
 
     def records(self) -> list[dict[str, Any]]:
         """A dict for each series, with its keys and its rows of each table. The command line's `--json` gives these."""
@@ -75,6 +77,11 @@ class Result:
     @property
     def _chosen(self) -> Mapping[str, pl.DataFrame]:
         return self._frames if self._only is None else {self._only: self._frames[self._only]}
+
+    def _check_path(self, given: object, suffixes: Collection[str]) -> Path:
+        path = check_argument("path", given) or Path()
+        self._job.check_output(path, suffixes)
+        return path
 
     def _tables_for(self, suffix: str) -> Mapping[str, pl.DataFrame]:
         return self._chosen
@@ -115,10 +122,9 @@ class ResultWithFigures(Result):
         """
         from epivane.figures.sheet import save
 
-        if path is not None:
-            path = Path(path).expanduser()
-            files.check_destination(path, files.FIGURE_SUFFIXES, *self._job.inputs)
-        chart = self._gallery.draw(as_tuple(figure), as_tuple(series), self._job.notify)
+        path = None if path is None else self._check_path(path, files.FIGURE_SUFFIXES)
+        names = as_tuple(check_argument("figure", figure)), as_tuple(check_argument("series", series))
+        chart = self._gallery.draw(*names, self._job.notify)
         if path is not None:
             with files.replacing(path) as scratch:
                 save(chart, scratch)
@@ -135,6 +141,13 @@ class ResultWithFigures(Result):
 
     def _make_gallery(self) -> "Gallery":
         raise NotImplementedError
+
+
+def check_argument(name: str, value: object) -> Any:
+    """An argument of a result's method, converted as the option of that name is."""
+    refuse_fork()
+    parameters = COMMANDS["fit"].parameters | COMMANDS["plot"].parameters
+    return None if value is None else convert(parameters[name], value)
 
 
 def write_outputs(result: Result) -> None:

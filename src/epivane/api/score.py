@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from functools import cache
 from typing import Unpack
 
@@ -72,9 +73,8 @@ def _open(forecasts: OneSource, data: Source, options: ScoreOptions) -> tuple[Jo
     table, target = read_forecast_files(forecasts), options.get("target")
     if is_hub_table(table):
         by = options.get("by") or varying_keys(table)
-        job = Job(
-            data, {**options, "by": by, "ends_saturday": ends_on_saturday(table)}, *list_hub_files(forecasts), forecasts
-        )
+        inputs: Sequence[object] = list_hub_files(forecasts) or [forecasts]
+        job = Job(data, {**options, "by": by, "ends_saturday": ends_on_saturday(table)}, *inputs)
         return job, hub_forecasts(table, target, job.panel, job.notify)
     if target is not None:
         raise EpivaneError("`--target` is for hubverse files, and these forecasts are not one. Leave it out.")

@@ -31,7 +31,7 @@ def run_command(name: str, /, **given: Any) -> None:
         for record in result.records():
             print(json.dumps(record, default=str, allow_nan=False))
     elif piped:
-        result.write_csv(sys.stdout.buffer)
+        result.write(sys.stdout.buffer)
     elif result.path is None:
         result.show()
     print(end="", flush=True)  # so that a closed pipe or a full disk is met while it can still be reported

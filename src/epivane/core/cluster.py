@@ -24,6 +24,8 @@ _SECONDS_FOR_A_WORKER = 60
 def connect(scheduler: "str | Client") -> Iterator[Client]:
     """A client for the scheduler. One that the caller made is left open."""
     if not isinstance(scheduler, str):
+        if scheduler.status != "running":
+            raise EpivaneError("`--scheduler` is a Dask client that has been closed. Keep it open until the last call.")
         yield scheduler
         return
     try:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 
 _OPTION = re.compile(r"`--([a-z][a-z-]*)(?: ([^`]+))?`")
 _COMMAND = re.compile(r"`epivane ([a-z]+)`")
+SWITCHES = ("as-is", "nowcast", "stl-robust")  # the options that take no value on the command line
 _NEEDS_NO_QUOTES = re.compile(r"""[1-9]\d*|0|COL|CODE|DATE|NAME|N|(["']).*\1""")
 
 
@@ -52,9 +53,12 @@ class SeriesFailedWarning(EpivaneWarning):
 
 def in_python_words(text: str) -> str:
     def keyword(match: re.Match[str]) -> str:
-        value = match[2] or ""
-        written = value if not value or _NEEDS_NO_QUOTES.fullmatch(value) else repr(value)
-        return f"{match[1].replace('-', '_')}={written}"
+        name, value = match[1].replace("-", "_"), match[2]
+        if value:
+            return f"{name}={value if _NEEDS_NO_QUOTES.fullmatch(value) else repr(value)}"
+        if match[1] in SWITCHES:
+            return f"{name}=True"
+        return name if text.startswith((":", " ("), match.end()) else f"{name}="
 
     return _COMMAND.sub(r"epivane.\1()", _OPTION.sub(keyword, text))
 

@@ -1,6 +1,6 @@
 """All that the rest of epivane knows of a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -32,7 +32,9 @@ class Capabilities:
     frequencies: Sequence[str] = tuple(FREQUENCIES)
 
     def __post_init__(self) -> None:
-        if not self.frequencies or not set(self.frequencies) <= set(FREQUENCIES):
+        if self.covariates not in (True, False) or self.transform not in (True, False):
+            raise EpivaneError("covariates and transform must each be True or False.")
+        if not isinstance(self.frequencies, Collection) or not set() < set(self.frequencies) <= set(FREQUENCIES):
             raise EpivaneError(f"frequencies must list some of {', '.join(FREQUENCIES)}, not {self.frequencies!r}.")
 
     def require(self, frequency: Frequency, model: str) -> None:

@@ -1,5 +1,6 @@
 """What a user's own model is given, and what it must have."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
@@ -34,6 +35,7 @@ class Forecaster(Protocol):
 
     capabilities: Capabilities = Capabilities()
 
+    @abstractmethod
     def forecast(self, history: History, horizon: int) -> ArrayLike:
         """Forecast one series. It is also called from past origins, and from several threads.
 

@@ -8,6 +8,7 @@ import numpy as np
 from epivane.core.arrays import Floats
 
 LEVELS: Floats = np.array([0.01, 0.025, *np.round(np.arange(0.05, 0.951, 0.05), 2), 0.975, 0.99])
+LEVELS.flags.writeable = False  # it is public, and shared by all calls
 COLUMNS = tuple(f"q{level:g}" for level in LEVELS)
 NORMAL_SCORES: Floats = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 MEDIAN = COLUMNS.index("q0.5")

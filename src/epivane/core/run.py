@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from epivane.core.errors import require_between
+from epivane.core.errors import EpivaneError, require_between
 from epivane.core.notes import Progress
 
 if TYPE_CHECKING:
@@ -54,7 +54,9 @@ class Run:
         size = min(max(len(items) // (self.jobs * _BATCHES_A_WORKER), 1), _LARGEST_BATCH)
         batches = [items[first : first + size] for first in range(0, len(items), size)]
         results: list[Result] = []
-        with self.progress(description, len(items)) as advance, closing(self._each(function, batches)) as done:
+        if not isinstance(progress := self.progress(description, len(items)), AbstractContextManager):
+            raise EpivaneError("`--progress` must return a context manager, whose value is a function.")
+        with progress as advance, closing(self._each(function, batches)) as done:
             for batch in done:
                 results += batch
                 advance(len(batch))

@@ -1,6 +1,8 @@
 """A value given from Python, checked against its option's type and made plain."""
 
 import datetime
+import io
+import math
 import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -25,23 +27,23 @@ _WORDS = {
 _LONGEST_SHOWN = 60
 
 
-def convert(parameter: Parameter, value: object) -> Any:
+def convert(parameter: Parameter, value: Any) -> Any:
     """Numbers of numpy and R are taken, a list becomes a tuple, and a path has its `~` resolved."""
-    if parameter.takes(SupportsFit):
-        return value  # the registry knows what a model is
+    is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | io.IOBase)
+    if parameter.takes(SupportsFit):  # the registry knows what a model is
+        return tuple(value) if is_list and not {"fit", "forecast"} & set(dir(value)) else value
     if (converted := _convert_one(parameter, value)) is not None:
         return converted
-    if parameter.item and isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
-        items = tuple(_convert_one(parameter, item) for item in value)
+    if parameter.item and is_list:
+        items = tuple(None if isinstance(item, Mapping) else _convert_one(parameter, item) for item in value)
         if all(item is not None for item in items) and (items or not parameter.option.argument):
             return items
     shown = repr(value) if len(repr(value)) <= _LONGEST_SHOWN else f"this {type(value).__name__}"
     if parameter.choices:
         raise EpivaneError(f"`{parameter.flag}` cannot be {shown}. {suggest(str(value), parameter.choices)}")
     kinds = [_WORDS[plain] for kind in parameter.alternatives if (plain := get_origin(kind) or kind) in _WORDS]
-    raise EpivaneError(
-        f"`{parameter.flag}` must be {' or '.join(kinds)}{', or a list' * bool(parameter.item)}, not {shown}."
-    )
+    wanted = " or ".join(", ".join(kinds).rsplit(", ", 1)) + ", or a list" * bool(parameter.item)
+    raise EpivaneError(f"`{parameter.flag}` must be {wanted}, not {shown}.")
 
 
 def _convert_one(parameter: Parameter, value: Any) -> Any:
@@ -52,17 +54,20 @@ def _convert_one(parameter: Parameter, value: Any) -> Any:
     if takes(os.PathLike) and isinstance(value, str | os.PathLike):
         # A source stays text, since it may also be `-` or an example.
         expanded = os.path.expanduser(value)  # noqa: PTH111
+        if isinstance(expanded, bytes) or "\0" in expanded:
+            return None
         return expanded if takes(DataFrame) else Path(expanded)
     if isinstance(value, str):
         return value if takes(str) or value in parameter.choices else None
     if isinstance(value, int | float):
-        if value % 1 != 0:
-            return value if takes(float) else None
-        if takes(int) or takes(float):
-            return int(value)
+        number = value if value % 1 else int(value)
+        if takes(float) or (takes(int) and isinstance(number, int)):
+            return number
         # A year or a code is the same as its text, as it is on the command line.
-        return str(int(value)) if takes(str) and not takes(os.PathLike) else None
-    others: tuple[Any, ...] = (datetime.date, Mapping, Callable, DataFrame, DaskClient)
+        return str(number) if takes(str) and not takes(os.PathLike) and abs(number) < math.inf else None
+    if isinstance(value, Mapping) and takes(Mapping):
+        return {str(key): one for key, one in value.items()}
+    others: tuple[Any, ...] = (datetime.date, Callable, DataFrame, DaskClient)
     return value if any(takes(kind) and isinstance(value, kind) for kind in others) else None
 
 

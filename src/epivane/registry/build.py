@@ -28,8 +28,8 @@ def build(spec: str, transform: str | None = None) -> Model:
 
 
 def check_transform(name: str) -> TransformName:
-    if name.lower() not in get_args(TransformName):
-        raise EpivaneError(f"There is no transform {name!r}. {suggest(name, get_args(TransformName))}")
+    if str(name).lower() not in get_args(TransformName):
+        raise EpivaneError(f"There is no transform {name!r}. {suggest(str(name), get_args(TransformName))}")
     return cast(TransformName, name.lower())
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,10 @@ def ensemble(*members: ModelLike, weights: Sequence[float] | None = None, calibr
     --------
     >>> model = epivane.ensemble("auto", "sarima", weights=[3, 1])
     """
+    if not isinstance(calibrate, bool | np.bool_):
+        raise EpivaneError(f"calibrate must be True or False, not {calibrate!r}.")
+    if any(isinstance(one, list | tuple | dict) for one in members):
+        raise EpivaneError('Give each member of an ensemble as an argument of its own, as in ensemble("auto", "ets").')
     parts, shares = tuple(map(choose_model, members)), None if weights is None else _read_numbers("weights", weights)
     name = f"ensemble({','.join(part.name for part in parts)})"
     return Named(name, Ensemble(parts, weights=shares, calibrate=calibrate))
@@ -113,13 +118,13 @@ def _hybridise(kind: type[Hybrid], linear: ModelLike, learner: ModelLike, share:
         raise EpivaneError(f"{form}() needs a linear part that is fitted to one series at a time, not {first.name}.")
     if not isinstance(second.model, Learner):
         raise EpivaneError(f"{form}() needs a network or an object as its learner, not {second.name}.")
-    if share is not None and not isinstance(share, int | float):
+    if share is not None and (isinstance(share, bool) or not isinstance(share, Real)):
         raise EpivaneError(f"share must be a number from 0 to 1, not {share!r}.")
-    return Named(f"{form}({first.name},{second.name})", kind(first.model, second.model, share=share))
+    return Named(f"{form}({first.name},{second.name})", kind(first.model, second.model, share=share and float(share)))
 
 
 def _read_numbers(name: str, given: Any) -> tuple[float, ...]:
     try:
-        return tuple(np.asarray_chkfinite(given, float).ravel().tolist())
+        return tuple(np.asarray_chkfinite(given).astype(float, casting="same_kind").ravel().tolist())
     except (TypeError, ValueError):
         raise EpivaneError(f"{name} must be numbers, not {given!r}.") from None

@@ -1,29 +1,37 @@
 """How a report was asked for, and the command that repeats it."""
 
 import datetime
+import os
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from epivane.core.errors import list_briefly
 from epivane.options import COMMANDS
+from epivane.reading.files.where import parse_where
 
 _HOW_IT_RAN = ("jobs", "scheduler", "progress", "on_note", "output")  # these change no result
+_VARIABLES = {"data": "cases", "model": "models"}  # what stands in a call for the user's objects
 
 
 @dataclass(frozen=True)
 class Invocation:
-    files: tuple[str, ...]  # without their folders, which are no business of the reader's; none for a frame
+    files: tuple[str, ...]  # without the folder that they share, which is no business of the reader's
     options: Mapping[str, Any]
+    objects: frozenset[str] = frozenset()  # `data` and `model`, if they hold what only Python can give
 
     @classmethod
     def of(cls, source: object, options: Mapping[str, Any]) -> Self:
-        given = {name: _spell(value) for name, value in sorted(options.items()) if value is not False and value != ()}
-        sources = source if isinstance(source, tuple) else [source]
-        files = tuple(Path(one).name for one in sources if isinstance(one, str | Path))
-        return cls(files, {name: value for name, value in given.items() if name not in _HOW_IT_RAN})
+        model, sources = options.get("model", ""), source if isinstance(source, tuple) else [source]
+        models = model.values() if isinstance(model, Mapping) else model if isinstance(model, tuple) else [model]
+        inputs = {"data": sources, "model": models}
+        objects = frozenset(name for name, own in inputs.items() if not all(isinstance(one, str) for one in own))
+        options = {**options, "where": parse_where(options.get("where"))}
+        given = {name: _spell(value) for name, value in sorted(options.items()) if name not in _HOW_IT_RAN}
+        given = {name: value for name, value in given.items() if value is not False and value != []}
+        return cls(_shorten([one for one in sources if isinstance(one, str)]), given, objects)
 
     @property
     def provenance(self) -> str:
@@ -45,11 +53,19 @@ class Invocation:
 
     @property
     def command(self) -> str:
-        if not self.files:
-            return f"epivane.report(cases, {', '.join(f'{name}={value!r}' for name, value in self.options.items())})"
+        if self.objects:
+            given = {"data": self.files[0] if len(self.files) == 1 else list(self.files), **self.options}
+            spelt = {name: _VARIABLES[name] if name in self.objects else repr(one) for name, one in given.items()}
+            return f"epivane.report({spelt.pop('data')}, {', '.join(map('='.join, spelt.items()))})"
         words = [word for name, value in self.options.items() for word in _flags(name, value)]
         files = [f"./{file}" if file.startswith("-") and file != "-" else file for file in self.files]
         return shlex.join(["epivane", "report", *files, *words])
+
+
+def _shorten(names: Sequence[str]) -> tuple[str, ...]:
+    paths = {name: Path(name).absolute() for name in names if name != "-" and not name.startswith("example:")}
+    shared = os.path.commonprefix([path.parent.parts for path in paths.values()])  # noqa: RUF071 (whole parts)
+    return tuple(str(Path(*paths[name].parts[len(shared) :])) if name in paths else name for name in names)
 
 
 def _spell(value: Any) -> Any:
@@ -60,7 +76,7 @@ def _spell(value: Any) -> Any:
         return list(map(_spell, value))
     if isinstance(value, datetime.date):
         return value.isoformat()
-    return value if isinstance(value, str | int | float) else type(value).__name__
+    return value if isinstance(value, str | int | float) else getattr(value, "name", type(value).__name__)
 
 
 def _flags(name: str, value: Any) -> list[str]:

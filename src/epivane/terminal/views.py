@@ -36,8 +36,9 @@ def show_backtest(tables: Tables, by: Sequence[str]) -> None:
         f"Scores from {span} (relative_wis below 1 beats {find_baseline(tables['by_horizon'])})",
         _HEADLINE,
     )
-    by_horizon = tables["by_horizon"].pivot("model", index="horizon", values="relative_wis")
-    show_table(by_horizon.sort("horizon"), "Relative WIS by horizon")
+    horizon = own_name("horizon", tables["overall"]["model"].to_list())
+    by_horizon = tables["by_horizon"].select("model", "relative_wis", pl.col("horizon").alias(horizon))
+    show_table(by_horizon.pivot("model", index=horizon).sort(horizon), "Relative WIS by horizon")
     if tables["comparisons"]["p_value"].is_not_null().any():
         title = "Diebold-Mariano tests (a negative statistic favours the first model)"
         show_table(tables["comparisons"], title, ["model", "against", "origins", "statistic", "p_value"])

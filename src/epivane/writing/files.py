@@ -30,6 +30,8 @@ def check_destination(path: Path, suffixes: Collection[str], *inputs: object) ->
         raise EpivaneError(f"Cannot write {path}: the folder {path.parent} does not exist. Make it first.")
     if path.exists() and any(_is_same_file(path, source) for source in inputs):
         raise EpivaneError(f"{path} is the input file, and would be overwritten. Choose another name.")
+    if path.suffix.lower() in TABLE_SUFFIXES and any(_is_same_file(path.absolute().parent, one) for one in inputs):
+        raise EpivaneError(f"{path} would be read as data next time, as its folder is an input. Choose another folder.")
     if path.exists():
         _require_closed(path)
 
