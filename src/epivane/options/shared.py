@@ -38,11 +38,7 @@ ModelLike = str | SupportsFit | SupportsForecast
 ModelChoice = ModelLike | Mapping[str, object]
 ModelChoices = ModelChoice | Sequence[object]
 
-<<<<<<< Updated upstream
 _FILE = "CSV, Excel, Parquet or zip files, or a folder; - for standard input; or an example, such as example:rotaBB."
-=======
-_FILE = "CSV, Excel, Parquet or zip files, or their folder; - for standard input; or an example such as example:rotaBB."
->>>>>>> Stashed changes
 Data = Annotated[Source, Option(f"{_FILE} From Python, also pandas or polars frames.", "FILE", argument=True)]
 _OBJECTS = "NAME=SPEC gives it a name. From Python, also an object, or a dict from names to specs or objects."
 OneModel = Annotated[ModelChoice, Option(f"One of `epivane models`; the default is auto. {_OBJECTS}", "SPEC")]
