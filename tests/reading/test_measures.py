@@ -117,3 +117,37 @@ def test_ceilings_are_100_percent_or_the_population(read):
     assert ceiling(table(n=NEW), population=900) == 900
     for frame in (table(n=NEW), table(rate=NEW // 9), table(pct=NEW * 9)):
         assert ceiling(frame, population=50) == np.inf
+
+
+def test_short_running_totals_are_told_by_their_straight_start_or_by_their_company(read, refusal):
+    steady = np.random.default_rng(2).poisson(40, (4, 14))
+    assert "--measure" in refusal(table(cases=steady[0].cumsum()))
+    short = dict(zip("abcd", steady[:, :9].cumsum(axis=1), strict=True))
+    assert "--measure" in refusal(table(**short))
+    assert read(table(a=short["a"])).values == short["a"].tolist()
+
+
+def test_an_outbreak_that_slows_in_every_region_is_no_running_total(read):
+    curve = 20_000 / (1 + np.exp(4 - np.arange(16) / 2.2))
+    regions = {name: np.random.default_rng(seed).poisson(curve) for seed, name in enumerate("abcdefgh")}
+    assert not read(table(**regions)).cases.failures
+
+
+def test_large_counts_that_rise_steadily_are_no_running_total(read):
+    cases = np.random.default_rng(3).poisson(20_000 * 1.015 ** np.arange(90))
+    assert read(table(cases=cases)).values == cases.tolist()
+
+
+def test_totals_that_only_their_columns_name_may_come_on_irregular_days(read):
+    days = np.array([0, 6, 15, 27, 33, 42, 50, 55])
+    reports = {
+        "date": [MONDAY + timedelta(int(day)) for day in days],
+        "cum_cases": 3 * days + 3,
+        "cum_deaths": days + 1,
+    }
+    assert read(pl.DataFrame(reports), frequency="weekly").values == [21] * 8 + [7] * 8
+
+
+@pytest.mark.parametrize("header", ["ricoverati", "casos activos", "Intensivpatienten", "cases_last_7_days"])
+def test_patients_in_other_languages_and_rolling_sums_are_not_summed_unasked(refusal, header):
+    assert "--measure" in refusal(table(1, **{header: NEW[:14]}), frequency="weekly")

@@ -143,3 +143,57 @@ def test_an_index_case_and_the_tail_of_an_outbreak_stay(read):
     extra = [date(2021, 10, 1), date(2022, 8, 20), date(2022, 9, 20), date(2022, 12, 20)]
     cases = read(line_list(*extra), frequency="weekly").cases
     assert (cases.frame["value"].sum(), cases.incomplete) == (424, 1)
+
+
+@pytest.mark.parametrize("months", [[date(2021, month, 15) for month in range(1, 8)], WEEKS[::4]])
+def test_longer_periods_fail_however_they_are_dated(read, months):
+    text = long(a=range(130, 100, -1)) + "".join(f"b,{day},7\n" for day in months)
+    assert "--where" in read(text, by="region").cases.failures["b",]
+
+
+def test_a_series_whose_days_give_way_to_weeks_fails_alone(read):
+    days = [WEEKS[0] + timedelta(n) for n in [*range(84), *range(70), 76, 83]]
+    frame = pl.DataFrame({"region": ["a"] * 84 + ["b"] * 72, "date": days, "cases": [2] * 154 + [14] * 2})
+    assert "--blanks zero" in read(frame, by="region", frequency="weekly").cases.failures["b",]
+    mostly_weeks = pl.DataFrame({"date": [*days[:7], *(week + timedelta(6) for week in WEEKS[1:])]})
+    mostly_weeks = mostly_weeks.with_columns(cases=pl.Series([2] * 7 + [14] * 29))
+    assert read(mostly_weeks, frequency="weekly", blanks="zero").values == [14] * 30
+
+
+def test_dashes_among_evenly_spread_grades_are_asked_about(read, refusal):
+    text = long(a=["-", 1, 4, 2, 3, 1] * 5)
+    assert "--blanks" in refusal(text.replace("cases", "intensity"))
+    assert read(text).values[:2] == [0, 1]
+
+
+def test_a_code_of_each_series_and_the_index_of_a_frame_are_not_series(read):
+    rows = [f"{n * 7 % 60},{'ab'[n // 30]},{11 + n // 30},{WEEKS[n % 30]},{n % 4}" for n in range(60)]
+    assert read("\n".join([",region,level,week,flu", *rows]), by="region").cases.by == ("region",)
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("Population", [["year", "people"], *([year, 5000] for year in range(2010, 2022))]),
+        ("About", [["item", "value"], ["first", WEEKS[0]], ["last", WEEKS[-1]]]),
+        ("Notes 2021", [["field", "meaning"], ["n", "cases"]]),
+    ],
+)
+def test_side_sheets_are_left_out_and_named(read, workbook, name, rows):
+    result = read(workbook({name: rows, "data": [["week", "n"], *([week, 4] for week in WEEKS)]}))
+    assert (result.values, name in result.warned) == ([4] * 30, True)
+
+
+def test_a_date_that_stands_for_none_may_be_common(read):
+    assert read(line_list(*[date(1900, 1, 1)] * 20), frequency="weekly").values == [14] * 30
+
+
+def test_the_weeks_between_the_last_case_and_today_had_none(read):
+    assert read(line_list(), frequency="weekly", today="2022-08-17").values == [14] * 30 + [0, 0]
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "Asia/Kathmandu", "Pacific/Auckland"])
+def test_local_midnights_in_utc_keep_their_day(read, zone):
+    moments = pl.Series(WEEKS).cast(pl.Datetime).dt.replace_time_zone(zone).dt.convert_time_zone("UTC")
+    for written in (moments, moments.dt.epoch("ms")):
+        assert read(pl.DataFrame({"date": written, "cases": 4})).dates == list(map(str, WEEKS))

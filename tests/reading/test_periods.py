@@ -182,6 +182,8 @@ def test_typed_periods_cover_their_whole_span():
         ("date", None, "2020-12-28"),
         ("date", "mmwr", "2021-01-03"),
         ("week start", None, "2021-01-03"),
+        ("weekstart", None, "2021-01-03"),
+        ("week_ending", "mmwr", "2020-12-28"),
         ("epiweek", None, "2021-01-03"),
     ],
 )

@@ -56,13 +56,16 @@ def test_every_form_gives_what_was_known_on_each_day(source, option):
         assert cut.versions.equals(cases.known_on(today).versions)
 
 
-@pytest.mark.parametrize("name", ["flu_%Y-%m-%d.csv", "%Y%m%d_%H%M%j.csv", "export %d.%m.%Y.csv"])
+@pytest.mark.parametrize(
+    "name", ["flu_%Y-%m-%d.csv", "%Y%m%d_%H%M%j.csv", "export %d.%m.%Y.csv", "%d %b %Y.csv", "%Y-%m-%d/flu.csv"]
+)
 def test_a_folder_of_dated_exports_holds_versions(tmp_path, name):
     days = [day(number) for number in (15, 22, 36)]
     for today in days:
         frame = pl.DataFrame(count_weeks(today), ["area", "week", "cases"], orient="row")
-        frame.write_csv(tmp_path / today.strftime(name))
-    (tmp_path / "README.txt").write_text("Weekly exports.")
+        (path := tmp_path / today.strftime(name)).parent.mkdir(exist_ok=True)
+        frame.write_csv(path)
+    (path.parent / "README.txt").write_text("Weekly exports.")
     cases = read_cases(tmp_path, {"by": "area"})
     assert (cases.by, cases.today, cases.continuous) == (("area",), days[-1], False)
     assert [cases.known_on(today).frame.rows() for today in days] == [count_weeks(today) for today in days]
@@ -148,3 +151,41 @@ def test_an_absent_row_was_0_from_the_first_release_of_its_period(read):
     text += "b,2018-02,3,2018-03-05\na,2018-02,4,2018-04-05"
     cases = read(text, by="r", as_of="issue", blanks="zero").cases
     assert cases.known_on(date(2018, 3, 5)).frame["value"].to_list() == [1, 0, 2, 3]
+
+
+@pytest.mark.parametrize("option", [{}, {"reported": "report_date"}])
+@pytest.mark.parametrize("whole", [True, False], ids=["whole list", "new cases"])
+def test_exports_of_a_line_list_count_each_case_once(tmp_path, whole, option):
+    for today in (20, 27, 34):
+        since = day(-1 if whole or today == 20 else today - 7)
+        LIST.filter(pl.col("report_date").is_between(since, day(today), "right")).write_csv(
+            tmp_path / f"{day(today)}.csv"
+        )
+    assert read_cases(tmp_path, OPTIONS | option).frame.rows() == count_weeks(day(34))
+
+
+def test_exports_of_the_last_weeks_keep_the_earlier_cases(tmp_path):
+    for today in (30, 44, 55):
+        LIST.filter(pl.col("onset").is_between(day(today - 31), day(today))).write_csv(tmp_path / f"{day(today)}.csv")
+    assert read_cases(tmp_path, OPTIONS).frame["value"].sum() == LIST.height
+
+
+def test_any_date_of_the_file_shows_whether_days_come_first(read):
+    frame = LIST.with_columns(pl.col("onset", "report_date").dt.strftime("%d/%m/%Y"))
+    result = read(frame, **OPTIONS, reported="report_date", today=day(9))
+    assert result.cases.frame.rows() == count_weeks(day(9))
+
+
+def test_options_that_would_give_wrong_counts_are_refused(refusal):
+    assert "Check --date" in refusal(LIST, date="report_date", reported="onset", frequency="weekly")
+    weights = LIST.with_columns(weight=pl.int_range(pl.len()) % 70 + 3)
+    assert "--value rows" in refusal(weights, **OPTIONS, reported="report_date")
+    versions = pl.DataFrame(
+        [(day(7 * n), day(7 * m), 50) for m in range(12) for n in range(m)], ["week", "issue", "n"], orient="row"
+    )
+    assert "Use --as-of" in refusal(versions, reported="issue")
+
+
+def test_versions_may_stand_before_the_keys_and_be_published_at_any_hour(read):
+    text = "issue,r,date,value\n2018-03-05T16:00:00Z,a,2018-01-01,5\n2018-04-05T15:00:00Z,a,2018-02-01,3\n"
+    assert read(text, as_of="issue").cases.today == date(2018, 4, 5)

@@ -41,8 +41,8 @@ def submit(data: Source, model: ModelChoice, options: ForecastOptions) -> Submis
     if "plot" in options:
         raise EpivaneError("`--plot` does not go with a hub submission. Draw it without `--format hubverse`.")
     request = _request(options)
-    weeks = {"ends_saturday": request.reference_date.weekday() == SATURDAY}
-    job = Job(data, {**options, **weeks}, options.get("tasks"), formats=(".csv", ".parquet"))
+    weeks = {"weeks": "mmwr"} if request.reference_date.weekday() == SATURDAY else {}
+    job = Job(data, {**weeks, **options}, options.get("tasks"), formats=(".csv", ".parquet"))
     chosen = job.model(model)
     if request.horizon is not None:
         check_horizon(request.horizon, job.panel)

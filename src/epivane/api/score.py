@@ -74,7 +74,8 @@ def _open(forecasts: OneSource, data: Source, options: ScoreOptions) -> tuple[Jo
     if is_hub_table(table):
         by = options.get("by") or varying_keys(table)
         inputs: Sequence[object] = list_hub_files(forecasts) or [forecasts]
-        job = Job(data, {**options, "by": by, "ends_saturday": ends_on_saturday(table)}, *inputs)
+        weeks = {"weeks": "mmwr"} if ends_on_saturday(table) else {}
+        job = Job(data, {**weeks, **options, "by": by}, *inputs)
         return job, hub_forecasts(table, target, job.panel, job.notify)
     if target is not None:
         raise EpivaneError("`--target` is for hubverse files, and these forecasts are not one. Leave it out.")

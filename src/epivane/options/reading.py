@@ -55,5 +55,3 @@ class VersionOptions(TypedDict, total=False):
 
 class ReaderOptions(ReadingOptions, CovariateOptions, VersionOptions, total=False):
     """All that the reader takes."""
-
-    ends_saturday: bool  # set for a hub whose weeks do, since a plain Sunday is then a week's first day

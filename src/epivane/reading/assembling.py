@@ -7,78 +7,48 @@ from epivane.core.calendar import Calendar
 from epivane.core.cases import Cases, StrayDate
 from epivane.core.errors import EpivaneError
 from epivane.options.declaring import as_tuple
-from epivane.options.reading import ReaderOptions
 from epivane.reading.columns.roles import Roles, is_reserved
-from epivane.reading.log import ReadLog
-from epivane.reading.periods.timeline import Timeline
-from epivane.reading.values.complete import Values
+from epivane.reading.state import Reading
 
 
 def assemble_cases(
-    values: Values,
-    keys: pl.DataFrame,
-    name: str,
-    roles: Roles,
-    timeline: Timeline,
-    options: ReaderOptions,
-    log: ReadLog,
+    latest: pl.DataFrame, versions: pl.DataFrame | None, name: str, roles: Roles, calendar: Calendar, reading: Reading
 ) -> Cases:
-    renamed = {old: f"{old}_" for old in keys.columns if is_reserved(old)}
-    log.warnings.extend(f"The key {old!r} is called {new!r} in results." for old, new in renamed.items())
-    keys, calendar = keys.rename(renamed), timeline.calendar
-    named = keys.rows() if keys.width else [()]
-
-    def tidy(rows: pl.DataFrame) -> pl.DataFrame:
-        return _name_rows(_add_failed(rows, log), keys, roles, calendar, options)
-
+    for old in filter(is_reserved, reading.keys.columns):
+        reading.keys = reading.keys.rename({old: f"{old}_"})
+        reading.warn(f"The key {old!r} is called {old + '_'!r} in results.")
+    keys: list[tuple[str, ...]] = reading.keys.rows() or [()]
     cases = Cases(
-        tidy(values.latest),
-        tuple(keys.columns),
+        _name_rows(latest, roles, calendar, reading),
+        tuple(reading.keys.columns),
         calendar,
-        name or "cases",
-        tuple(dict.fromkeys(as_tuple(options.get("covariate")))),
-        tuple(dict.fromkeys(log.facts)),
-        tuple(dict.fromkeys(log.warnings)),
-        {named[series]: measure for series, measure in values.measures.items()},
-        {named[series]: cause for series, cause in sorted(log.failures.items())},
-        tuple(StrayDate(named[one], timeline.own.date_of(step), int(n)) for one, step, n in values.strays),
-        values.incomplete,
-        None if values.versions is None else tidy(values.versions),
-        continuous=roles.continuous and values.versions is not None,
+        name,
+        tuple(dict.fromkeys(as_tuple(reading.options.get("covariate")))),
+        tuple(dict.fromkeys(reading.facts)),
+        tuple(dict.fromkeys(reading.warnings)),
+        {keys[series]: measure for series, measure in reading.measures.items()},
+        {keys[series]: cause for series, cause in sorted(reading.failures.items())},
+        tuple(StrayDate(keys[series], day, count) for series, day, count in reading.strays),
+        reading.incomplete,
+        None if versions is None else _name_rows(versions, roles, calendar, reading),
+        continuous=roles.continuous and versions is not None,
     )
-    if values.today is None:
-        return cases
-    known = cases.known_on(values.today)
-    if known.frame["value"].count() == 0:
-        raise EpivaneError(f"No {calendar.unit} with a value had ended by {values.today}. Give a later `--today`.")
-    return known
+    if reading.today and (cases := cases.known_on(reading.today)).frame["value"].count() == 0:
+        raise EpivaneError(f"No {calendar.unit} with a value had ended by {reading.today}. Give a later `--today`.")
+    return cases
 
 
-def _add_failed(rows: pl.DataFrame, log: ReadLog) -> pl.DataFrame:
-    """A series that cannot be read keeps one empty row, so that it can fail by name."""
-    if not log.failures:
-        return rows
-    first = rows.select(pl.col("^(step|as_of)$").min())
-    empty = pl.DataFrame({"series": list(log.failures)}, {"series": rows["series"].dtype}).join(first, how="cross")
-    return pl.concat([rows, empty], how="diagonal").sort("series", maintain_order=True)
-
-
-def _name_rows(
-    rows: pl.DataFrame, keys: pl.DataFrame, roles: Roles, calendar: Calendar, options: ReaderOptions
-) -> pl.DataFrame:
+def _name_rows(rows: pl.DataFrame, roles: Roles, calendar: Calendar, reading: Reading) -> pl.DataFrame:
+    if reading.failures:  # each keeps one empty row, so that it can fail by name
+        failed = pl.DataFrame({"series": list(reading.failures)}, {"series": rows["series"].dtype})
+        empty = failed.join(rows.select(pl.col("^(step|as_of)$").min()), how="cross")
+        rows = pl.concat([rows, empty], how="diagonal").sort("series", maintain_order=True)
     steps = rows["step"].to_numpy()
     days = calendar.dates(np.arange(steps.min(), steps.max() + 1)).astype(np.int32)
-    frame = pl.DataFrame(
-        [
-            *(keys[rows["series"]] if keys.width else []),
-            pl.Series("date", days.take(steps - steps.min())).cast(pl.Date),
-            rows["value"],
-            *(rows[f"extra{index}"].alias(name) for index, name in enumerate(roles.extras)),
-            *([rows["as_of"]] if "as_of" in rows.columns else []),
-        ]
-    )
-    if isinstance(population := options.get("population"), float | int):
+    keys = reading.keys[rows["series"]].get_columns() if reading.keys.width else []
+    extras = (rows[f"extra{index}"].alias(name) for index, name in enumerate(roles.extras))
+    dates = pl.Series("date", days.take(steps - steps.min())).cast(pl.Date)
+    frame = pl.DataFrame([*keys, dates, rows["value"], *extras, *rows.select("^as_of$")])
+    if isinstance(population := reading.options.get("population"), float | int):
         return frame.with_columns(population=pl.lit(population, pl.Float64))
-    if "population" in frame.columns:
-        return frame.with_columns(population=pl.when(pl.col("population") > 0).then("population"))
-    return frame
+    return frame.with_columns(pl.when(pl.col("population") > 0).then("population")) if population else frame

@@ -1,16 +1,23 @@
 """A table with a header, as the steps hand it on."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from epivane.core.errors import EpivaneError, suggest
+from epivane.reading.periods.labels import Label
+from epivane.reading.state import Reading, quote
 from epivane.reading.words import fold
 
 NAME_DATE = "date in the name"  # the header of the column that dated exports are given
+
+
+class NoPeriodsError(EpivaneError):
+    """The table is no time series."""
 
 
 class UnknownColumnError(EpivaneError):
@@ -49,15 +56,35 @@ class RawTable:
         except UnknownColumnError:
             return None
 
-    def with_cells(self, *columns: pl.Series | pl.Expr, **named: object) -> "RawTable":
+    def with_cells(self, *columns: pl.Series | pl.Expr, **named: object) -> Self:
         return replace(self, cells=self.cells.with_columns(*columns, **named))  # type: ignore[arg-type]
 
-    def keep(self, rows: pl.Series | pl.Expr | NDArray[np.bool_]) -> "RawTable":
+    def keep(self, rows: pl.Series | pl.Expr | NDArray[np.bool_]) -> Self:
         return replace(self, cells=self.cells.filter(rows))
 
-    def without(self, columns: list[str]) -> "RawTable":
+    def without(self, columns: list[str]) -> Self:
         headers = {column: header for column, header in self.headers.items() if column not in columns}
         return replace(self, cells=self.cells.drop(columns), headers=headers)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PeriodTable(RawTable):
+    """A table less its columns of periods, and with `label`, each row's place in `labels` and `texts`."""
+
+    labels: list[Label]
+    texts: list[str]  # as written
+    header: str  # of the period columns
+    keys: tuple[str, ...] = ()  # columns that the layout itself shows to name series
+    spare: tuple[str, ...] = ()  # the headers of other columns of periods
+
+    def keep_labels(self, codes: Collection[int]) -> Self:
+        if len(codes) == sum(label.dated for label in self.labels):
+            return self
+        return self.keep(pl.col("label").is_in(list(codes)))
+
+    def example(self, code: int, reading: Reading) -> str:
+        """`'2021-W53' on line 210`."""
+        return f"{quote([self.texts[code]])} on {reading.where(self.cells.filter(label=code)['line'].head(1))}"
 
 
 def concatenate(cells: pl.DataFrame, columns: list[str]) -> pl.Series:

@@ -63,7 +63,7 @@ FILLERS = Words(
     "wednesday thursday friday saturday sunday 第 日 일 号"
 )
 END = Words("end ending to until stop ende bis fin fim report reported published updated")
-WEEK_START = Words("start starting begin beginning commencing from ini inicio debut anfang", "beginn")
+WEEK_START = Words("commencing from ini debut anfang", "start begin inicio")
 WEEK_END = Words("end ending ended ende fin fim", "weekend")
 REPORT = Words("notified received entered entry confirmed confirmation", "report notific melde 报告 報告")
 COUNT = Words(
@@ -84,6 +84,19 @@ UNKNOWN = Words("unknown undated unspecified unbekannt ignorado ign desconocido 
 EXPORT = Words("exported updated accessed retrieved downloaded generated created printed copyright source stand")
 ISO = Words("iso isoweek isoyear kw", "kalenderwoche")
 MMWR = Words("cdc", "mmwr")
+
+# What numbers are. These are patterns for lower-case words, since the names of many series are matched in bulk.
+CUMULATIVE = r"\b(cum(sum|cases|deaths)?|ytd|to.date|so far|running (total|sum))\b|[ck]umul|\baccum|累[计計積]|누적"
+OCCUPANCY = (
+    r"\b(occupancy|occupied|beds|inpatients|currently|in (hospital|icu|intensive care)|lits|camas|leitos)\b"
+    "|beleg|bezet|ocupa[cd]|入院中|在院"
+)
+RATE = r"\b(rates?|ratio|taux|tasa|taxa|100k)\b|(\b(per|pro|por) |/)(100[ ,.]?0|capita|million)|率|10万|inzidenz"
+PERCENT = r"[%％]|\b(pct|perc|per cent)\b|percent|prozent|pourcent|porcent|positivi[td]|百分|[阳陽]性率"
+PATIENTS = r"\b(icu|a[ck]tiv(e|os)|prevalence|census)\b|hospital(i[sz](ed|ad|é)| cases)|patient|ventil|intensiv|ricov"
+ROLLING = r"\b(7|14|seven).?(days?|tage)\b|rolling.?sum"
+NEW = r"\b(new|adm|admissions?|admitted|incident|visits|nuev[oa]s|nuovi|neue?|nouveaux|ingress[io]|ingresos)\b"
+COUNTED = r"\b(cases|counts?|deaths|admissions|infections|notifications|casos|fälle)\b"
 
 
 def names_period(header: str) -> bool:

@@ -6,12 +6,12 @@ import polars as pl
 
 from epivane.core.errors import EpivaneError
 from epivane.reading import words
-from epivane.reading.log import ReadLog
+from epivane.reading.state import Reading
 from epivane.reading.table import RawTable
 from epivane.reading.values.numbers import is_mark, is_number
 
 SAMPLE = 10_000  # rows
-_LONG_ENOUGH = 24  # rows, for a number that never changes to be no count
+_LONG_ENOUGH = 12  # rows of a series, for a number that never changes to be no count
 _PLAIN = re.compile(r"(0|[1-9]\d*)(\.\d+)?")
 
 
@@ -50,23 +50,30 @@ def could_be_series(header: str, cells: pl.Series, wide: bool) -> bool:
     """With a row for each period (`wide`), a column under `ID` that rises and falls is Idaho's."""
     if not holds_numbers(cells):
         return _is_count(header)
-    return _measures(header, cells) or (wide and not _runs_one_way(cells))
+    return _measures(header, cells) or (wide and cells.name != "c0" and not _runs_one_way(cells))
 
 
-def find_fixtures(table: RawTable, columns: list[str]) -> list[str]:
-    """Among columns of numbers, those that count the periods, or hold one code throughout."""
+def find_fixtures(table: RawTable, columns: list[str], keys: list[str]) -> list[str]:
+    """Among columns of numbers, those that count the periods, or hold one code throughout each series."""
     if len(columns) < 2:
         return []
-    found = []
-    for column in columns:
-        cells, header = table.cells[column], table.headers[column]
-        if words.names_period(header):
-            fixed = _runs_one_way(cells)
-        else:
-            fixed = len(cells) >= _LONG_ENOUGH and cells[0] == cells[-1] and cells.n_unique() == 1
-            fixed = fixed and bool(re.search(r"[1-9]", str(cells[0]))) and not words.COUNT.within(header)
-        found += [column] * fixed
-    return found if len(found) < len(columns) else []
+    counters = [column for column in columns if words.names_period(table.headers[column])]
+    found = [column for column in counters if _runs_one_way(table.cells[column])]
+    series = table.cells.n_unique(keys) if keys else 1
+    for column in columns if table.cells.height >= _LONG_ENOUGH * series else ():
+        cells = table.cells[column]
+        if cells.head(SAMPLE).n_unique() <= series and not words.COUNT.within(table.headers[column]):
+            fixed = table.cells.n_unique([column, *keys]) == series
+            found += [column] * (fixed and cells.head(SAMPLE).cast(pl.String).str.contains("[1-9]").any())
+    return found if set(found) < set(columns) else []
+
+
+def names_stretches(cells: pl.Series) -> bool:
+    """Series that never share a period repeat none, and would be joined end to end unnoticed."""
+    cells = cells.head(SAMPLE)
+    return (
+        not (cells.has_nulls() or holds_numbers(cells)) and 1 < cells.n_unique() == len(cells.rle()) <= len(cells) / 6
+    )
 
 
 def _is_count(header: str) -> bool:
@@ -78,17 +85,16 @@ def _runs_one_way(cells: pl.Series) -> bool:
     return numbers.is_sorted() or numbers.is_sorted(descending=True)
 
 
-def _is_duration(header: str) -> bool:
-    return words.fold(header) in words.DURATION.whole or bool(re.search(r"\bdelay\b", words.fold(header)))
-
-
 def _identifies(header: str) -> bool:
     return words.CODE.within(header) or words.fold(header) in ("case number", "case no")
 
 
 def _measures(header: str, cells: pl.Series) -> bool:
     """Whether a column of numbers is something other than codes, ages, delays or the rows' own numbers."""
-    if (_identifies(header) and not words.COUNT.within(header)) or _is_duration(header):
+    duration = words.fold(header) in words.DURATION.whole or "delay" in words.fold(header).split()
+    if duration or (_identifies(header) and not words.COUNT.within(header)):
+        return False
+    if cells.name == "c0" and re.fullmatch(r"(unnamed 0|index( level 0)?)?", words.fold(header)):  # pandas' index
         return False
     if words.fold(header) and not words.ROW_NUMBER.within(header):
         return True
@@ -96,7 +102,7 @@ def _measures(header: str, cells: pl.Series) -> bool:
     return steps.is_empty() or (steps.abs() == 1).sum() < 0.9 * len(steps)
 
 
-def refuse_spill(table: RawTable, log: ReadLog) -> None:
+def refuse_spill(table: RawTable, reading: Reading) -> None:
     """Beyond the last header, a remark is harmless. A number, or the previous column's text, was pushed there."""
     columns = list(table.headers)
     if not any(table.headers.values()) or table.headers[columns[-1]]:
@@ -105,6 +111,6 @@ def refuse_spill(table: RawTable, log: ReadLog) -> None:
     pushed = table.cells.filter(last.str.contains(r"^\s*[\d.]+\s*$") | last.is_in(previous.implode()))
     if pushed.height:
         raise EpivaneError(
-            f"There is a cell beyond the last header on {log.where(pushed['line'].head(1))}. Put numbers that "
+            f"There is a cell beyond the last header on {reading.where(pushed['line'].head(1))}. Put numbers that "
             "contain the separator in quotes, or give the column a header."
         )

@@ -5,8 +5,8 @@ from collections import Counter
 import polars as pl
 
 from epivane.core.errors import EpivaneError
-from epivane.reading.log import ReadLog, quote
 from epivane.reading.periods.labels import parse_label
+from epivane.reading.state import Reading, quote
 from epivane.reading.table import RawTable
 from epivane.reading.values.numbers import is_mark, is_number
 
@@ -14,7 +14,7 @@ Row = list[str]
 _TOP_ROWS = 60
 
 
-def find_tables(grid: pl.DataFrame, name: str, log: ReadLog) -> list[RawTable]:
+def find_tables(grid: pl.DataFrame, name: str, reading: Reading) -> list[RawTable]:
     columns = grid.columns[1:]
     if all(grid[column].has_nulls() for column in columns):
         grid = grid.filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
@@ -25,7 +25,7 @@ def find_tables(grid: pl.DataFrame, name: str, log: ReadLog) -> list[RawTable]:
     if at is None:
         at = next(index for index, row in enumerate(top) if _find_dates(row)) - 1
         headers = [f"column {index + 1}" if cell else "" for index, cell in enumerate(top[at + 1])]
-        log.facts.append("There is no header, so the columns are called 'column 1', 'column 2' and so on.")
+        reading.note("There is no header, so the columns are called 'column 1', 'column 2' and so on.")
     else:
         headers = _join_rows(top[at], top[at - 1] if at else [""] * len(columns))
     titles = tuple(" ".join(filter(None, row)) for row in top[: max(at, 0)])
@@ -36,7 +36,7 @@ def find_tables(grid: pl.DataFrame, name: str, log: ReadLog) -> list[RawTable]:
         if header or body[column].null_count() < body.height
     }
     if repeated := [header for header, count in Counter(named.values()).items() if header and count > 1]:
-        place = log.where([grid["line"][at]])
+        place = reading.where([grid["line"][at]])
         raise EpivaneError(f"The header on {place} has {quote(repeated)} twice. Give each column its own name.")
     starts = _find_repeats(body, columns, top[at]) if at >= 0 else []
     body = body.select("line", *named)

@@ -1,28 +1,25 @@
 """The sheets of a workbook as tables."""
 
-from collections.abc import Mapping
-
 import fastexcel
 import polars as pl
 
 from epivane.core.errors import EpivaneError, suggest
-from epivane.options.reading import ReaderOptions
 from epivane.reading import words
 from epivane.reading.columns.contents import holds_numbers
 from epivane.reading.columns.roles import named_columns
 from epivane.reading.files.header import find_tables
-from epivane.reading.log import PLACE_STRIDE, ReadLog, quote
+from epivane.reading.files.xlsx import inspect_workbook
 from epivane.reading.periods.labels import parse_label
+from epivane.reading.state import PLACE_STRIDE, Reading, quote
 from epivane.reading.table import RawTable
 
 # Three decimals could be thousands, and fastexcel's text stops at nine.
 _IN_DOUBT = r"^-?\d{1,3}\.\d{3}$|\.\d{6,9}$"
 
 
-def read_sheets(
-    data: bytes, hidden_columns: Mapping[str, set[int]], options: ReaderOptions, log: ReadLog
-) -> list[RawTable]:
-    wanted = options.get("sheet")
+def read_sheets(data: bytes, reading: Reading) -> list[RawTable]:
+    data, hidden_columns = inspect_workbook(data) if data.startswith(b"PK") else (data, {})
+    wanted = reading.options.get("sheet")
     try:
         book = fastexcel.read_excel(data)
         names = book.sheet_names if wanted is None else [_find_sheet(wanted, book.sheet_names)]
@@ -33,19 +30,19 @@ def read_sheets(
         cause = str(error).splitlines()[0]
         raise EpivaneError(f"The workbook cannot be opened ({cause}). Save it again, without a password.") from None
     if hidden := [sheet.name for sheet in sheets if sheet.width and sheet not in shown]:
-        log.warnings.append(f"Hidden sheets are left out: {quote(hidden)}. `--sheet` reads one.")
-    log.noun, log.places = "row", [f"sheet {sheet.name!r}" for sheet in shown]
-    log.part = "sheet" if len(shown) > 1 else log.part
+        reading.warn(f"Hidden sheets are left out: {quote(hidden)}. `--sheet` reads one.")
+    reading.noun, reading.places = "row", [f"sheet {sheet.name!r}" for sheet in shown]
+    reading.part = "sheet" if len(shown) > 1 else reading.part
     tables = []
     for place, (sheet, grid) in enumerate(zip(shown, grids, strict=True)):
         unseen = hidden_columns.get(sheet.name, ())
         columns = {f"c{index}" for index, one in enumerate(sheet.selected_columns) if one.absolute_index in unseen}
-        found = find_tables(_number_rows(grid, place), sheet.name, log)
-        tables += [_drop_hidden(table, columns - named_columns(table, options), log) for table in found]
+        found = find_tables(_number_rows(grid, place), sheet.name, reading)
+        tables += [_drop_hidden(table, columns - named_columns(table, reading.options), reading) for table in found]
     return tables
 
 
-def _drop_hidden(table: RawTable, hidden: set[str], log: ReadLog) -> RawTable:
+def _drop_hidden(table: RawTable, hidden: set[str], reading: Reading) -> RawTable:
     """Hidden numbers are someone's workings. Hidden periods and names are still needed."""
     workings = {
         column: header
@@ -54,7 +51,7 @@ def _drop_hidden(table: RawTable, hidden: set[str], log: ReadLog) -> RawTable:
         if not words.names_period(header) and parse_label(header).kind == "none"
     }
     if workings:
-        log.warnings.append(f"Hidden columns are left out: {quote(workings.values())}. `--value` reads one.")
+        reading.warn(f"Hidden columns are left out: {quote(workings.values())}. `--value` reads one.")
     return table.without(list(workings))
 
 

@@ -23,10 +23,9 @@ from epivane.reading.files.delimited import HEAD_BYTES, read_grid
 from epivane.reading.files.header import find_tables
 from epivane.reading.files.typed import as_polars, read_parquet, wrap_frame
 from epivane.reading.files.where import parse_where
-from epivane.reading.files.xlsx import inspect_workbook
 from epivane.reading.layouts.period_columns import find_period_columns
 from epivane.reading.limits import MAX_BYTES, require_at_most
-from epivane.reading.log import PLACE_STRIDE, ReadLog, quote
+from epivane.reading.state import PLACE_STRIDE, Reading, quote
 from epivane.reading.table import RawTable
 
 _EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -43,7 +42,7 @@ _OTHER_FORMATS = {
 
 def read_table(source: object) -> pl.DataFrame:
     """The first table of a source under its own headers. Cells of CSV files and workbooks stay text."""
-    table = open_tables(source, ReaderOptions(), ReadLog())[0]
+    table = open_tables(source, Reading())[0]
     named = {header: column for column, header in table.headers.items() if header}
     return table.cells.select(**named)
 
@@ -51,8 +50,8 @@ def read_table(source: object) -> pl.DataFrame:
 def list_sources(source: object) -> list[object]:
     """The files or frames that a source stands for."""
     if isinstance(source, str | os.PathLike) and (folder := Path(source).expanduser()).is_dir() and source != "":
-        names = [str(path) for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
-        if not (tables := _choose_tables(names)):
+        shallow, deep = ([str(path) for path in sorted(folder.glob(depth))] for depth in ("[!.~]*", "[!.]*/[!.~]*"))
+        if not (tables := _choose_tables(shallow) or _choose_tables(deep)):
             raise EpivaneError(f"The folder {folder} holds no table. Give the path of a file.")
         return list(tables)
     if isinstance(source, list | tuple) and source:
@@ -60,25 +59,25 @@ def list_sources(source: object) -> list[object]:
     return [source]
 
 
-def open_tables(source: object, options: ReaderOptions, log: ReadLog) -> list[RawTable]:
+def open_tables(source: object, reading: Reading) -> list[RawTable]:
     source, *others = list_sources(source)
     if others:
-        return _open_several([source, *others], options, log)
+        return _open_several([source, *others], reading)
     if isinstance(source, str | os.PathLike):
         try:
-            tables = _unpack(_load(os.fspath(source)), options, log)
+            tables = _unpack(_load(os.fspath(source)), reading)
         except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
             raise EpivaneError(f"Cannot read {os.fspath(source)}: {error.strerror}. Give the path of a file.") from None
     else:
-        tables = [wrap_frame(as_polars(source), log)]
-    if options.get("sheet") is not None and not log.places:
+        tables = [wrap_frame(as_polars(source), reading)]
+    if reading.options.get("sheet") is not None and not reading.places:
         raise EpivaneError("`--sheet` is for workbooks, and this source has no sheets with cells. Leave it out.")
     if not any(table.cells.height for table in tables):
         raise EpivaneError("The table has no rows of data. Check that the export finished.")
     return [table for table in tables if table.cells.height]
 
 
-def _open_several(sources: Sequence[object], options: ReaderOptions, log: ReadLog) -> list[RawTable]:
+def _open_several(sources: Sequence[object], reading: Reading) -> list[RawTable]:
     """The tables of all the files, named as the sheets of one workbook would be."""
     paths = [Path(one if isinstance(one, str | os.PathLike) else f"table {n}") for n, one in enumerate(sources, 1)]
     stems = [re.sub(r"(\.[A-Za-z]\w{1,6})+$", "", path.name) for path in paths]
@@ -86,15 +85,15 @@ def _open_several(sources: Sequence[object], options: ReaderOptions, log: ReadLo
         stems = [path.parent.name for path in paths]
     tables = []
     for source, path, stem in zip(sources, paths, stems, strict=True):
-        own = ReadLog(facts=log.facts, warnings=log.warnings)
+        own = Reading(reading.options, facts=reading.facts, warnings=reading.warnings)
         try:
-            found = open_tables(source, options, own)
+            found = open_tables(source, own)
         except EpivaneError as error:
             raise EpivaneError(f"In {path}: {error.text}") from None
-        lines = pl.col("line").cast(pl.Int64) + len(log.places) * PLACE_STRIDE
+        lines = pl.col("line").cast(pl.Int64) + len(reading.places) * PLACE_STRIDE
         tables += [replace(one.with_cells(lines), name=f"{stem} {one.name}" if found[1:] else stem) for one in found]
-        log.places += [f"{place} of {path}" for place in own.places] if own.places[1:] else [str(path)]
-        log.noun, log.part = own.noun, "file"
+        reading.places += [f"{place} of {path}" for place in own.places] if own.places[1:] else [str(path)]
+        reading.noun, reading.part = own.noun, "file"
     return tables
 
 
@@ -129,7 +128,7 @@ def _drain(stream: Any) -> bytes:
     return data.getvalue()
 
 
-def _unpack(content: Path | bytes, options: ReaderOptions, log: ReadLog, packed: bool = False) -> list[RawTable]:
+def _unpack(content: Path | bytes, reading: Reading, packed: bool = False) -> list[RawTable]:
     """Goes by what the content is, since exports are often named for another format."""
     with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as stream:
         head = stream.read(HEAD_BYTES)
@@ -138,24 +137,26 @@ def _unpack(content: Path | bytes, options: ReaderOptions, log: ReadLog, packed:
             if re.match(pattern, head[:2000].lstrip(b"\xef\xbb\xbf \r\n")):
                 raise EpivaneError(f"The file is {form}, which epivane does not read. Save it as .xlsx or CSV.")
         if head.startswith(b"PAR1"):
-            return [wrap_frame(read_parquet(content), log)]
+            return [wrap_frame(read_parquet(content), reading)]
         if head.startswith(b"\xd0\xcf\x11\xe0"):
-            return _open_workbook(stream.read(), {}, options, log)
+            return _open_workbook(stream.read(), reading)
         try:
             if head.startswith(b"\x1f\x8b") and not packed:
-                return _unpack(_drain(gzip.GzipFile(fileobj=stream)), options, log, packed=True)
+                return _unpack(_drain(gzip.GzipFile(fileobj=stream)), reading, packed=True)
             if head.startswith((b"PK\3\4", b"PK\5\6")):
-                return _open_archive(stream.read(), options, log, packed)
+                return _open_archive(stream.read(), reading, packed)
         except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
             raise EpivaneError(f"The file cannot be unpacked ({error}). Download or save it again.") from None
-    grid, separator = read_grid(content, head, options.get("encoding"), partial(_choose_columns, options))
-    return [replace(table, point_is_usual=separator == ",") for table in find_tables(grid, "", log)]
+    grid, separator = read_grid(
+        content, head, reading.options.get("encoding"), partial(_choose_columns, reading.options)
+    )
+    return [replace(table, point_is_usual=separator == ",") for table in find_tables(grid, "", reading)]
 
 
 def _choose_columns(options: ReaderOptions, sample: pl.DataFrame) -> list[str] | None:
     """Of a line list, only the dates and the columns that options name are worth the memory."""
     counts_rows = (options.get("frequency") or options.get("reported")) and options.get("value") in (None, ROWS)
-    if not counts_rows or len(tables := find_tables(sample, "", ReadLog())) != 1:
+    if not counts_rows or len(tables := find_tables(sample, "", Reading())) != 1:
         return None
     table = tables[0]
     dates = [one.column for one in find_period_columns(table, list(table.headers), foreign=True)]
@@ -166,20 +167,20 @@ def _choose_columns(options: ReaderOptions, sample: pl.DataFrame) -> list[str] |
     return [column for column, header in table.headers.items() if column in needed or header == options.get("date")]
 
 
-def _open_archive(data: bytes, options: ReaderOptions, log: ReadLog, packed: bool) -> list[RawTable]:
+def _open_archive(data: bytes, reading: Reading, packed: bool) -> list[RawTable]:
     archive = zipfile.ZipFile(io.BytesIO(data))
     require_at_most(sum(member.file_size for member in archive.infolist()), MAX_BYTES, "bytes once unpacked")
     if any(name.startswith("xl/workbook") for name in archive.namelist()):
-        return _open_workbook(*inspect_workbook(data), options, log)
+        return _open_workbook(data, reading)
     names = _choose_tables(archive.namelist())
     if len(names) != 1 or packed:
         held = quote(archive.namelist()) or "nothing"
         raise EpivaneError(f"A zip must hold one table, and this holds {held}. Unpack it and name the file to read.")
-    log.facts.append(f"The table is {quote(names)}, inside the zip.")
-    return _unpack(_drain(archive.open(names[0])), options, log, packed=True)
+    reading.note(f"The table is {quote(names)}, inside the zip.")
+    return _unpack(_drain(archive.open(names[0])), reading, packed=True)
 
 
-def _open_workbook(data: bytes, hidden: dict[str, set[int]], options: ReaderOptions, log: ReadLog) -> list[RawTable]:
+def _open_workbook(data: bytes, reading: Reading) -> list[RawTable]:
     from epivane.reading.files.sheets import read_sheets
 
-    return read_sheets(data, hidden, options, log)
+    return read_sheets(data, reading)

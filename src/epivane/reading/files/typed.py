@@ -9,7 +9,7 @@ import polars.selectors as cs
 
 from epivane.core.errors import EpivaneError
 from epivane.reading.limits import MAX_CELLS, require_at_most
-from epivane.reading.log import ReadLog, quote
+from epivane.reading.state import Reading, quote
 from epivane.reading.table import RawTable
 
 
@@ -44,8 +44,8 @@ def _from_pandas(column: Any) -> pl.Series:
     return pl.Series([*map(str, distinct), None], dtype=pl.String).gather(codes)
 
 
-def wrap_frame(frame: pl.DataFrame, log: ReadLog) -> RawTable:
-    log.noun = "row"
+def wrap_frame(frame: pl.DataFrame, reading: Reading) -> RawTable:
+    reading.noun = "row"
     usable = [column for column in frame if not (column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object))]
     cells = pl.DataFrame([_simplify(column).alias(f"c{index}") for index, column in enumerate(usable)])
     headers = {f"c{index}": column.name.strip() for index, column in enumerate(usable)}

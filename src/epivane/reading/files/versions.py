@@ -2,52 +2,59 @@
 
 import re
 from dataclasses import replace
-from datetime import date
 
 import polars as pl
 
 from epivane.core.errors import EpivaneError
-from epivane.options.reading import ReaderOptions
-from epivane.reading.codes import encode
-from epivane.reading.layouts.period_columns import read_column
-from epivane.reading.layouts.pieces import PeriodTable, drop_times
-from epivane.reading.log import ReadLog, quote
+from epivane.reading.layouts.pieces import read_piece
 from epivane.reading.periods.bounds import days_of, find_today
 from epivane.reading.periods.dates import to_days
-from epivane.reading.table import NAME_DATE, RawTable
+from epivane.reading.periods.labels import parse_label
+from epivane.reading.state import Reading, quote
+from epivane.reading.table import NAME_DATE, PeriodTable, RawTable
 
 _DATE_IN_NAME = re.compile(
-    r"(?<!\d)(\d{4}[-_.]\d\d?[-_.]\d\d?|\d\d?[-_.]\d\d?[-_.]\d{4}|(?:19|20)\d{6})(?=\D|$|\d{4,6}\b)"
+    r"(?<!\d)(\d{4}[-_.]\d\d?[-_.]\d\d?|\d\d?[-_. ](?:\d\d?|[^\W\d_]{3,9})[-_. ]\d{4}|(?:19|20)\d{6}"  # a day
+    r"|20\d\d(?:[-_ ]?K?W\d\d|-0[1-9]|-1[0-2]))(?=\D|$|\d{4,6}\b)"  # a week or a month
 )
 
 
-def date_versions(tables: list[RawTable], options: ReaderOptions, log: ReadLog) -> tuple[list[RawTable], ReaderOptions]:
+def date_versions(tables: list[RawTable], reading: Reading) -> list[RawTable]:
     """The tables with their column of versions or report dates as dates, which are empty where a row has none."""
+    options = reading.options
     if options.get("as_of") and options.get("reported"):
         raise EpivaneError("Give `--as-of` if rows restate a value, or `--reported` if they add to it, but not both.")
     option = "reported" if options.get("reported") else "as_of"
+    exports = [] if options.get("as_of") else _date_by_name(tables, reading)
     if header := options.get("reported") or options.get("as_of"):
-        holding = [table for table in tables if table.find(header)] or tables
-        tables = [_parse_column(table, table.column(header, option), options, log) for table in holding]
-    elif exports := _date_by_name(tables, options, log):
-        tables, header, options = exports, NAME_DATE, {**options, "as_of": NAME_DATE}
+        holding = [table for table in exports or tables if table.find(header)] or tables
+        tables = [_parse_column(table, table.column(header, option), reading) for table in holding]
+        tables = _drop_superseded(tables, header) if exports else tables
+    elif exports:
+        tables, header, options["as_of"] = exports, NAME_DATE, NAME_DATE
     if header and (today := find_today(options)):
         days = [table.cells[table.column(header, option)] for table in tables]
         if not any((own <= today).any() for own in days):
             first = pl.concat(days).min()
             raise EpivaneError(f"Nothing was reported by `--today`: the first day is {first!s}. Give a later day.")
         tables = [table.keep((own <= today).fill_null(True)) for table, own in zip(tables, days, strict=True)]
-    return [table for table in tables if table.cells.height], options
+    return [table for table in tables if table.cells.height]
 
 
-def _parse_column(table: RawTable, column: str, options: ReaderOptions, log: ReadLog) -> RawTable:
+def _drop_superseded(exports: list[RawTable], reported: str) -> list[RawTable]:
+    """Of exports whose reports begin on the same day, the last holds the cases of all the others."""
+    exports = sorted(exports, key=lambda table: table.cells["version"][0])
+    latest = {(table.name, table.cells[table.column(reported, "reported")].min()): table for table in exports}
+    return [table.without(["version"]) for table in latest.values()]
+
+
+def _parse_column(table: RawTable, column: str, reading: Reading) -> RawTable:
     """A week or a month stands for its last day."""
-    texts, codes = encode(drop_times(table.cells[column]))
-    labels = read_column(texts, f"date {table.headers[column]}", foreign=False)
+    labels, texts, codes = read_piece(table.cells[column], f"date {table.headers[column]}", foreign=False)
     if not any(label.dated for label in labels):
         raise EpivaneError(f"Column {table.headers[column]!r} holds no dates, but cells such as {quote(texts, 2)}.")
-    dated = PeriodTable(table.with_cells(label=codes), labels, texts, table.headers[column])
-    days = to_days(dated, {**options, "until": None}, log)
+    dated = PeriodTable(table.with_cells(label=codes).cells, table.headers, labels=labels, texts=texts, header="")
+    days = to_days(dated, replace(reading, options={**reading.options, "until": None}))
     for code, day in days.items():
         if labels[code].kind in ("week", "month"):
             period = f"{day:%Y-%m}" if labels[code].kind == "month" else f"{labels[code].year}-W{labels[code].number}"
@@ -56,7 +63,7 @@ def _parse_column(table: RawTable, column: str, options: ReaderOptions, log: Rea
     return table.with_cells(dates.gather(codes))
 
 
-def _date_by_name(tables: list[RawTable], options: ReaderOptions, log: ReadLog) -> list[RawTable]:
+def _date_by_name(tables: list[RawTable], reading: Reading) -> list[RawTable]:
     """Tables whose names differ in a date are versions. What is left of the names may still tell series apart."""
     found = [_DATE_IN_NAME.findall(table.name) for table in tables]
     if len(tables) < 2 or not all(found):
@@ -68,9 +75,9 @@ def _date_by_name(tables: list[RawTable], options: ReaderOptions, log: ReadLog) 
     if len(set(names)) == len(names):
         return []
     cells = pl.DataFrame({"line": [table.cells["line"][0] for table in tables], "c0": written})
-    days: list[date | None] = _parse_column(RawTable(cells, {"c0": "name"}), "c0", options, log).cells["c0"].to_list()
-    if None in days:
+    if not all(parse_label(text).dated for text in written):
         return []
+    days = _parse_column(RawTable(cells, {"c0": "name"}), "c0", reading).cells["c0"]
     return [
         replace(table.with_cells(version=day), name=name, headers={**table.headers, "version": NAME_DATE})
         for table, name, day in zip(tables, names, days, strict=True)

@@ -1,6 +1,5 @@
 """The rows that `--where` keeps."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
@@ -8,21 +7,17 @@ import numpy as np
 
 from epivane.core.errors import EpivaneError, suggest
 from epivane.options.declaring import as_tuple
-from epivane.options.reading import Dates, ReaderOptions, Where
+from epivane.options.reading import Where
 from epivane.reading.codes import encode
-from epivane.reading.log import ReadLog
+from epivane.reading.state import Reading
 from epivane.reading.table import RawTable
 from epivane.reading.words import spelling
 
-_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d{4}")
 
-
-def select_rows(tables: list[RawTable], options: ReaderOptions, log: ReadLog) -> tuple[list[RawTable], ReaderOptions]:
+def select_rows(tables: list[RawTable], reading: Reading) -> list[RawTable]:
     """A sheet that lacks the column has no such rows. The sheets' own names count as a column."""
-    if options.get("where") and not options.get("dates"):
-        options = {**options, "dates": _find_date_order(tables[0])}
-    for header, wanted in parse_where(options.get("where")).items():
-        if not any(table.find(header) for table in tables) and header == log.part:
+    for header, wanted in parse_where(reading.options.get("where")).items():
+        if not any(table.find(header) for table in tables) and header == reading.part:
             found = [(table, [table.name], np.zeros(table.cells.height, dtype=int)) for table in tables]
         else:
             holding = [table for table in tables if table.find(header)] or tables
@@ -36,18 +31,7 @@ def select_rows(tables: list[RawTable], options: ReaderOptions, log: ReadLog) ->
             chosen.update(same)
         kept = (table.keep(np.array([text in chosen for text in texts])[codes]) for table, texts, codes in found)
         tables = [table for table in kept if table.cells.height]
-    return tables, options
-
-
-def _find_date_order(table: RawTable) -> Dates | None:
-    """The rows that are left out may be the only ones to show whether days or months come first."""
-    first_cells = zip(table.cells.columns, table.cells.row(0), strict=True)
-    columns = [name for name, cell in first_cells if _DAY_AND_MONTH.match(str(cell))]
-    found = [
-        match for name in columns for text in encode(table.cells[name])[0] if (match := _DAY_AND_MONTH.match(text))
-    ]
-    days_first, months_first = (any(int(match[group]) > 12 for match in found) for group in (1, 2))
-    return None if days_first == months_first else "day-first" if days_first else "month-first"
+    return tables
 
 
 def parse_where(where: Where) -> dict[str, list[str]]:

@@ -1,41 +1,33 @@
 """Tables with periods in the header: a row for each series, or a grid of years by months or weeks."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from epivane.core.errors import EpivaneError
 from epivane.options.declaring import as_tuple
-from epivane.options.reading import ReaderOptions
 from epivane.reading import words
 from epivane.reading.columns.contents import holds_numbers, refuse_spill
 from epivane.reading.layouts.period_columns import PeriodColumn, read_column
-from epivane.reading.log import ReadLog, quote
-from epivane.reading.periods.labels import Label
+from epivane.reading.periods.labels import parse_label
+from epivane.reading.state import Reading, quote
 from epivane.reading.table import RawTable, concatenate
 
 
-@dataclass(frozen=True, eq=False)
-class Across:
-    columns: list[str]
-    labels: dict[str, Label]  # by header
-    piece: PeriodColumn
-
-
-def find_periods_across(table: RawTable, free: list[str], down: list[PeriodColumn], foreign: bool) -> Across | None:
-    """The headers that are periods, if they complete what the columns `down` give."""
+def find_periods_across(
+    table: RawTable, free: list[str], down: list[PeriodColumn], foreign: bool
+) -> tuple[list[str], PeriodColumn] | None:
+    """The columns whose headers are periods, if they complete what the columns `down` give, and the piece they are."""
     taken = [one.column for one in down]
     free = [column for column in free if column not in taken]
     headers = [table.headers[column] for column in free]
     needs_years = any(one.kind != "year" and not one.whole for one in down)
-    if needs_years:
-        labels = read_column(headers, "year", foreign=False)
-    else:
-        # Numbers across are months or weeks, as a label of the rows or the line above may say.
-        corner = " ".join([*(table.headers[column] for column in taken), *table.titles[-1:]])
-        labels = read_column(headers, "week" if words.WEEK.within(corner) else "period", foreign)
+    # Numbers across are months or weeks, as a label of the rows or the line above may say.
+    corner = " ".join([*(table.headers[column] for column in taken), *table.titles[-1:]])
+    unit = "year" if needs_years else "week" if words.WEEK.within(corner) else "period"
+    labels = read_column(headers, unit, foreign)
     forms = [label.form for label in labels]
     known = [form for form in forms if form[0] not in ("none", "number")]
     if len(known) < (1 if needs_years else 2):
@@ -44,12 +36,13 @@ def find_periods_across(table: RawTable, free: list[str], down: list[PeriodColum
     chosen = [index for index, own in enumerate(forms) if own == form]
     numbers = sorted(labels[index].number for index in chosen)
     bare_numbers = not whole and kind != "year" and all(headers[index].isdecimal() for index in chosen)
-    if bare_numbers and (len(numbers) < 12 or numbers != list(range(1, len(numbers) + 1))) and not _says_unit(table):
+    says = " ".join([*table.headers.values(), *table.titles[-1:]]) if bare_numbers else ""
+    whole_year = len(numbers) >= 12 and numbers == list(range(1, len(numbers) + 1))
+    if bare_numbers and not (whole_year or words.WEEK.within(says) or words.MONTH.within(says)):
         return None
     if (kind == "year") != needs_years and (down or not foreign):
         return None
-    piece = PeriodColumn("across", kind, whole, varies=True, evident=True)
-    return Across([free[index] for index in chosen], {headers[index]: labels[index] for index in chosen}, piece)
+    return [free[index] for index in chosen], PeriodColumn("across", unit, kind, whole, varies=True, evident=True)
 
 
 def _says_unit(table: RawTable) -> bool:
@@ -57,27 +50,24 @@ def _says_unit(table: RawTable) -> bool:
     return any(known.within(text) for known in (words.WEEK, words.MONTH) for text in texts)
 
 
-def unpivot(
-    table: RawTable, across: Across, down: list[str], options: ReaderOptions, log: ReadLog
-) -> tuple[RawTable, tuple[str, ...]]:
+def unpivot(table: RawTable, periods: list[str], down: list[str], reading: Reading) -> tuple[RawTable, tuple[str, ...]]:
     """One row for each cell under a period, and the columns that name the series."""
-    periods = set(across.columns)
-    others = [column for column in table.headers if column not in periods]
+    others = sorted(table.headers.keys() - periods, key=lambda column: table.cells.get_column_index(column))
     free = [column for column in others if column not in down and table.cells[column].dtype != pl.Date]
-    _check_others(table, across, free, log)
+    _check_others(table, periods, free, reading)
     if not down:
-        table = _without_notes(table, across.columns, others)
-    refuse_spill(table, log)
+        table = _without_notes(table, periods, others)
+    refuse_spill(table, reading)
     cells = table.cells
     rows = np.tile(np.arange(cells.height), len(periods))
-    written = pl.Series([table.headers[column] for column in across.columns])
+    written = pl.Series([table.headers[column] for column in periods])
     long = cells.select("line", *others)[rows].with_columns(
-        across=written.gather(np.arange(len(rows)) // cells.height), cell=concatenate(cells, across.columns)
+        across=written.gather(np.arange(len(rows)) // cells.height), cell=concatenate(cells, periods)
     )
-    keys = () if as_tuple(options.get("by")) else _find_keys(table, free, grid=bool(down))
+    keys = () if as_tuple(reading.options.get("by")) else _find_keys(table, free, grid=bool(down))
     last_names = [name for key in keys for name in cells[key].tail(1).cast(pl.String) if name]
     if totals := [name for name in last_names if words.fold(name) in words.TOTAL.whole]:
-        log.warnings.append(f"The row {quote(totals)} is read as a series of its own.")
+        reading.warn(f"The row {quote(totals)} is read as a series of its own.")
     headers = {**{column: table.headers[column] for column in others}, "across": "", "cell": "cases"}
     if keys and not headers[keys[0]]:
         headers[keys[0]] = "series"
@@ -85,18 +75,20 @@ def unpivot(
     return replace(table, cells=long.sort("line", maintain_order=True), headers=headers), keys
 
 
-def _check_others(table: RawTable, across: Across, others: list[str], log: ReadLog) -> None:
+def _check_others(table: RawTable, periods: list[str], others: list[str], reading: Reading) -> None:
     order = {column: index for index, column in enumerate(table.headers)}
-    inside = range(order[across.columns[0]], order[across.columns[-1]])
+    inside = range(order[periods[0]], order[periods[-1]])
     numeric = [column for column in others if holds_numbers(table.cells[column])]
     for column in numeric:
         header = table.headers[column]
-        coarser = read_column([header], "", foreign=False)[0].kind in ("year", "quarter")
-        misspelt = order[column] in inside or (across.piece.whole and re.match(r"\d+\W", header))
+        coarser = parse_label(header).kind in ("year", "quarter")
+        misspelt = order[column] in inside or (
+            parse_label(table.headers[periods[0]]).dated and re.match(r"\d+\W", header)
+        )
         if misspelt and not (coarser or words.TOTAL.within(header)):
             raise EpivaneError(f"The header {quote([header])} stands among periods but is not one. Correct it.")
     if totals := [table.headers[column] for column in numeric if order[column] > inside.start]:
-        log.warnings.append(f"Columns that are not periods are left out: {quote(totals)}.")
+        reading.warn(f"Columns that are not periods are left out: {quote(totals)}.")
 
 
 def _without_notes(table: RawTable, periods: list[str], others: list[str]) -> RawTable:

@@ -6,24 +6,19 @@ from dataclasses import replace
 import polars as pl
 
 from epivane.core.errors import EpivaneError
-from epivane.options.reading import ReaderOptions
 from epivane.reading import words
 from epivane.reading.columns.contents import holds_numbers, is_line_list
 from epivane.reading.columns.roles import named_columns
 from epivane.reading.layouts.across import find_periods_across, unpivot
 from epivane.reading.layouts.period_columns import PeriodColumn, find_period_columns
-from epivane.reading.layouts.pieces import PeriodTable, join_pieces
-from epivane.reading.log import ReadLog, count_noun, quote
-from epivane.reading.table import RawTable
+from epivane.reading.layouts.pieces import join_pieces
+from epivane.reading.state import Reading, count_noun, quote
+from epivane.reading.table import NoPeriodsError, PeriodTable, RawTable
 
 
-class NoPeriodsError(EpivaneError):
-    """The table is no time series."""
-
-
-def label_rows(table: RawTable, options: ReaderOptions, log: ReadLog) -> PeriodTable:
-    asked = table.column(header, "date") if (header := options.get("date")) else None
-    taken = named_columns(table, options)
+def label_rows(table: RawTable, reading: Reading) -> PeriodTable:
+    asked = table.column(header, "date") if (header := reading.options.get("date")) else None
+    taken = named_columns(table, reading.options)
     free = [column for column in table.headers if column not in taken and column != asked]
     for foreign in (False, True):
         found = find_period_columns(table, [asked, *free] if asked else free, foreign)
@@ -33,16 +28,16 @@ def label_rows(table: RawTable, options: ReaderOptions, log: ReadLog) -> PeriodT
         complete = bool(chosen) and (chosen[0].whole or len(chosen) > 1)
         if not (complete and chosen[-1].varies) and (across := find_periods_across(table, free, chosen, foreign)):
             down = [one for one in chosen if not one.whole]
-            long, keys = unpivot(table, across, [one.column for one in down], options, log)
-            pieces = sorted([*down, across.piece], key=lambda one: one.kind != "year")
-            return replace(join_pieces(long, pieces, foreign, across, options, log), keys=keys)
+            long, keys = unpivot(table, across[0], [one.column for one in down], reading)
+            pieces = sorted([*down, across[1]], key=lambda one: one.kind != "year")
+            return replace(join_pieces(long, pieces, foreign, reading), keys=keys)
         if chosen and (chosen[-1].kind != "year" or foreign):
-            spare = {one.column: table.headers[one.column] for one in found if one.evident and one not in chosen}
+            spare = {one.column: one.header for one in found if one.evident and one not in chosen}
             if spare:
-                log.facts.append(f"Other columns of periods, not used: {quote(spare.values())}.")
-            dated = join_pieces(table.without(list(spare)), chosen, foreign, None, options, log)
+                reading.note(f"Other columns of periods, not used: {quote(spare.values())}.")
+            dated = join_pieces(table.without(list(spare)), chosen, foreign, reading)
             return replace(dated, spare=tuple(spare.values()))
-    raise _explain_no_periods(table, asked, log)
+    raise _explain_no_periods(table, asked, reading)
 
 
 def _choose_pieces(table: RawTable, found: list[PeriodColumn], asked: str | None) -> list[PeriodColumn]:
@@ -63,7 +58,7 @@ def _choose_pieces(table: RawTable, found: list[PeriodColumn], asked: str | None
 
 def _choose_column(table: RawTable, rivals: list[PeriodColumn]) -> PeriodColumn:
     """Of columns that move in step, such as a week's number, start and end, the start. Otherwise the user must say."""
-    plain = [one for one in rivals if words.fold(table.headers[one.column]) == "date"]
+    plain = [one for one in rivals if words.fold(one.header) == "date"]
     columns = [one.column for one in rivals]
     apart = len(rivals) > 1 and _side_by_side(table, columns)
     if len(rivals) == 1 or (len(plain) == 1 and not apart):
@@ -85,7 +80,7 @@ def _choose_column(table: RawTable, rivals: list[PeriodColumn]) -> PeriodColumn:
             "or reports, name it with `--as-of` or `--reported`."
         )
     days = [one for one in finest if one.kind == "day"] or finest
-    return min(days, key=lambda one: (words.END.within(table.headers[one.column]), table.headers[one.column].lower()))
+    return min(days, key=lambda one: (words.END.within(one.header), one.header.lower()))
 
 
 def _side_by_side(table: RawTable, dates: list[str]) -> bool:
@@ -94,14 +89,14 @@ def _side_by_side(table: RawTable, dates: list[str]) -> bool:
     return all(column in following and holds_numbers(table.cells[following[column]]) for column in dates)
 
 
-def _explain_no_periods(table: RawTable, asked: str | None, log: ReadLog) -> NoPeriodsError:
+def _explain_no_periods(table: RawTable, asked: str | None, reading: Reading) -> NoPeriodsError:
     forms = "Write periods like 2024-01-31, 2024-01 or 2024-W05"
     meant = asked or next(
         (column for column, header in table.headers.items() if words.fold(header) in ("date", "month", "week")), None
     )
     if meant and table.cells[meant].null_count() < table.cells.height:
         line, cell = table.cells.select("line", pl.col(meant).cast(pl.String)).drop_nulls().row(0)
-        place = f"{log.where([line])}, column {table.headers[meant]!r},"
+        place = f"{reading.where([line])}, column {table.headers[meant]!r},"
         return NoPeriodsError(f"{quote([cell])} on {place} is not a period. {forms}.")
     return NoPeriodsError(
         f"This is not a time series: none of its columns ({quote(table.headers.values(), 8)}) holds periods. {forms}, "

@@ -22,6 +22,7 @@ _SERIAL_ZERO = date(1899, 12, 30)
 @dataclass(frozen=True)
 class PeriodColumn:
     column: str
+    header: str
     kind: Kind
     whole: bool  # it needs no column of years
     varies: bool
@@ -53,21 +54,18 @@ def _classify(header: str, cells: pl.Series, foreign: bool) -> PeriodColumn | No
         return None
     kind, whole = max(dict.fromkeys(forms), key=forms.count)
     spelt = 2 * sum(map(is_number, distinct[:20])) < len(distinct[:20])
-    named = not spelt and _is_named(header, labels, kind)
-    if not (spelt or named or ((whole or _counts_up(labels, kind, fully=True)) and not _counts(header))):
+    counts = words.COUNT.within(re.sub(r"(?i)number", "", header))  # a `week number` counts nothing
+    named = not (spelt or counts) and _is_named(header, labels, kind)
+    if not (spelt or named or (not counts and (whole or _counts_up(labels, kind, fully=True)))):
         return None
-    return PeriodColumn(cells.name, kind, whole, len(distinct) > 1, named or spelt)
-
-
-def _counts(header: str) -> bool:
-    return words.COUNT.within(re.sub(r"(?i)number", "", header))  # a `week number` counts nothing
+    return PeriodColumn(cells.name, header, kind, whole, len(distinct) > 1, named or spelt)
 
 
 def _is_named(header: str, labels: list[Label], kind: Kind) -> bool:
     """Whether the header says that plain numbers are periods. Counts may stand under `Current week`, `M` or `SE`."""
     parts = [part for part in words.fold(header).split() if part not in words.FILLERS.whole or part == "日"]
     telling = [part for part in parts if words.PERIOD.within(part) and part not in words.DOUBTFUL.whole]
-    if re.search(r"\d", header) or _counts(header) or not words.PERIOD.within(header):
+    if re.search(r"\d", header) or not words.PERIOD.within(header):
         return False
     if not labels[0].dated and not any(known.within(header) for known in _UNIT_WORDS):
         return False
@@ -89,28 +87,22 @@ def _counts_up(labels: list[Label], kind: Kind, fully: bool) -> bool:
 def read_column(texts: list[str], header: str, foreign: bool) -> list[Label]:
     """The labels of a column's distinct cells, with the header and the column as a whole to settle doubts."""
     filled = [text for text in texts if re.search(r"\d", text)]
-    if words.SEASON.within(header) or words.YEAR.within(header) or _all_seasons(filled):
+    seasons = sum(parse_year(text, short=False).season for text in filled)
+    if words.SEASON.within(header) or words.YEAR.within(header) or seasons > max(1, 0.8 * len(filled)):
         years = [parse_year(text, short=words.fold(header) in words.YEAR.whole) for text in texts]
-        if sum(label.kind == "year" for label in years) > len(filled) / 2 and not _names_finer(header, filled):
+        # Under `year-month`, a lone 2011-12 is December and not a season.
+        finer = len(filled) == 1 and (words.MONTH.within(header) or words.WEEK.within(header))
+        if sum(label.kind == "year" for label in years) > len(filled) / 2 and not finer:
             return years
     if any(known.within(header) for known in (words.DATE, words.MONTH, words.WEEK)):
-        texts = _with_centuries([_from_serial(text) for text in texts])
+        texts = _with_centuries([from_serial(text) for text in texts])
     labels = parse_labels(texts, foreign)
     numbered = [label for label in labels if label.kind == "number"]
     unit = _find_unit(numbered, header) if numbered else "number"
     return [label._replace(kind=unit) if label.kind == "number" else label for label in labels]
 
 
-def _all_seasons(texts: list[str]) -> bool:
-    return len(texts) > 1 and sum(parse_year(text, short=False).season for text in texts) > max(1, 0.8 * len(texts))
-
-
-def _names_finer(header: str, texts: list[str]) -> bool:
-    """Under `year-month`, a lone 2011-12 is December and not a season."""
-    return (words.MONTH.within(header) or words.WEEK.within(header)) and len(texts) == 1
-
-
-def _from_serial(text: str) -> str:
+def from_serial(text: str) -> str:
     """A spreadsheet's day number, from 1954 to 2091, or Unix time in seconds or milliseconds, as a date."""
     if serial := re.fullmatch(r"([2-6]\d{4})(\.\d+)?", text, re.ASCII):
         return str(_SERIAL_ZERO + timedelta(int(serial[1])))

@@ -2,21 +2,19 @@
 
 import functools
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from epivane.core.errors import EpivaneError
-from epivane.options.reading import ReaderOptions
 from epivane.reading import words
 from epivane.reading.codes import Codes, combine, encode, run_parallel
-from epivane.reading.layouts.across import Across
 from epivane.reading.layouts.period_columns import PeriodColumn, read_column
 from epivane.reading.limits import FIRST_YEAR, LAST_YEAR
-from epivane.reading.log import ReadLog, quote
 from epivane.reading.periods.labels import Label
-from epivane.reading.table import RawTable
+from epivane.reading.state import Reading
+from epivane.reading.table import NoPeriodsError, PeriodTable, RawTable
 from epivane.reading.values.numbers import is_number
 
 Piece = tuple[list[Label], list[str], Codes]  # distinct labels, their texts, and each row's place among them
@@ -24,62 +22,31 @@ Piece = tuple[list[Label], list[str], Codes]  # distinct labels, their texts, an
 _TIME_OF_DAY = r"[T ,]+\d\d?:\d\d.*"
 
 
-@dataclass(frozen=True, eq=False)
-class PeriodTable:
-    table: RawTable  # less its period columns, and with `label`, each row's place in `labels` and `texts`
-    labels: list[Label]
-    texts: list[str]  # as written
-    header: str  # of the period columns
-    keys: tuple[str, ...] = ()  # columns that the layout itself shows to name series
-    across: bool = False
-    spare: tuple[str, ...] = ()  # the headers of other columns of periods
-
-    def example(self, code: int, log: ReadLog) -> str:
-        """`'2021-W53' on line 210`."""
-        line = self.table.cells.filter(pl.col("label") == code)["line"][0]
-        return f"{quote([self.texts[code]])} on {log.where([line])}"
-
-
-def join_pieces(
-    table: RawTable,
-    pieces: list[PeriodColumn],
-    foreign: bool,
-    across: Across | None,
-    options: ReaderOptions,
-    log: ReadLog,
-) -> PeriodTable:
-    header = " and ".join(repr(table.headers[one.column]) for one in pieces if table.headers[one.column])
+def join_pieces(table: RawTable, pieces: list[PeriodColumn], foreign: bool, reading: Reading) -> PeriodTable:
+    header = " and ".join(repr(one.header) for one in pieces if table.headers[one.column])
     if pieces[-1].kind == "year":
-        raise EpivaneError(
+        raise NoPeriodsError(
             f"{f'Column {header}' if header else 'The header'} holds years only, and epivane forecasts monthly or "
             "weekly data, not yearly. Export the data by month or week."
         )
-    if any(is_number(table.headers[one.column]) for one in pieces):
+    if any(is_number(one.header) for one in pieces):
         raise EpivaneError("The table has no header. Add a first line that names the columns.")
     cells = table.cells
     if pieces[0].kind == "year":  # people type a year once, or merge its cells
         year, finer = pl.col(pieces[0].column), pl.col(pieces[1].column)
         cells = cells.with_columns(pl.when(finer.is_not_null()).then(year.forward_fill()).otherwise(year))
-    parts = [_read_piece(cells[one.column], table.headers[one.column], foreign, across) for one in pieces]
+    parts = [read_piece(cells[one.column], one.header, foreign) for one in pieces]
     labels, texts, codes = functools.reduce(_join_columns, parts)
     yearless = pieces[0].kind != "year" and not pieces[0].whole
     if yearless:
-        only = Label("year", _find_year(table, pieces[0], options, log), season=True)
+        only = Label("year", _find_year(table, pieces[0], reading), season=True)
         labels = [_join(only, label) for label in labels]
-    elif options.get("year") is not None:
+    elif reading.options.get("year") is not None:
         raise EpivaneError("`--year` is for tables that give no year, and this one does. Leave it out.")
-    if yearless or across or any(label.season for label in labels):
-        labels = _turn_years(labels, parts[-1], yearless and options.get("year") is None)
+    if yearless or "across" in cells or any(label.season for label in labels):
+        labels = _turn_years(labels, parts[-1], yearless and reading.options.get("year") is None)
     rest = replace(table, cells=cells.with_columns(label=codes)).without([one.column for one in pieces])
-    return PeriodTable(rest, labels, texts, header or "the headers", across=across is not None)
-
-
-def _read_piece(cells: pl.Series, header: str, foreign: bool, across: Across | None) -> Piece:
-    if across and cells.name == across.piece.column:
-        texts, codes = encode(cells)
-        return [across.labels[text] for text in texts], texts, codes
-    texts, codes = encode(drop_times(cells))
-    return read_column(texts, header, foreign), texts, codes
+    return PeriodTable(**vars(rest), labels=labels, texts=texts, header=header or "the headers")
 
 
 def _join_columns(coarse: Piece, fine: Piece) -> Piece:
@@ -93,14 +60,12 @@ def _join_columns(coarse: Piece, fine: Piece) -> Piece:
     )
 
 
-def drop_times(cells: pl.Series) -> pl.Series:
-    """Times of day that vary would make every cell of a line list distinct, and slow to read."""
-    times = cells.head(1000).cast(pl.String).str.extract(_TIME_OF_DAY, 0)
-    return (
-        run_parallel(cells, pl.first().cast(pl.String).str.replace(_TIME_OF_DAY, ""))
-        if times.n_unique() > 10
-        else cells
-    )
+def read_piece(cells: pl.Series, header: str, foreign: bool) -> Piece:
+    """Times of day that vary are dropped first, or every cell of a line list would be distinct, and slow to read."""
+    if cells.head(1000).cast(pl.String).str.extract(_TIME_OF_DAY, 0).n_unique() > 10:
+        cells = run_parallel(cells, pl.first().cast(pl.String).str.replace(_TIME_OF_DAY, ""))
+    texts, codes = encode(cells)
+    return read_column(texts, header, foreign), texts, codes
 
 
 def _join(coarse: Label, fine: Label) -> Label:
@@ -132,8 +97,8 @@ def _turn_years(labels: list[Label], piece: Piece, guessed: bool) -> list[Label]
     ]
 
 
-def _find_year(table: RawTable, piece: PeriodColumn, options: ReaderOptions, log: ReadLog) -> int:
-    if (given := options.get("year")) is not None:
+def _find_year(table: RawTable, piece: PeriodColumn, reading: Reading) -> int:
+    if (given := reading.options.get("year")) is not None:
         if not FIRST_YEAR <= given <= LAST_YEAR:
             raise EpivaneError(f"`--year` must be between {FIRST_YEAR} and {LAST_YEAR}, not {given}.")
         return given
@@ -144,7 +109,7 @@ def _find_year(table: RawTable, piece: PeriodColumn, options: ReaderOptions, log
         if len(years) == 1:
             year = years.pop()
             if not table.name or year not in table.name:
-                log.warnings.append(f"The year is taken to be {year}, from the title. If it is not, use `--year`.")
+                reading.warn(f"The year is taken to be {year}, from the title. If it is not, use `--year`.")
             return int(year)
     header = table.headers[piece.column] or (table.titles[-1] if table.titles else "")
     subject = f"Column {header!r} holds" if piece.column != "across" else "The headers are"

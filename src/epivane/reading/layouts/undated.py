@@ -9,17 +9,16 @@ import polars as pl
 
 from epivane.core.errors import EpivaneError
 from epivane.reading import words
-from epivane.reading.layouts.pieces import PeriodTable
 from epivane.reading.limits import FIRST_YEAR, LAST_YEAR
-from epivane.reading.log import ReadLog, count_noun, quote
 from epivane.reading.periods.labels import Label
-from epivane.reading.table import NAME_DATE
+from epivane.reading.state import Reading, count_noun, quote
+from epivane.reading.table import NAME_DATE, PeriodTable
 from epivane.reading.values.numbers import is_mark, is_number
 
 _MAX_EXAMINED = 10_000  # rows; any more are only counted
 
 
-def drop_undated(dated: PeriodTable, log: ReadLog) -> PeriodTable:
+def drop_undated(dated: PeriodTable, reading: Reading) -> PeriodTable:
     kinds = Counter(label.kind for label in dated.labels if label.dated)
     subtotals = kinds["quarter"] < kinds.total() / 2
     codes = [
@@ -27,32 +26,32 @@ def drop_undated(dated: PeriodTable, log: ReadLog) -> PeriodTable:
     ]
     if not codes:
         return dated
-    cells = dated.table.cells
+    cells = dated.cells
     is_undated = cells["label"].is_in(codes)
     rows = cells.with_columns(
         below=(~is_undated).cum_sum(reverse=True) == 0, above=(~is_undated).cum_sum() == 0
     ).filter(is_undated)
     found: dict[str, dict[int, None]] = {"total": {}, "undated": {}, "note": {}}
-    for row in rows.head(_MAX_EXAMINED).cast(dict.fromkeys(dated.table.headers, pl.String)).iter_rows(named=True):
-        found[_judge(row, dated, log)][row["line"]] = None
+    for row in rows.head(_MAX_EXAMINED).cast(dict.fromkeys(dated.headers, pl.String)).iter_rows(named=True):
+        found[_judge(row, dated, reading)][row["line"]] = None
     if is_undated.all():
         raise EpivaneError(f"No row has a period in {dated.header}. Name the column of periods with `--date`.")
     if totals := list(found["total"]):
-        log.warnings.append(f"Totals are not periods, so they are left out: {log.where(totals)}.")
+        reading.warn(f"Totals are not periods, so they are left out: {reading.where(totals)}.")
     if undated := list(found["undated"]):
         count = count_noun(len(undated) + max(rows.height - _MAX_EXAMINED, 0), "row")
-        log.warnings.append(f"Left out for want of a date in {dated.header}: {count}, on {log.where(undated)}.")
+        reading.warn(f"Left out for want of a date in {dated.header}: {count}, on {reading.where(undated)}.")
     if remarks := [line for line in found["note"] if line not in found["total"] and line not in found["undated"]]:
-        log.facts.append(f"Notes are left out: {log.where(remarks)}.")
+        reading.note(f"Notes are left out: {reading.where(remarks)}.")
     dropped = set(codes)
     labels = [Label() if code in dropped else label for code, label in enumerate(dated.labels)]
-    return replace(dated, table=dated.table.keep(~is_undated), labels=labels)
+    return replace(dated.keep(~is_undated), labels=labels)
 
 
-def _judge(row: dict[str, Any], dated: PeriodTable, log: ReadLog) -> str:
+def _judge(row: dict[str, Any], dated: PeriodTable, reading: Reading) -> str:
     """Whether a row is a `total`, a `note` or `undated` data. Any other is refused."""
     text, label = dated.texts[row["label"]], dated.labels[row["label"]]
-    headers = dated.table.headers
+    headers = dated.headers
     written = [column for column in headers if column != "part" and headers[column] != NAME_DATE]
     others = [cell for column in written if (cell := (row[column] or "").strip())]
     has_numbers = any(map(is_number, others))
@@ -68,11 +67,10 @@ def _judge(row: dict[str, Any], dated: PeriodTable, log: ReadLog) -> str:
         return "undated" if (text or not outside) and not all(map(is_mark, others)) else "note"
     if prose:
         return "note"
-    place = f"{quote([text])} on {log.where([row['line']])}"
+    place = f"{quote([text])} on {reading.where([row['line']])}"
     if has_numbers or (_looks_dated(text) and (others or not headers)):
-        raise EpivaneError(
-            f"{place} is not a period of the years {FIRST_YEAR} to {LAST_YEAR}. Correct it, or remove the {log.noun}."
-        )
+        years = f"{FIRST_YEAR} to {LAST_YEAR}"
+        raise EpivaneError(f"{place} is not a period of the years {years}. Correct it, or remove the {reading.noun}.")
     if others and not outside:
         raise EpivaneError(f"A second table seems to begin with {place}. Save each table in a file of its own.")
     return "note"
@@ -85,7 +83,7 @@ def _looks_dated(text: str) -> bool:
 
 def _is_sum(row: dict[str, Any], dated: PeriodTable) -> bool:
     """Whether some cell is the sum of those above it."""
-    above = dated.table.cells.filter(pl.col("line") < row["line"])
-    columns = [column for column in dated.table.headers if is_number(row[column] or "")][:20]
+    above = dated.cells.filter(pl.col("line") < row["line"])
+    columns = [column for column in dated.headers if is_number(row[column] or "")][:20]
     sums = above.select(pl.col(columns).cast(pl.Float64, strict=False).sum()).row(0)
     return any(f"{total:.12g}" == row[column].strip() for column, total in zip(columns, sums, strict=True))

@@ -1,4 +1,4 @@
-"""Periods typed into options, such as --until."""
+"""Periods typed into options, and where `--until` and `--today` end the table."""
 
 from calendar import monthrange
 from datetime import date, timedelta
@@ -8,7 +8,9 @@ from epiweeks import Week
 
 from epivane.core.calendar import SATURDAY, SUNDAY, Calendar
 from epivane.core.errors import EpivaneError
+from epivane.core.frequency import DAILY
 from epivane.options.reading import ReaderOptions
+from epivane.reading.limits import LAST_YEAR
 from epivane.reading.periods.labels import parse_label
 
 
@@ -44,12 +46,32 @@ def find_today(options: ReaderOptions) -> date | None:
     return None if typed is None else days_of(typed, options.get("weeks") == "mmwr", "`--today`")[1]
 
 
-def last_week(until: str | date | None) -> tuple[int, int]:
+def find_cutoff(days: dict[int, date], options: ReaderOptions) -> date:
+    """The last day to read, as far as can be told before the frequency is known."""
+    weekend = all(day.weekday() >= SATURDAY for day in days.values())
+    mmwr = options.get("weeks") == "mmwr" or (weekend and not options.get("weeks"))
+    until = options.get("until")
+    return min(date.max if until is None else days_of(until, mmwr, "`--until`")[1], _find_end_of_table(options))
+
+
+def find_last_step(own: Calendar, days: dict[int, date], options: ReaderOptions) -> int:
+    """A day cuts off the period that it falls within, unless it is that period's own date."""
+    last = own.last_ended(find_cutoff(days, options))
+    if (until := options.get("until")) is not None and own.frequency != DAILY:
+        start, end = days_of(until, False, "`--until`")
+        if start < end or end in days.values() or own.date_of(int(own.periods(np.datetime64(end)))) == end:
+            last = period_of(until, own, "`--until`")[1]
+    return min(last, own.last_ended(_find_end_of_table(options)))
+
+
+def _find_end_of_table(options: ReaderOptions) -> date:
+    """Without versions, `--today` can only cut the periods."""
+    return date.max if options.get("as_of") or options.get("reported") else find_today(options) or date.max
+
+
+def find_last_week(until: str | date | None) -> tuple[int, int]:
     """The year and number of the last week that `until` may reach, in either system."""
-    if until is None:
-        return date.max.year, 0
-    _, end = days_of(until, False, "`--until`")
-    label = parse_label(str(until))
-    if label.kind == "week":
+    if (label := parse_label(str(until))).kind == "week":
         return label.year or 0, label.number
+    end = date(LAST_YEAR + 1, 2, 1) if until is None else days_of(until, False, "`--until`")[1]
     return max(Week.fromdate(end, system).weektuple() for system in ("iso", "cdc"))

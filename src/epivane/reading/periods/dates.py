@@ -1,56 +1,63 @@
 """Labels as days, with the order of day and month settled. Results are by label code."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, timedelta
 
 import numpy as np
+import polars as pl
 
 from epivane.core.errors import EpivaneError
-from epivane.options.reading import ReaderOptions
-from epivane.reading.layouts.pieces import PeriodTable
-from epivane.reading.log import ReadLog, quote
+from epivane.options.reading import Dates
+from epivane.reading.layouts.period_columns import from_serial
 from epivane.reading.periods.labels import Label, full_year
 from epivane.reading.periods.weeks import week_dates
+from epivane.reading.state import Reading, quote
+from epivane.reading.table import PeriodTable, RawTable
 
-_MIDNIGHT_SOMEWHERE = re.compile(r"[T ]((?:1[3-9]|2\d):[03]0|00:00)(:00(\.0+)?)? ?(Z|UTC|[+-]\d\d:?\d\d)$")
+_DAY_AND_MONTH = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{2,4})"
+_SAMPLE_ROWS = 20_000
+_MIDNIGHT_SOMEWHERE = re.compile(r"[T ]((?:1[1-9]|2\d):(?:00|15|30)|00:00)(:00(\.0+)?)? ?(Z|UTC|\+00:?00)$")
 
 
-def to_days(dated: PeriodTable, options: ReaderOptions, log: ReadLog) -> dict[int, date]:
+def to_days(dated: PeriodTable, reading: Reading) -> dict[int, date]:
     """The day that dates each label. A week 53 that only pads a grid gets none."""
     used = {code: label for code, label in enumerate(dated.labels) if label.dated}
-    groups: dict[str, dict[int, Label]] = {}
+    groups: dict[str, dict[int, Label]] = defaultdict(dict)
     for code, label in used.items():
-        groups.setdefault(label.kind, {})[code] = label
+        groups[label.kind][code] = label
     if "quarter" in groups:
         raise EpivaneError(
-            f"The data are quarterly ({dated.example(min(groups['quarter']), log)}), and epivane forecasts "
+            f"The data are quarterly ({dated.example(min(groups['quarter']), reading)}), and epivane forecasts "
             "monthly or weekly data. Export them by month or week."
         )
     if "week" in groups:
         if len(groups) > 1:
             rare = min(groups[min(groups, key=lambda kind: len(groups[kind]))])
-            raise EpivaneError(f"{dated.example(rare, log)} is not written like the other periods. Correct it.")
-        return week_dates(used, dated, options, log)
+            raise EpivaneError(f"{dated.example(rare, reading)} is not written like the other periods. Correct it.")
+        return week_dates(used, dated, reading)
     days = {}
-    for code, label in {**groups.get("month", {}), **groups.get("day", {})}.items():
+    for code, label in (groups["month"] | groups["day"]).items():
         if not (day := _date(label.year, label.number, label.day if label.kind == "day" else 1)):
-            raise EpivaneError(f"{dated.example(code, log)} is not in the calendar. Correct it.")
+            raise EpivaneError(f"{dated.example(code, reading)} is not in the calendar. Correct it.")
         days[code] = day
     if "unordered" in groups:
-        days |= _order_dates(groups["unordered"], days, dated, options, log)
-    return _restore_midnights(days, dated, log)
+        days |= _order_dates(groups["unordered"], days, dated, reading)
+    return _restore_midnights(days, dated, reading)
 
 
-def _restore_midnights(days: dict[int, date], dated: PeriodTable, log: ReadLog) -> dict[int, date]:
-    """East of Greenwich, midnight is late on the day before in UTC. Summer time, or the months' ends, give it away."""
-    times = {code: found[1] for code in days if (found := _MIDNIGHT_SOMEWHERE.search(dated.texts[code]))}
+def _restore_midnights(days: dict[int, date], dated: PeriodTable, reading: Reading) -> dict[int, date]:
+    """East of Greenwich, midnight is late on the day before in UTC."""
+    times = {code: found[1] for code in days if (found := _MIDNIGHT_SOMEWHERE.search(from_serial(dated.texts[code])))}
     moved = {code: days[code] + timedelta(time != "00:00") for code, time in times.items()}
-    if len(moved) < len(days) or moved == days:
+    hours = set(times.values())
+    # A report may well be made at one hour each time, and noon is a common stand-in for a whole day.
+    of_periods = not (reading.options.get("as_of") or reading.options.get("reported"))
+    evident = len(hours) < 3 and hours != {"12:00"} and (of_periods or "23:00" in hours)
+    if len(moved) < len(days) or moved == days or not (evident or all(day.day == 1 for day in moved.values())):
         return days
-    if len(set(times.values())) != 2 and any(day.day != 1 for day in moved.values()):
-        return days
-    log.warnings.append("Times late in a day are taken for the start of the next day, in another zone.")
+    reading.warn("Times late in a day are taken for the start of the next day, in another zone.")
     return moved
 
 
@@ -62,7 +69,7 @@ def _date(year: int | None, month: int, day: int) -> date | None:
 
 
 def _order_dates(
-    labels: dict[int, Label], sure: dict[int, date], dated: PeriodTable, options: ReaderOptions, log: ReadLog
+    labels: dict[int, Label], sure: dict[int, date], dated: PeriodTable, reading: Reading
 ) -> dict[int, date]:
     """The one order of day, month and year that gives real dates, or else the one that gives regular dates."""
     readings = {
@@ -70,12 +77,12 @@ def _order_dates(
         "month-first": {code: _date(full_year(one.year or 0), one.number, one.day) for code, one in labels.items()},
         "year-first": {code: _date(full_year(one.number), one.day, one.year or 0) for code, one in labels.items()},
     }
-    if order := options.get("dates"):
+    if order := reading.options.get("dates"):
         readings = {order: readings[order]}
     valid = {name: {code: day for code, day in days.items() if day} for name, days in readings.items()}
     best = max(valid, key=lambda name: len(valid[name]))
     if len(valid[best]) < len(labels):
-        wrong = dated.example(next(code for code in labels if code not in valid[best]), log)
+        wrong = dated.example(next(code for code in labels if code not in valid[best]), reading)
         raise EpivaneError(f"{wrong} is not a {best} date, as the others are. Correct it.")
     valid = {name: days for name, days in valid.items() if len(days) == len(labels)}
     fill = {name: _measure_regularity([*days.values(), *sure.values()]) for name, days in valid.items()}
@@ -85,11 +92,11 @@ def _order_dates(
         if valid[rival] != valid[best] and not beaten:
             code = next(code for code in labels if valid[rival][code] != valid[best][code])
             raise EpivaneError(
-                f"{dated.example(code, log)} is {valid[best][code]} if dates are {best}, and {valid[rival][code]} "
+                f"{dated.example(code, reading)} is {valid[best][code]} if dates are {best}, and {valid[rival][code]} "
                 f"if they are {rival}. Say which with `--dates {best}` or `--dates {rival}`."
             )
     code = next((code for code, one in labels.items() if one.number != one.day), min(labels))
-    told = log.facts if len(valid) == 1 else log.warnings
+    told = reading.facts if len(valid) == 1 else reading.warnings
     told.append(f"Dates are read {best}: {quote([dated.texts[code]])} is {valid[best][code]}.")
     return valid[best]
 
@@ -101,3 +108,13 @@ def _measure_regularity(dates: Iterable[date]) -> float:
         return 1.0
     step = float(np.median(np.diff(days)))
     return min(1.0, step * (len(days) - 1) / (days[-1] - days[0])) if step <= 31 else 0.0
+
+
+def find_date_order(table: RawTable) -> Dates | None:
+    """Whether days or months come first, going by all the table's dates, before any rows are left out."""
+    rows = table.cells.gather_every(table.cells.height // _SAMPLE_ROWS + 1)
+    columns = [cells for cells in rows if cells.dtype == pl.String and re.match(_DAY_AND_MONTH, cells[0] or "")]
+    parts = pl.concat([pl.Series([], dtype=pl.String), *columns]).str.extract_groups(_DAY_AND_MONTH).struct.unnest()
+    first, second, year = (part.cast(pl.Int32, strict=False) for part in parts)
+    days_first, months_first = ((first > 12) & (year > 99)).any(), (second > 12).any()
+    return None if days_first == months_first else "day-first" if days_first else "month-first"

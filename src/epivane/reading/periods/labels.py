@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from functools import cache, lru_cache
@@ -42,18 +43,7 @@ _RANGE = re.compile(r"\s+(?:-|to|bis|a|au)\s+|\s*[–~]\s*|(?<=\d{4}-\d\d-\d\d)/
 _SEASON = re.compile(r"(?:[^\W\d]+ )?(\d{4}) ?[-/–] ?(\d\d|\d{4})")
 _WEEK_BEFORE_DATE = re.compile(r"^[^\W\d][\D]{0,9}\d\d? (?=\d{4}-\d\d-\d\d)")  # W14 2021-04-04 - 2021-04-10
 _DHIS2 = re.compile(r"((?:19|20)\d\d)(?:((?:Mon|Tue|Wed|Thu|Fri|Sat|Sun|Bi)W|S)(\d\d?)|(0[1-6])(B))", re.ASCII)
-_TOKENS = re.compile(r"\d+|[^\W\d_]+")
-
-Months = Mapping[str, int]
-
-
-def _with_abbreviations(names: Mapping[str, int]) -> Months:
-    """Each name, and each start of three letters or more that fits one month only."""
-    starts: dict[str, set[int]] = {}
-    for name, month in names.items():
-        for length in range(3, len(name)):
-            starts.setdefault(name[:length], set()).add(month)
-    return {**{start: min(months) for start, months in starts.items() if len(months) == 1}, **names}
+_TOKENS = re.compile(r"\d+|[年第]|[^\W\d_年第]+")  # Chinese and Japanese run their words together, as in 2020年第3周
 
 
 @cache
@@ -64,9 +54,13 @@ def _load_languages() -> dict[str, list[str]]:
 
 
 @cache
-def _months(language: str) -> Months:
-    months = _ENGLISH.split() if language == "en" else _load_languages()[language]
-    return _with_abbreviations({name: month for month, names in enumerate(months, 1) for name in names.split()})
+def _months(language: str) -> Mapping[str, int]:
+    """Each name, and each start of three letters or more that fits one month only."""
+    spellings = _ENGLISH.split() if language == "en" else _load_languages()[language]
+    names = {name: month for month, own in enumerate(spellings, 1) for name in own.split()}
+    starts = {(name[:length], month) for name, month in names.items() for length in range(3, len(name))}
+    months = Counter(start for start, _ in starts)
+    return {start: month for start, month in starts if months[start] == 1} | names
 
 
 def parse_labels(texts: Sequence[str], foreign: bool) -> list[Label]:
@@ -136,9 +130,9 @@ def _year(digits: str) -> int | None:
     return int(digits) if len(digits) == 4 and FIRST_YEAR <= int(digits) <= LAST_YEAR else None
 
 
-def _from_tokens(tokens: list[str], months: Months) -> Label:
+def _from_tokens(tokens: list[str], months: Mapping[str, int]) -> Label:
     figures = [token for token in tokens if token.isdecimal()]
-    names = [part for token in tokens if not token.isdecimal() for part in _split_word(token)]
+    names = [token for token in tokens if not token.isdecimal()]
     month = next((months[name] for name in names if name in months), None)
     names = [name for name in names if name not in months and name not in words.FILLERS.whole]
     says_year = any(name in words.YEAR.whole for name in names)
@@ -156,11 +150,6 @@ def _from_tokens(tokens: list[str], months: Months) -> Label:
     if says_year and figures and len(figures[0]) == 2 and not any(map(_year, figures)):
         figures[0] = str(full_year(int(figures[0])))
     return _parse_numbered(units.pop() if units else "number", figures)
-
-
-def _split_word(word: str) -> list[str]:
-    """Chinese and Japanese run their words together, as in 2020年第3周."""
-    return re.findall(r"[年第]|[^年第]+", word)
 
 
 def _parse_named(month: int, figures: list[str]) -> Label:

@@ -7,12 +7,11 @@ import polars as pl
 from epiweeks import Week, Year
 
 from epivane.core.errors import EpivaneError
-from epivane.options.reading import ReaderOptions
 from epivane.reading import words
-from epivane.reading.layouts.pieces import PeriodTable
-from epivane.reading.log import ReadLog
-from epivane.reading.periods.bounds import last_week
+from epivane.reading.periods.bounds import find_last_week
 from epivane.reading.periods.labels import Label
+from epivane.reading.state import Reading
+from epivane.reading.table import PeriodTable
 
 _SYSTEMS = {"iso": "iso", "mmwr": "cdc"}
 _SYSTEM_NAMES = {
@@ -21,29 +20,28 @@ _SYSTEM_NAMES = {
 }
 
 
-def week_dates(labels: dict[int, Label], dated: PeriodTable, options: ReaderOptions, log: ReadLog) -> dict[int, date]:
+def week_dates(labels: dict[int, Label], dated: PeriodTable, reading: Reading) -> dict[int, date]:
     weeks = {code: (one.year or 0, one.number) for code, one in labels.items()}
-    filled, end = _find_real_53(labels, dated), last_week(options.get("until"))
+    filled, end = _find_real_53(labels, dated), find_last_week(reading.options.get("until"))
     # Later rows must not change how earlier ones are read, so they give no evidence.
     real = {code: week for code, week in weeks.items() if week <= end and (week[1] < 53 or code in filled)}
-    systems: list[str] = [asked] if (asked := options.get("weeks")) else list(_SYSTEMS)
+    systems: list[str] = [asked] if (asked := reading.options.get("weeks")) else list(_SYSTEMS)
     wrong = {name: [code for code, week in real.items() if not _exists(*week, name)] for name in systems}
     if all(wrong.values()):
         name = min(wrong, key=lambda name: len(wrong[name]))
         everywhere = not any(_exists(*real[wrong[name][0]], other) for other in _SYSTEMS)
         cause = "that year has no such " + ("week, ISO or MMWR" if everywhere else f"{name.upper()} week")
-        remedy = "Correct it." if everywhere or not options.get("weeks") else "Correct it, or check `--weeks`."
-        raise EpivaneError(f"{dated.example(wrong[name][0], log)} is not a week: {cause}. {remedy}")
-    system = _choose([name for name in systems if not wrong[name]], set(real.values()), dated, options, log)
-    days = {code: _week_date(*week, system) for code, week in weeks.items() if _exists(*week, system)}
+        remedy = "Correct it." if everywhere or not reading.options.get("weeks") else "Correct it, or check `--weeks`."
+        raise EpivaneError(f"{dated.example(wrong[name][0], reading)} is not a week: {cause}. {remedy}")
+    system = _choose([name for name in systems if not wrong[name]], set(real.values()), dated, reading)
+    found = {code: Week(*week, _SYSTEMS[system]) for code, week in weeks.items() if _exists(*week, system)}
+    days = {code: week.startdate() if system == "iso" else week.enddate() for code, week in found.items()}
     if not days:
-        raise EpivaneError(f"{dated.example(min(labels), log)} is not a week. Correct it.")
+        raise EpivaneError(f"{dated.example(min(labels), reading)} is not a week. Correct it.")
     return days
 
 
-def _choose(
-    systems: list[str], weeks: set[tuple[int, int]], dated: PeriodTable, options: ReaderOptions, log: ReadLog
-) -> str:
+def _choose(systems: list[str], weeks: set[tuple[int, int]], dated: PeriodTable, reading: Reading) -> str:
     """Of the systems that have all these weeks, the one with the fewest weeks 53 skipped, or that the table names."""
     skipped = {
         name: sum(
@@ -54,31 +52,26 @@ def _choose(
         for name in systems
     }
     systems = [name for name in systems if skipped[name] == min(skipped.values())]
-    says = re.sub(r"\d", " ", " ".join([dated.header, *dated.table.titles, *dated.texts[:3]]))
+    says = re.sub(r"\d", " ", " ".join([dated.header, *dated.titles, *dated.texts[:3]]))
     named = [name for name, known in (("iso", words.ISO), ("mmwr", words.MMWR)) if known.within(says)]
     if len(systems) == 1:
-        reason = "as `--weeks` says" if options.get("weeks") else "as the years with a week 53 show"
+        reason = "as `--weeks` says" if reading.options.get("weeks") else "as the years with a week 53 show"
     elif len(named) == 1:
         systems, reason = named, "as the table says"
     else:
-        log.warnings.append(f"Weeks are taken as {_SYSTEM_NAMES['iso']}. If they begin on Sunday, use `--weeks mmwr`.")
+        reading.warn(f"Weeks are taken as {_SYSTEM_NAMES['iso']}. If they begin on Sunday, use `--weeks mmwr`.")
         return "iso"
-    log.facts.append(f"Weeks are {_SYSTEM_NAMES[systems[0]]}, {reason}.")
+    reading.note(f"Weeks are {_SYSTEM_NAMES[systems[0]]}, {reason}.")
     return systems[0]
 
 
 def _find_real_53(labels: dict[int, Label], dated: PeriodTable) -> set[int]:
     """Tables pad a 52-week year with a blank week 53, and grids even with a zero."""
-    rows = dated.table.cells.filter(pl.col("label").is_in([code for code, one in labels.items() if one.number == 53]))
-    columns = ["cell"] if dated.across else list(dated.table.headers)
-    has_figure = pl.col(columns).cast(pl.String).str.contains(r"[1-9]" if dated.across else r"\d")
+    rows = dated.cells.filter(pl.col("label").is_in([code for code, one in labels.items() if one.number == 53]))
+    columns, figure = (["cell"], "[1-9]") if "cell" in dated.headers else (list(dated.headers), r"\d")
+    has_figure = pl.col(columns).cast(pl.String).str.contains(figure)
     return set(rows.filter(pl.any_horizontal(has_figure))["label"] if columns else rows["label"])
 
 
 def _exists(year: int, week: int, system: str) -> bool:
     return 1 <= week <= 52 or week == 53 == Year(year, _SYSTEMS[system]).totalweeks()
-
-
-def _week_date(year: int, week: int, system: str) -> date:
-    own = Week(year, week, _SYSTEMS[system])
-    return own.startdate() if system == "iso" else own.enddate()

@@ -5,32 +5,13 @@ import polars as pl
 
 from epivane.core.errors import EpivaneError
 from epivane.reading.limits import MAX_PERIODS, require_at_most
-from epivane.reading.log import ReadLog, count_noun, quote
+from epivane.reading.state import Reading
 from epivane.reading.values.gaps import count_periods, find_spans
-from epivane.reading.values.numbers import Numbers
 
 _ENOUGH_TO_JUDGE = 50  # values, for their variance to mean something
 
 
-def read_marks(numbers: Numbers, blanks: str | None, log: ReadLog) -> pl.DataFrame:
-    """The values, and whether each is `marked` as not given, which is never a zero."""
-    values, marked = numbers.values, numbers.marked
-    if numbers.marks:
-        log.warnings.append(f"Cells with {quote(numbers.marks)} are read as missing.")
-    if numbers.dashes is not None and numbers.dashes.any():
-        count = count_noun(int(numbers.dashes.sum()), "cell")
-        if blanks == "zero" or (blanks is None and _lacks_zeros(values)):
-            values = np.where(numbers.dashes, 0.0, values)
-            reason = "" if blanks else ", since no cell is 0 and the smallest counts are 1 (see `--blanks`)"
-            log.warnings.append(f"A dash is read as 0{reason}: {count}.")
-        else:
-            log.warnings.append(f"A dash is read as missing: {count}. If it means 0, use `--blanks zero`.")
-    frame = pl.DataFrame({"value": pl.Series(values, nan_to_null=True)})
-    frame = frame if numbers.coded is None else frame.with_columns(coded=numbers.coded)
-    return frame.with_columns(marked=pl.lit(False) if marked is None else pl.Series(marked))
-
-
-def _lacks_zeros(values: np.ndarray) -> bool:
+def lacks_zeros(values: np.ndarray) -> bool:
     """Whether these are counts from 1 up. Grades on a scale begin at 1 too, but vary less than any counts do."""
     if np.fmin.reduce(values, initial=np.inf) != 1 or np.any(values % 1 > 0):
         return False
@@ -38,7 +19,7 @@ def _lacks_zeros(values: np.ndarray) -> bool:
 
 
 def ask_about_blanks(rows: pl.DataFrame) -> None:
-    if not _lacks_zeros(rows["value"].to_numpy()):
+    if not lacks_zeros(rows["value"].to_numpy()):
         return
     own = find_spans(
         rows.filter(pl.col("value").is_not_null() | pl.col("marked")).unique(["series", "step"], maintain_order=True)
@@ -51,7 +32,7 @@ def ask_about_blanks(rows: pl.DataFrame) -> None:
         )
 
 
-def fill_zeros(rows: pl.DataFrame, first: int | None, log: ReadLog) -> pl.DataFrame:
+def fill_zeros(rows: pl.DataFrame, first: int | None, reading: Reading) -> pl.DataFrame:
     """Zeros from each series' first row, or from `first`, to the last period that any series reports."""
     last = rows.filter(pl.col("value").is_not_null()).select(pl.max("step")).item()
     own = find_spans(rows).with_columns(last=pl.lit(last, pl.Int32))
@@ -69,5 +50,5 @@ def fill_zeros(rows: pl.DataFrame, first: int | None, log: ReadLog) -> pl.DataFr
     rows = rows.with_columns(pl.col("marked").fill_null(False))
     blank = rows["value"].is_null() & ~rows["marked"] & (rows["step"] <= last)
     if first is None:
-        log.facts.append(f"Blanks and absent periods are read as 0: {blank.sum():,} in all.")
+        reading.note(f"Blanks and absent periods are read as 0: {blank.sum():,} in all.")
     return rows.with_columns(value=pl.when(blank).then(0.0).otherwise("value"))

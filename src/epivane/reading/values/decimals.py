@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from epivane.core.arrays import Floats, Ints
 from epivane.core.errors import EpivaneError
 from epivane.reading import words
-from epivane.reading.log import ReadLog, quote
+from epivane.reading.state import Reading, quote
 from epivane.reading.table import RawTable
 
 Votes = NDArray[np.int8]
@@ -24,14 +24,14 @@ class ValueCells:
     written: pl.Series  # the `columns` of `table`, end to end
     table: RawTable
     columns: list[str]
-    log: ReadLog
+    reading: Reading
     are_values: bool  # if so, a bad cell fails only its own series
 
     def describe(self, index: int) -> str:
         """`'1.234' on line 2, column 'flu',`."""
         column, row = divmod(int(index), self.table.cells.height)
         text, header = str(self.written[int(index)]).strip(), self.table.headers[self.columns[column]]
-        return f"{quote([text])} on {self.log.where([self.table.cells['line'][row]])}, column {quote([header])},"
+        return f"{quote([text])} on {self.reading.where([self.table.cells['line'][row]])}, column {quote([header])},"
 
     def reject(self, indices: Ints, cause: str) -> None:
         """Fails each series that has one of these cells, naming its first."""
@@ -42,53 +42,41 @@ class ValueCells:
             text = f"{self.describe(indices[first])} {cause}.{others} Correct it, or name it with `--missing`."
             if not self.are_values:
                 raise EpivaneError(text)
-            self.log.failures.setdefault(int(one), text)
+            self.reading.fail([int(one)], text)
 
 
-@dataclass(frozen=True, eq=False)
-class Doubt:
-    """The cells that can be read both ways, and both their readings."""
-
-    places: Ints
-    point: Floats
-    comma: Floats
-
-
-def settle(values: Floats, doubt: Doubt, proofs: Votes, cells: ValueCells) -> None:
-    """Fills in the doubtful `values`. `proofs` are the votes of the cells that can be read in one way only.
+def settle_decimals(
+    values: Floats, places: Ints, point: Floats, comma: Floats, proofs: Votes, cells: ValueCells
+) -> None:
+    """Fills in the `values` at the `places` that can be read both ways. `proofs` are the votes of the other cells.
 
     A column goes by its own proofs, then by the size of the neighbours, then by those of the whole table.
     """
     table, proofs = cells.table, proofs.reshape(len(cells.columns), -1)
-    values[doubt.places] = np.nan
-    neighbours = _poll_neighbours(values, doubt)
+    values[places] = np.nan
+    # The readings differ a thousandfold, so a neighbour within a factor of ten of one of them tells which.
+    padded = np.abs(np.concatenate([[np.nan], values, [np.nan]]))
+    beside = np.fmax(padded[places], padded[places + 2])
+    near = [(beside > abs(size) / 10) & (beside < abs(size) * 10) for size in (point, comma)]
+    neighbours = near[0].astype(np.int8) - near[1]
     elsewhere = _count_votes(proofs, 1.0) or _count_votes(neighbours, _ENOUGH_NEIGHBOURS)
     points_expected, any_proof = table.point_is_usual and not (proofs < 0).any(), proofs.any()
-    columns, starts = np.unique(doubt.places // table.cells.height, return_index=True)
+    columns, starts = np.unique(places // table.cells.height, return_index=True)
     for column, own in zip(columns, np.split(np.arange(len(neighbours)), starts[1:]), strict=True):
         first = own[0]
         choice = _count_votes(proofs[column], 1.0) or _count_votes(neighbours[own], _ENOUGH_NEIGHBOURS) or elsewhere
-        if points_expected and abs(doubt.point[first]) < abs(doubt.comma[first]):  # written as 1.234
+        if points_expected and abs(point[first]) < abs(comma[first]):  # written as 1.234
             choice = 1 if any_proof or choice >= 0 else 0  # neighbours alone can only raise the question
         elif not choice and table.point_is_usual and words.COUNT.within(table.headers[cells.columns[column]]):
             choice = 1
         if not choice:
             raise EpivaneError(
-                f"{cells.describe(doubt.places[first])} is {doubt.point[first]:g} if the decimal mark is a point, and "
-                f"{doubt.comma[first]:g} if it is a comma. Say which with `--decimal point` or `--decimal comma`."
+                f"{cells.describe(places[first])} is {point[first]:g} if the decimal mark is a point, and "
+                f"{comma[first]:g} if it is a comma. Say which with `--decimal point` or `--decimal comma`."
             )
-        values[doubt.places[own]] = (doubt.point if choice > 0 else doubt.comma)[own]
-    if (large := doubt.places[np.abs(values[doubt.places]) >= 1000]).size:
-        told = f"{cells.describe(large[0])} is read as {values[large[0]]:g}: the mark separates thousands."
-        cells.log.facts.append(told)
-
-
-def _poll_neighbours(values: Floats, doubt: Doubt) -> Votes:
-    """The readings differ a thousandfold, so a neighbour within a factor of ten of one of them tells which."""
-    padded = np.abs(np.concatenate([[np.nan], values, [np.nan]]))
-    neighbour = np.fmax(padded[doubt.places], padded[doubt.places + 2])
-    near = [(neighbour > abs(size) / 10) & (neighbour < abs(size) * 10) for size in (doubt.point, doubt.comma)]
-    return near[0].astype(np.int8) - near[1]
+        values[places[own]] = (point if choice > 0 else comma)[own]
+    if (large := places[np.abs(values[places]) >= 1000]).size:
+        cells.reading.note(f"{cells.describe(large[0])} is read as {values[large[0]]:g}: the mark separates thousands.")
 
 
 def _count_votes(votes: Votes, share: float) -> int:

@@ -3,22 +3,42 @@
 import numpy as np
 import polars as pl
 
-from epivane.core.arrays import Ints
+from epivane.core.cases import keep_latest
 from epivane.core.errors import EpivaneError
-from epivane.options.reading import ReaderOptions
-from epivane.reading.log import ReadLog, count_noun, list_first
+from epivane.core.frequency import DAILY
+from epivane.reading.columns.roles import Roles
 from epivane.reading.periods.timeline import Timeline
-from epivane.reading.values.gaps import Namer
+from epivane.reading.state import Reading
+from epivane.reading.values.blanks import fill_zeros
+from epivane.reading.values.gaps import drop_failed
+from epivane.reading.values.reports import settle_reports
 from epivane.reading.values.rollup import say_how
+from epivane.reading.values.strays import drop_strays
 
-_MOST_STRAYS = 0.005  # the share of the cases that may be mistyped, and at least `_FEW_STRAYS` of them
-_FEW_STRAYS = 3
-_GAP_FACTOR = 5  # a stray lies this many times further off than any two other cases lie apart
-_WRONG_YEAR = 300  # days that make a stray at either end
-_ABRUPT_GAP, _ABRUPT_DAYS, _ABRUPT_CASES = 56, 28, 10  # a shorter gap does, after a list that ends while it is busy
+_MOST_WITHDRAWN = 0.3  # the share of an export's cases that the next may lack, if it restates the whole list
 
 
-def tally(rows: pl.DataFrame) -> pl.DataFrame:
+def count_cases(
+    rows: pl.DataFrame, roles: Roles, timeline: Timeline, reading: Reading
+) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+    """The latest counts, and their versions if there are any."""
+    options, versions = reading.options, None
+    if options.get("measure") not in (None, "cases"):
+        raise EpivaneError("Each row adds cases. Leave out `--measure`, or use `--as-of` if the rows restate a value.")
+    if not roles.values:
+        reading.warn("Each row is counted as one case. If a column holds counts, name it with `--value`.")
+    rows = drop_failed(_tally(rows).drop_nulls("value"), reading)
+    rows = rows if options.get("as_is") else drop_strays(rows, timeline.own, reading)
+    rows = settle_reports(rows, timeline, reading) if roles.as_of else rows
+    rows = _undo_exports(_tally(rows)) if options.get("as_of") else rows
+    rows = _sum_days(rows, timeline, reading) if timeline.own.frequency == DAILY else rows
+    if roles.as_of:
+        versions = _tally(rows).with_columns(pl.col("value").cum_sum().over("series", "step").clip(0))
+        rows = keep_latest(versions, ["series", "step"])
+    return fill_zeros(rows.with_columns(marked=False), int(rows["step"].to_numpy().min()), reading), versions
+
+
+def _tally(rows: pl.DataFrame) -> pl.DataFrame:
     """One row for each series, step and report date, which is far fewer than a line list has."""
     identity = [name for name in ("series", "step", "as_of") if name in rows.columns]
     value = pl.when(pl.count("value") > 0).then(pl.sum("value")) if "value" in rows.columns else pl.len()
@@ -26,72 +46,41 @@ def tally(rows: pl.DataFrame) -> pl.DataFrame:
     return sums.collect(engine="streaming").sort(identity)
 
 
-def split_strays(
-    rows: pl.DataFrame, timeline: Timeline, options: ReaderOptions, of: Namer, log: ReadLog
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows, and apart from them those with a date far from all the others."""
-    if options.get("as_is"):
-        return rows, rows.clear()
-    events = timeline.own.dates(rows["step"].to_numpy()).astype(np.int64)
-    weights = rows["value"].abs().to_numpy()
-    stray = (events > _find_end(events, weights, True)) | (-events > _find_end(-events, weights, False))
-    if "as_of" in rows.columns and options.get("today") is None and rows["as_of"].count():
-        # The last report date sets today.
-        reports = rows["as_of"].to_physical().fill_null(strategy="min").to_numpy().astype(np.int64)
-        stray |= reports > _find_end(reports, weights, True)
-    if (strays := rows.filter(stray)).height:
-        label, cases = timeline.own.label, count_noun(int(strays["value"].sum()), "case")
-        named = (
-            label(row["step"]) + of(row["series"]) + (f" (reported on {row['as_of']})" if row.get("as_of") else "")
-            for row in strays.iter_rows(named=True)
-        )
-        log.warnings.append(
-            f"Set aside, as dated far from all the others: {cases}, on {list_first(named, strays.height)}. Correct the "
-            "date, or keep it with `--as-is`."
-        )
-    return rows.filter(~stray), strays
+def _undo_exports(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each export takes the place of the one before, from its own first date on, unless it only has newer cases."""
+    exports = rows.group_by("as_of").agg(first=pl.min("step")).sort("as_of")
+    following = exports.select(
+        "as_of", later=pl.col("as_of").shift(-1), first=pl.col("first").cum_min(reverse=True).shift(-1)
+    )
+    covered = rows.join(following, "as_of").filter(pl.col("step") >= pl.col("first"))
+    undone = covered.with_columns(-pl.col("value"), as_of="later").select(rows.columns)
+    changes = _tally(pl.concat([rows, undone]))
+    withdrawn, restated = (-frame["value"].clip(None, 0).to_numpy().sum() for frame in (changes, undone))
+    return changes if withdrawn <= _MOST_WITHDRAWN * restated else rows
 
 
-def _find_end(days: Ints, weights: np.ndarray, may_end_abruptly: bool) -> int:
-    """The last day that is no stray."""
-    days, places = np.unique(days, return_inverse=True)
-    counts = np.bincount(places, weights)
-    gaps, beyond = np.diff(days), counts.sum() - np.cumsum(counts)[:-1]
-    few = (beyond <= max(_FEW_STRAYS, _MOST_STRAYS * counts.sum())) & (beyond <= counts.sum() / _ABRUPT_CASES)
-    for index in np.flatnonzero(few & (gaps > _ABRUPT_GAP)):
-        # Strays at the other end must not count as the usual gap.
-        usual = gaps[:index][np.cumsum(counts)[:index] > max(_FEW_STRAYS, _MOST_STRAYS * counts.sum())].max(initial=1)
-        busy = counts[: index + 1][days[: index + 1] > days[index] - _ABRUPT_DAYS].sum() >= _ABRUPT_CASES
-        if gaps[index] > _GAP_FACTOR * usual and (gaps[index] > _WRONG_YEAR or (busy and may_end_abruptly)):
-            return int(days[index])
-    return int(days[-1])
-
-
-def count_cases(
-    rows: pl.DataFrame, timeline: Timeline, options: ReaderOptions, log: ReadLog
-) -> tuple[pl.DataFrame, int]:
-    """The cases of each period that has any, and the number of closing periods that may be unfinished."""
+def _sum_days(rows: pl.DataFrame, timeline: Timeline, reading: Reading) -> pl.DataFrame:
+    """Only the user knows when a list was drawn up: its last case does not say whether its last period was over."""
     calendar, last_day = timeline.calendar, int(rows["step"].to_numpy().max())
-    if not timeline.in_days:
-        return rows, 0
-    say_how(calendar, "Cases are counted", log)
-    rows = tally(rows.with_columns(step=calendar.containing(rows["step"].to_numpy()).astype(np.int32)))
-    last = int(calendar.containing(last_day))
-    # Only the user knows when the list was drawn up; its last case does not say.
-    cut = options.get("until") is not None or (options.get("today") is not None and "as_of" not in rows.columns)
-    if calendar.last_ended(timeline.last if cut else last_day) >= last or ("as_of" in rows.columns and not cut):
-        return rows, 0
+    say_how(calendar, "Cases are counted", reading)
+    rows = _tally(rows.with_columns(step=calendar.containing(rows["step"].to_numpy()).astype(np.int32)))
+    drawn_up = reading.options.get("today") is not None and "as_of" not in rows
+    cut = drawn_up or reading.options.get("until") is not None
+    day = timeline.last if cut else last_day
+    last, ended, label = int(calendar.containing(last_day)), calendar.last_ended(day), timeline.own.label(day)
+    if drawn_up and ended > last:  # the periods since the last case had none
+        return pl.concat([rows, rows.tail(1).with_columns(step=pl.lit(ended, pl.Int32), value=0.0)])
+    if ended >= last or ("as_of" in rows and not cut):
+        return rows
     if not cut:
-        day = timeline.own.label(last_day)
-        log.warnings.append(
-            f"The last case is on {day}. If the list stops there, {calendar.describe(last)} is unfinished: leave it "
-            f"out with `--until {day}`."
+        reading.incomplete = 1
+        reading.warn(
+            f"The last case is on {label}. If the list stops there, {calendar.describe(last)} is unfinished: leave it "
+            f"out with `--until {label}`."
         )
-        return rows, 1
-    day = timeline.own.label(timeline.last)
+        return rows
     if rows["step"].min() == last:
-        raise EpivaneError(f"No {calendar.unit} is complete by {day}. Give a later date.")
-    log.warnings.append(f"{day} cuts {calendar.describe(last)} short, so it is left out.")
+        raise EpivaneError(f"No {calendar.unit} is complete by {label}. Give a later date.")
+    reading.warn(f"{label} cuts {calendar.describe(last)} short, so it is left out.")
     # Its rows stay as zeros in the period before, which is thus known to have been reported.
-    emptied = rows.with_columns(pl.col("step").clip(None, last - 1), pl.col("value") * (pl.col("step") < last))
-    return tally(emptied), 0
+    return _tally(rows.with_columns(pl.col("step").clip(None, ended), pl.col("value") * (pl.col("step") < last)))

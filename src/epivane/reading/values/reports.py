@@ -1,28 +1,30 @@
-"""Rows with report dates, as versions. `rows` hold `series`, `step`, `as_of` and `value`, the cases that a row adds."""
-
-from datetime import date
+"""The days on which cases were reported. `rows` are as in `line_lists`."""
 
 import numpy as np
 import polars as pl
 
 from epivane.core.errors import EpivaneError
-from epivane.reading.log import ReadLog, count_noun
+from epivane.reading.periods.bounds import find_today
 from epivane.reading.periods.timeline import Timeline
-from epivane.reading.values.line_lists import tally
+from epivane.reading.state import Reading, count_noun
 
+_SELDOM_EQUAL = 10  # counts of this size seldom repeat by chance
 _GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples spread evenly between 0 and 1
 
 
-def settle_reports(
-    rows: pl.DataFrame, timeline: Timeline, today: date | None, log: ReadLog
-) -> tuple[pl.DataFrame, date]:
+def settle_reports(rows: pl.DataFrame, timeline: Timeline, reading: Reading) -> pl.DataFrame:
     """Gives every row a report date that is not before its event, and finds today."""
     own, calendar = timeline.own, timeline.calendar
     events, dated = own.first_days(rows["step"].to_numpy()), rows["as_of"].is_not_null().to_numpy()
     reports = rows["as_of"].to_numpy().copy()
-    if not dated.any():
-        raise EpivaneError("No case has both a date and a report date. Check `--date` and `--reported`.")
-    last = np.datetime64(today) if today else reports[dated].max()
+    if np.sum(reports >= events) <= np.sum(reports < events):
+        raise EpivaneError("Most cases have no report on or after their own date. Check `--date` and `--reported`.")
+    # Versions give a period's count again and again, while the cases that reports add vary.
+    again = (pl.col("step").diff() == 0) & (pl.col("value").diff() == 0)
+    large = rows.filter(pl.col("value") >= _SELDOM_EQUAL)
+    if reading.options.get("reported") and large.filter(again).height > large.height / 2 + _SELDOM_EQUAL:
+        raise EpivaneError("Most rows repeat the count of the report before, so they add no cases. Use `--as-of`.")
+    last = np.datetime64(today) if (today := find_today(reading.options)) else reports[dated].max()
     # Reports that are dated as the periods are, such as by Mondays, came at any time within them.
     starts = own.dates(rows["step"].to_numpy())
     days = np.concatenate([starts, reports[dated]])
@@ -31,7 +33,7 @@ def settle_reports(
         reports[dated] = calendar.last_days(calendar.containing(reports[dated]))
     if (early := reports < events).any():
         cases = count_noun(int(rows["value"].filter(early).sum()), "case")
-        log.warnings.append(f"Reported before their own date, and so taken as reported on it: {cases}.")
+        reading.warn(f"Reported before their own date, and so taken as reported on it: {cases}.")
         reports[early] = events[early]
     if not dated.all():
         # Spread evenly over the delays of the other rows, so that they change no estimate of the delays.
@@ -43,17 +45,6 @@ def settle_reports(
         chosen = events[~dated] + delays[np.searchsorted(shares, possible * spread)]
         reports[~dated] = np.maximum(np.minimum(chosen, last), events[~dated])
         cases = count_noun(int(rows["value"].filter(~dated).sum()), "case")
-        log.warnings.append(f"Without a report date, and so given the delays of the others: {cases}.")
-    rows = rows.with_columns(as_of=reports).filter(reports <= last)
-    if rows.is_empty():
-        raise EpivaneError("Every case is dated after the last report. Check `--date` and `--reported`.")
-    return rows, last.item()
-
-
-def accumulate(rows: pl.DataFrame, snapshots: bool) -> pl.DataFrame:
-    """What was known on each day, from what each day added, or from `snapshots` of a whole list."""
-    if snapshots:  # each takes the place of the one before
-        days = rows["as_of"].unique().sort()
-        undone = rows.with_columns(pl.col("as_of").replace_strict(days, days.shift(-1)), -pl.col("value"))
-        rows = pl.concat([rows, undone.drop_nulls("as_of")])
-    return tally(rows).with_columns(pl.col("value").cum_sum().over("series", "step").clip(0))
+        reading.warn(f"Without a report date, and so given the delays of the others: {cases}.")
+    reading.today = last.item()
+    return rows.with_columns(as_of=reports).filter(reports <= last)

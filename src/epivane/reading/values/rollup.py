@@ -6,8 +6,8 @@ import polars as pl
 from epivane.core.calendar import SATURDAY, Calendar
 from epivane.core.errors import EpivaneError
 from epivane.core.frequency import WEEKLY
-from epivane.reading.log import ReadLog, list_first
 from epivane.reading.periods.timeline import weekdays
+from epivane.reading.state import Reading, list_first
 
 _ISO_WEEKS = Calendar(WEEKLY)
 _WEEK_SYSTEMS = {
@@ -17,9 +17,7 @@ _WEEK_SYSTEMS = {
 _MANY_UNFINISHED = 3  # closing periods, or a twentieth of all: reports are then less often than daily
 
 
-def sum_days(
-    rows: pl.DataFrame, averaged: list[int], running: list[int], calendar: Calendar, ask: bool, log: ReadLog
-) -> pl.DataFrame:
+def sum_days(rows: pl.DataFrame, running: list[int], calendar: Calendar, reading: Reading) -> pl.DataFrame:
     """A period that lacks a day is missing, since its sum would look like a fall. A mean needs only to be within the
     span of the table, and the last period of a table of versions is taken as it stands.
     """
@@ -31,18 +29,18 @@ def sum_days(
     # Where no Saturday or Sunday is ever reported, a week of five days is whole.
     reported = known.filter(~pl.col("series").is_in(running))["step"].unique().to_numpy()
     required = np.isin(np.arange(7), weekdays(reported)) | (not len(reported) or np.ptp(reported) < 28)
-    is_running, is_averaged = (summed["series"].is_in(chosen).to_numpy() for chosen in (running, averaged))
+    is_running = summed["series"].is_in(running).to_numpy()
+    levels = [series for series, measure in reading.measures.items() if not measure.additive]
+    is_averaged = summed["series"].is_in(levels).to_numpy() & ~is_running  # what a rate's total adds can be summed
     needed = np.where(is_running, (ends - starts).astype(int), np.busday_count(starts, ends, weekmask=required))
     first, last = (np.datetime64(day, "D") for day in known.select(a=pl.min("step"), b=pl.max("step")).row(0))
     lenient = (is_averaged & (starts >= first) & (ends <= last + 1)) | ((ends > last) & bool(versions))
     days = pl.col("value days").last().over("series", "step") if versions else pl.col("value days")
     summed = summed.with_columns(days=days, needed=np.where(lenient, 1, needed))
-    _report_unfinished(summed.filter(pl.col("days") > 0), calendar, ask, log)
-    say_how(calendar, "Days are averaged" if is_averaged.all() else "Days are summed", log)
+    _report_unfinished(summed.filter(pl.col("days") > 0), calendar, reading)
+    say_how(calendar, "Days are averaged" if is_averaged.all() else "Days are summed", reading)
     if is_averaged.any():
-        log.warnings.append(
-            f"Occupancy, rates and percentages are averaged over each {calendar.unit} (see `--measure`)."
-        )
+        reading.warn(f"Occupancy, rates and percentages are averaged over each {calendar.unit} (see `--measure`).")
     means = {
         name: pl.when(pl.col(f"{name} days") > 0).then(pl.col(name) / pl.col(f"{name} days"))
         for name in ["value", *extras]
@@ -67,7 +65,7 @@ def _add_up(rows: pl.DataFrame, columns: list[str], calendar: Calendar) -> pl.Da
     return summed.with_columns(sums.cum_sum().over("series", "step").round(9)) if "as_of" in rows.columns else summed
 
 
-def _report_unfinished(summed: pl.DataFrame, calendar: Calendar, ask: bool, log: ReadLog) -> None:
+def _report_unfinished(summed: pl.DataFrame, calendar: Calendar, reading: Reading) -> None:
     periods = summed.unique(["series", "step"], maintain_order=True).sort("step", descending=True, maintain_order=True)
     short = pl.col("days") < pl.col("needed")
     if (partial := periods.filter(short).unique("step", keep="first", maintain_order=True)).is_empty():
@@ -75,18 +73,22 @@ def _report_unfinished(summed: pl.DataFrame, calendar: Calendar, ask: bool, log:
     counts = partial.select("step", "days", "needed").iter_rows()
     named = (f"{calendar.describe(step)} ({days} of {needed} days)" for step, days, needed in counts)
     listed = list_first(named, partial.height)
+    advice = (
+        f"has all its days: {listed}. If absent days had no cases, or their cases are in a later row, use `--blanks "
+        "zero`. If the values are running totals, use `--measure cumulative`."
+    )
     wholly = periods.group_by("step", maintain_order=True).agg(short=short.all())["short"]
-    closing = wholly.head(_MANY_UNFINISHED).sum() == _MANY_UNFINISHED
-    if wholly.all() or (ask and (closing or wholly[1:-1].sum() >= max(_MANY_UNFINISHED, len(wholly) / 20))):
-        missing = "" if wholly.all() else f" To leave those {calendar.unit}s out, use `--blanks missing`."
-        raise EpivaneError(
-            f"{'No' if wholly.all() else 'Not every'} {calendar.unit} has all its days: {listed}. If absent days had "
-            f"no cases, or their cases are in a later row, use `--blanks zero`.{missing} "
-            "If the values are running totals, use `--measure cumulative`."
-        )
-    log.warnings.append(f"Unfinished {calendar.unit}s are left out: {listed}.")
+    if wholly.all():
+        raise EpivaneError(f"No {calendar.unit} {advice}")
+    if reading.options.get("blanks") is None:
+        cause = f"Not every {calendar.unit} {advice} To leave those {calendar.unit}s out, use `--blanks missing`."
+        if wholly.head(_MANY_UNFINISHED).all() or wholly[1:-1].sum() >= max(_MANY_UNFINISHED, len(wholly) / 20):
+            raise EpivaneError(cause)
+        lone_days = (short & (pl.col("days") == 1)).head(2).sum() == 2  # as when daily reports become weekly
+        reading.fail(periods.filter(lone_days.over("series"))["series"], cause)
+    reading.warn(f"Unfinished {calendar.unit}s are left out: {listed}.")
 
 
-def say_how(calendar: Calendar, action: str, log: ReadLog) -> None:
-    told = log.warnings if calendar == _ISO_WEEKS else log.facts  # ISO weeks may be only the default
+def say_how(calendar: Calendar, action: str, reading: Reading) -> None:
+    told = reading.warnings if calendar == _ISO_WEEKS else reading.facts  # ISO weeks may be only the default
     told.append(f"{action} by {_WEEK_SYSTEMS.get(calendar, calendar.unit)}.")
