@@ -26,7 +26,7 @@ MAX_ORIGINS = 8
 
 
 def with_closing_zeros(cases, season, rng):
-    """One to six further months of zeros in every series, as in a table made for the whole year."""
+    """Up to six further months of zeros in every series, as in a table made for the whole year."""
     step, last = "1mo" if season == 12 else "1w", cases["date"].max()
     dates = pl.date_range(last, last.replace(year=last.year + 2, day=1), step, eager=True)
     zeros = dates[1 : 1 + rng.integers(1, season // 2 + 1)].alias("date").to_frame().with_columns(cases=0.0)
@@ -54,7 +54,6 @@ FAULTS = {
     "/100, in the last 3 years": partial(with_typos, factor=0.01, years=3),
     "x100, last period but one": partial(with_typos, factor=100, years=0),
     "/100, last period but one": partial(with_typos, factor=0.01, years=0),
-    "An empty cell there": partial(with_typos, factor=None, years=0),
     "Running totals": as_running_totals,
 }
 

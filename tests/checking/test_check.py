@@ -39,7 +39,8 @@ def test_a_typo_is_set_aside_in_counts_and_in_rounded_rates(place, scale):
     checked = check(values)
     assert found(values) == {(0, place): Finding.TOO_HIGH}
     assert checked.reported.series[0].at(np.array([place])) == values[place]
-    assert np.array_equal(checked.tamed.series[0].known, np.delete(values, place))
+    assert np.array_equal(checked.believed.series[0].known, np.delete(values, place))
+    assert checked.tamed.series[0].known.max() == np.delete(values, place).max()
 
 
 @pytest.mark.parametrize("place", [50, 94, 95])
@@ -55,6 +56,16 @@ def test_a_spike_is_kept_but_models_learn_the_mean_of_its_neighbours():
     assert found(values) == {(0, 50): Finding.SPIKE}
     assert np.array_equal(checked.believed.series[0].values, values)
     assert checked.tamed.series[0].values[50] == pytest.approx((values[49] + values[51]) / 2, abs=0.5)
+
+
+def test_a_single_value_set_aside_is_bridged_for_models_even_beside_a_wild_one():
+    assert check(changed(STEADY, at49=900, at50=0, at51=1000)).tamed.series[0].values[50] == 950
+    assert check(changed(STEADY, at49=900, at50=0, at51=90_000)).tamed.series[0].values[50] == 1800
+
+
+def test_a_low_value_needs_less_evidence_near_the_end():
+    noisy = np.tile([12, 25, 11, 20, 11, 22], 16)
+    assert found(changed(noisy, at49=0, at94=0)) == {(0, 94): Finding.FALSE_ZERO}
 
 
 def test_a_high_last_value_stays_unless_it_dwarfs_all_history():

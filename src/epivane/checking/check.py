@@ -11,7 +11,7 @@ from epivane.checking.findings import SET_ASIDE, Finding
 from epivane.checking.lone import find_high, find_low
 from epivane.checking.values import Values
 from epivane.core.arrays import Bools
-from epivane.core.panel import Panel, Series
+from epivane.core.panel import Panel
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class Checked:
     given: Panel
     reported: Panel  # the file's values, less the rows at its end that were never reports
     believed: Panel  # with a gap for each value set aside
-    tamed: Panel  # and with each lone spike lowered: what models and baselines learn from
+    tamed: Panel  # with each lone value brought to its neighbours' level: what models and baselines learn from
     findings: pl.DataFrame  # as `Finding.rows` gives them, in order
 
     @classmethod
@@ -34,15 +34,6 @@ class Checked:
         """One series' findings."""
         first, stop = np.searchsorted(self.findings["position"].to_numpy(), [position, position + 1]).tolist()
         return self.findings[first:stop]
-
-    def bridge(self, position: int, series: Series) -> Series:
-        """The series with the mean of its neighbours for each single value set aside."""
-        if self.believed.series[position] is self.reported.series[position]:
-            return series
-        periods = series.periods
-        between = (series.at(periods - 1) + series.at(periods + 1)) / 2
-        aside = np.isin(periods, self.of_series(position).filter(action=SET_ASIDE)["period"])
-        return series.with_values(np.where(aside, np.rint(between) if series.holds_counts else between, series.values))
 
 
 def check_panel(panel: Panel, ignored: Sequence[tuple[int, int]] = (), incomplete: int = 0) -> Checked:
@@ -62,8 +53,8 @@ def check_panel(panel: Panel, ignored: Sequence[tuple[int, int]] = (), incomplet
     lone += [*find_high(known), *find_low(known)]
 
     reported = _replace(panel, pl.concat(unreported))
-    believed = _replace(reported, pl.concat(lone).filter(action=SET_ASIDE))
-    tamed = _replace(believed, pl.concat(lone).filter(pl.col("learned") < pl.col("value")))
+    believed = _replace(reported, pl.concat(lone).filter(action=SET_ASIDE).with_columns(learned=np.nan))
+    tamed = _replace(reported, pl.concat(lone))
     return Checked(panel, reported, believed, tamed, pl.concat([*unreported, *lone]).sort("position", "period"))
 
 

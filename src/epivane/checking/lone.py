@@ -11,6 +11,8 @@ LOW = 20  # the lower neighbour over the value; holidays and lockdowns take less
 _HIGH = 5  # the value over the higher neighbour
 _LEAST_SPIKE = 30  # cases; a smaller cluster harms no model
 _BEYOND_USUAL = 4  # times the usual step nearby
+_RECENT = 3  # last values, on which a forecast leans so heavily that a false low costs more than a lost true one
+_BEYOND_USUAL_LATELY, _SUBSTANTIAL_LATELY = 2, 7
 _ALIKE = 0.5  # an excess, in logs, that is this share of another is of the same kind
 _IMPOSSIBLE = 50  # times the higher neighbour, which a value of 100 times its true size passes despite noise
 _IMPOSSIBLE_RECORD = 100  # times the highest earlier value: a last value may begin an epidemic, so it needs more
@@ -32,11 +34,9 @@ def find_high(known: Values) -> list[pl.DataFrame]:
         values >= _IMPOSSIBLE * (higher + SUBSTANTIAL * units),
     )
     spike, jump = ~impossible & ~last, ~impossible & last
-    lower = np.fmin(*(side[index] for side in merged.neighbours))
-    between = lower + units * np.rint((higher - lower) / units / 2)  # in whole cases
     return [
-        Finding.TOO_HIGH.rows(*merged.columns(index[impossible])),
-        Finding.SPIKE.rows(*merged.columns(index[spike]), between[spike]),
+        Finding.TOO_HIGH.rows(*merged.columns(index[impossible]), _bridge(merged, index[impossible])),
+        Finding.SPIKE.rows(*merged.columns(index[spike]), _between(merged, index[spike])),
         Finding.JUMP.rows(*merged.columns(index[jump]), values[jump]),
     ]
 
@@ -47,20 +47,36 @@ def find_low(known: Values) -> list[pl.DataFrame]:
     # How a series begins and whether its closing zeros are true are other questions.
     between = ~merged.is_first & ~(merged.is_last & (merged.values == 0))
     index = np.flatnonzero((merged.values * LOW < lower) & between & ~known.is_lasting)
-    index = index[lower[index] >= SUBSTANTIAL * merged.units(index)]
-    index = index[is_wild(merged, index)]
-    zero = merged.values[index] == 0
+    recent = np.isnan(merged.around(index, np.array([_RECENT]))[:, 0]) & ~merged.is_last[index]
+    recent &= known.run_lengths[index] == 1
+    substantial = lower[index] >= np.where(recent, _SUBSTANTIAL_LATELY, SUBSTANTIAL) * merged.units(index)
+    index, recent = index[substantial], recent[substantial]
+    index = index[is_wild(merged, index, np.where(recent, _BEYOND_USUAL_LATELY, _BEYOND_USUAL))]
+    zero, single = merged.values[index] == 0, known.run_lengths[index] == 1
     return [
-        Finding.TOO_LOW.rows(*merged.columns(index[~zero])),
-        Finding.FALSE_ZERO.rows(*known.columns(known.in_runs(index[zero]))),
+        Finding.TOO_LOW.rows(*merged.columns(index[~zero]), _bridge(merged, index[~zero])),
+        Finding.FALSE_ZERO.rows(*merged.columns(index[zero & single]), _bridge(merged, index[zero & single])),
+        Finding.FALSE_ZERO.rows(*known.columns(known.in_runs(index[~single]))),
     ]
 
 
-def is_wild(merged: Values, index: Ints) -> Bools:
+def _between(merged: Values, index: Ints) -> Floats:
+    """The mean of the neighbours in whole cases, but at most twice the lower, in case the other is wild too."""
+    sides, units = [side[index] for side in merged.neighbours], merged.units(index)
+    lower = np.fmin(*sides)
+    return lower + units * np.rint(np.minimum((np.fmax(*sides) - lower) / 2, lower) / units)
+
+
+def _bridge(merged: Values, index: Ints) -> Floats:
+    """What models learn for a value set aside. Near the end of a series a gap would cost them far more than this."""
+    return np.where(merged.is_first[index] | merged.is_last[index], np.nan, _between(merged, index))
+
+
+def is_wild(merged: Values, index: Ints, beyond_usual: Floats | float = _BEYOND_USUAL) -> Bools:
     """Whether each value leaves its neighbours by far more than is usual, and nothing like it is near or yearly."""
     units = merged.units(index)
     excess = _excess(merged, index, units)
-    wild = np.abs(excess) >= merged.usual_step(index) + np.log(_BEYOND_USUAL)
+    wild = np.abs(excess) >= merged.usual_step(index) + np.log(beyond_usual)
     wild &= _excess(merged, index, units, reach=2) / excess >= _ALIKE
     # A short season or a yearly closure shows in most other years; two typos a year apart are neither.
     others = merged.in_other_years(index[wild])

@@ -88,7 +88,7 @@ class TrainingSet:
         return self.checked.reported
 
     def outcomes(self, position: int) -> Series:
-        """A series' history with its kept spikes at their full height: what really happened."""
+        """A series' history as it really happened: with kept spikes at full height, and no value set aside."""
         return self._complete_part(self.checked.believed.series[position])
 
     def _complete_part(self, series: Series) -> Series:
@@ -96,12 +96,13 @@ class TrainingSet:
         return series.until(self.complete_until) if self.nowcast else series
 
     def for_description(self, position: int) -> tuple[Series, Series]:
-        """A series' history and its outcomes, bridged so that one typo does not cost a trend a whole year."""
+        """A series' history, and its outcomes with the history's bridges, so that a typo costs no trend a year."""
         tamed = self.checked.tamed.series[position]
         if self.nowcast and not len(self.outcomes(position)):  # an outbreak so young that all of it is still open
             return tamed, tamed
         history = self._complete_part(tamed)
-        return self.checked.bridge(position, history), self.checked.bridge(position, self.outcomes(position))
+        outcomes = self.outcomes(position).at(history.periods)
+        return history, history.with_values(np.where(np.isnan(outcomes), history.values, outcomes))
 
     @cached_property
     def end(self) -> int:
