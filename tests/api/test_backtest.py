@@ -90,3 +90,17 @@ def test_reductions_compare_two_models_errors_series_by_series():
     errors = trial.by_series["rmse"].to_numpy().reshape(2, 2)
     assert trial.comparisons_by_series["rmse_reduction"].to_numpy() == pytest.approx(1 - errors[:, 0] / errors[:, 1])
     assert epivane.backtest(TWO, "seasonal-naive", by="region").comparisons.is_empty()
+
+
+@pytest.mark.parametrize(("options", "origins"), [({"origins": 3, "horizon": 1}, 3), ({"test": 4}, 1)])
+def test_versions_whose_outcomes_are_still_open_are_not_counted_as_origins(options, origins):
+    shares = [0.3, 0.6, 0.9, *[1.0] * 96]
+    versions = [
+        CASES.head(count).with_columns(
+            (pl.col("cases") * pl.Series(shares[:count][::-1])).round(), published=CASES["date"][count]
+        )
+        for count in range(60, 96)
+    ]
+    scores = epivane.backtest(pl.concat(versions), "naive", as_of="published", **options).scores.filter(model="naive")
+    assert (scores["origin"].n_unique(), scores.height) == (origins, origins * options.get("test", 1))
+    assert scores["date"].max() == CASES["date"][91]

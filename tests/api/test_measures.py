@@ -79,3 +79,9 @@ def test_no_model_takes_the_unfinished_week_of_a_line_list_for_complete():
     days = pl.date_range(pl.date(2024, 1, 1), pl.date(2024, 6, 4), eager=True)
     table = epivane.forecast(pl.DataFrame({"onset": days.repeat_by(3).explode()}), "naive", frequency="weekly")
     assert table.select("horizon", "q0.5").head(2).rows() == [(0, 21), (1, 21)]
+
+
+def test_no_threshold_of_a_percentage_passes_100():
+    whole = NEAR_100.with_columns(pl.col("cases").round())
+    assert epivane.alert(whole, measure="rate")["threshold"].max() > 100
+    assert epivane.alert(whole, measure="percent")["threshold"].max() == 100

@@ -5,6 +5,7 @@ from polars.testing import assert_frame_equal
 
 import epivane
 from epivane import EpivaneError, EpivaneWarning
+from epivane.core.quantiles import COLUMNS
 
 KEYS = ["=1+1", "'=quoted", "01", "-5", "NA", "@home", "广西"]
 CASES = regions({key: months(seasonal(60, seed=seed)) for seed, key in enumerate(KEYS)})
@@ -59,3 +60,16 @@ def test_a_search_is_one_model_whatever_it_chose():
     rivals = [made.with_columns(model=pl.lit(f"sarima({order},1,0)")) for order in (0, 1)]
     table = epivane.score(pl.concat([chosen, *rivals]), cases, per="model")
     assert sorted(table["model", "forecasts"].rows()) == [("nar", 4), ("sarima(0,1,0)", 4), ("sarima(1,1,0)", 4)]
+
+
+@pytest.mark.parametrize("key", ["region", "reported", "complete", "window"])
+def test_a_nowcast_is_scored_whatever_its_key_is_called(key):
+    cases = months([10] * 24).with_columns(pl.lit("a").alias(key))
+    figures = {own: pl.lit(17.0) for own in ["mean", *COLUMNS]}
+    own = {
+        f"{name}_" if name == key else name: value
+        for name, value in {"reported": 12, "complete": 0.7, "window": 2}.items()
+    }
+    table = cases.tail(1).select(key, "date", **own, **figures)
+    scores = epivane.score(table, cases, per="model")
+    assert scores.select("model", "wis").rows() == [("nowcast", pytest.approx(3)), ("uncorrected", pytest.approx(8))]

@@ -67,6 +67,7 @@ def _batch_limits(periods: Ints, batch: Sequence[Series]) -> Limits:
         )
         limits.expected[able], dispersion = _predict(rows)
         limits.threshold[able] = _upper_quantile(limits.expected[able], dispersion)
+    np.minimum(limits.threshold, [[series.ceiling] for series in batch], out=limits.threshold)
     return limits
 
 

@@ -114,15 +114,17 @@ def backtest(data: Source, model: ModelChoices = "auto", **options: Unpack[Backt
     job = Job(data, options)
     models = with_seasonal_naive(job.models(model))
     if test is not None:
-        if (job.horizon, origins or 1, step, job.cases.today) != (test, 1, None, None):
+        if (job.horizon, origins or 1, step) != (test, 1, None):
             raise EpivaneError(
                 "`--test N` is one origin, N periods ahead. To roll the origin, use `--horizon` and `--origins`."
             )
         require_between("`--test`", test, 1, longest_horizon(job.panel.calendar))
     check_horizon(job.horizon, job.panel)
-    windows = past_windows(job.cases, job.training, job.horizon, origins if test is None else 1, step)
+    windows = past_windows(job.cases, job.training, job.horizon, origins if test is None else 1, step, test or 1)
     if not windows and job.cases.today and not job.cases.continuous:
-        raise EpivaneError("`--as-of` needs two versions that end in different periods, to score one on the other.")
+        raise EpivaneError(
+            "No version is old enough to be scored on final values. Add earlier versions, or later ones."
+        )
     with job.running() as run:
         made = run_backtest(models, job.training, windows, job.horizon, run)
     note_backtest(job, made, models, excused=_report_failures(job, made, list(models)))

@@ -16,11 +16,13 @@ from epivane.evaluation.rolling import BASELINE, UNCORRECTED, Window, run_backte
 from epivane.evaluation.summary import summarise, with_baseline
 from epivane.hubs.files import is_hub_table, list_hub_files, read_forecast_files
 from epivane.hubs.scoring import ends_on_saturday, hub_forecasts, varying_keys
+from epivane.nowcasting.nowcast import MAX_WINDOW
 from epivane.options.commands import ScoreOptions
 from epivane.options.shared import OneSource, Source
 from epivane.pipeline.training import check_horizon
 from epivane.reading.forecasts import parse_forecasts
 from epivane.registry.build import build
+from epivane.writing.frames import own_name
 
 _GROUPS = {"series": ["position", "model"], "horizon": ["model", "horizon"], "model": ["model"], "forecast": []}
 
@@ -81,7 +83,9 @@ def _open(forecasts: OneSource, data: Source, options: ScoreOptions) -> tuple[Jo
         raise EpivaneError("`--target` is for hubverse files, and these forecasts are not one. Leave it out.")
     from_csv = not hasattr(forecasts, "columns") and not str(forecasts).lower().endswith((".parquet", ".xlsx"))
     table, keys = parse_forecasts(table, from_csv)
-    job = Job(data, options | {"by": options.get("by") or keys}, forecasts, daily="reported" in table.columns)
+    job = Job(
+        data, options | {"by": options.get("by") or keys}, forecasts, daily=own_name("reported", keys) in table.columns
+    )
     return job, _matched(table, keys, job)
 
 
@@ -107,15 +111,18 @@ def _matched(table: pl.DataFrame, keys: tuple[str, ...], job: Job) -> pl.DataFra
             f"The forecast for {strays[0]} matches no {panel.calendar.unit} of the cases. "
             "Read the cases with the `--weeks` and `--frequency` that made the forecasts."
         )
-    rows = rows.drop(*keys, "date").rename({place: "position"}).with_columns(period=periods)
+    own = {own_name(name, keys): name for name in ("reported", "window")}
+    rows = rows.drop(*keys, "date").rename({place: "position", **own}, strict=False).with_columns(period=periods)
     return rows.with_columns(origin=pl.col("period") - pl.col("horizon")).sort("position", "model", "origin", "horizon")
 
 
 def _score_nowcasts(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
     """Horizon 0 is the latest period of the nowcast."""
     windows = rows["window"].unique()
-    if len(windows) > 1:
-        raise EpivaneError("These nowcasts are sums over different windows. Score each window by itself.")
+    if len(windows) > 1 or not 1 <= windows[0] <= MAX_WINDOW:
+        raise EpivaneError(
+            f"The nowcasts' `window` must be one number from 1 to {MAX_WINDOW}. Score each window alone."
+        )
     periods = rows["period"].to_numpy()[:, None] - np.arange(windows[0])
     values = [
         series.at(own).sum() / (1 if series.measure.additive else len(own))

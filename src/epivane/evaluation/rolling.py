@@ -78,13 +78,19 @@ def rolling_windows(panel: Panel, horizon: int, origins: int | None = None, step
 
 
 def past_windows(
-    cases: Cases, latest: TrainingSet, horizon: int, origins: int | None = None, step: int | None = None
+    cases: Cases, latest: TrainingSet, horizon: int, origins: int | None = None, step: int | None = None, reach: int = 1
 ) -> list[Window]:
-    """Where there are versions or report dates, each window shows the data as it was known then."""
+    """Where there are versions or report dates, each window shows the data as it was known then.
+
+    A version is an origin if at least `reach` periods after it have a final value.
+    """
     if cases.today is None:
         return rolling_windows(latest.panel, horizon, origins, step)
     if not cases.continuous:
-        days = _last_releases(cases, origins, step)
+        for option, given in (("`--origins`", origins), ("`--step`", step)):
+            require_between(option, 1 if given is None else given, 1, MAX_ORIGINS)
+        scorable = [release for release in _last_releases(cases).items() if release[0] + reach <= latest.complete_until]
+        days = dict(scorable[:: -(step or 1)][:origins])
     else:
         windows = rolling_windows(latest.panel.until(latest.complete_until), horizon, origins, step)
         days = {one.origin: _same_day_after(one.origin, cases.today, cases.calendar) for one in windows}
@@ -97,18 +103,15 @@ def _same_day_after(origin: int, today: date, calendar: Calendar) -> date:
     return min(end + (today - latest), following - timedelta(1))
 
 
-def _last_releases(cases: Cases, origins: int | None, step: int | None) -> dict[int, date]:
-    """For each period that was once the latest, the last version in which it was. Nothing follows the very latest."""
-    for option, given in (("`--origins`", origins), ("`--step`", step)):
-        require_between(option, 1 if given is None else given, 1, MAX_ORIGINS)
+def _last_releases(cases: Cases) -> dict[int, date]:
+    """For each period that was once the latest, the last version in which it was."""
     releases = (
         cast(pl.DataFrame, cases.versions).drop_nulls("value").group_by("as_of").agg(pl.max("date")).sort("as_of")
     )
     reached = cases.calendar.periods(releases["date"].cum_max().to_numpy()).tolist()
-    days = {
+    return {
         min(period, cases.calendar.last_ended(day)): day for period, day in zip(reached, releases["as_of"], strict=True)
     }
-    return dict(list(days.items())[-2 :: -(step or 1)][:origins])
 
 
 def run_backtest(

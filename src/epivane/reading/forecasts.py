@@ -1,29 +1,30 @@
 """Reading back what `forecast` or `nowcast` wrote."""
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import polars as pl
 
 from epivane.core.errors import EpivaneError, list_briefly
 from epivane.core.quantiles import COLUMNS
 from epivane.writing.files import unescape_formulas
+from epivane.writing.frames import own_name
 
 _TYPES = {"date": pl.Date, "horizon": pl.Int64, "mean": pl.Float64, **dict.fromkeys(COLUMNS, pl.Float64)}
 
 
 def parse_forecasts(table: pl.DataFrame, from_csv: bool) -> tuple[pl.DataFrame, tuple[str, ...]]:
     """The forecasts with their proper types, and their key columns, which are those before `date`."""
-    types = _TYPES
-    if "horizon" not in table.columns and {"reported", "complete"} <= set(table.columns):
-        window = pl.col("window") if "window" in table.columns else pl.lit(1)
-        table = table.with_columns(model=pl.lit("nowcast"), horizon=0, window=window)
-        types = _TYPES | {"reported": pl.Float64, "window": pl.Int64}
+    keys, types = tuple(takewhile(lambda name: name != "date", table.columns)), _TYPES
+    reported, window = own_name("reported", keys), own_name("window", keys)
+    if "horizon" not in table.columns and reported in table.columns:
+        table = table.with_columns(pl.lit(1).alias(window)) if window not in table.columns else table
+        table = table.with_columns(model=pl.lit("nowcast"), horizon=0)
+        types = _TYPES | {reported: pl.Float64, window: pl.Int64}
     if absent := [name for name in ("model", *types) if name not in table.columns]:
         raise EpivaneError(
             f"The forecasts lack the columns {list_briefly(absent)}. "
             "Give the output of `epivane forecast` first, then the cases."
         )
-    keys = tuple(table.columns[: table.columns.index("date")])
     text = pl.col(*keys, "model").cast(pl.String).fill_null("")
     dates = pl.col("date").cast(pl.String).str.head(10).str.to_date("%Y-%m-%d", strict=False)
     numbers = (pl.col(name).cast(pl.Float64, strict=False) for name in types if name != "date")

@@ -49,7 +49,8 @@ class Grid:
 def forecast(found: Findings) -> Grid:
     """A row a period, those still being reported included, and one for the whole span."""
     wording, ahead, rows = found.wording, found.ahead, found.rows
-    unfinished = [math.nan] * (rows.height - ahead.horizon)
+    late = rows["period"].to_numpy()[: -ahead.horizon]
+    unfinished = found.believed.at(late - wording.calendar.years_back(ahead.years_back))
     quantiles = np.vstack([rows.select("q0.025", "q0.25", "q0.5", "q0.75", "q0.975"), astuple(ahead.total)])
     low, lower, middle, upper, high = (list(map(wording.rough, column)) for column in quantiles.T)
     dates = [

@@ -17,15 +17,10 @@ def cautions(found: Findings) -> list[str]:
         notes.append("This series ends earlier than others in the file, and is forecast from its own end.")
     if count := found.rows.height - found.ahead.horizon:
         span = wording.span(series.last - count + 1, series.last)
-        how = (
-            "nowcast from the past delays"
-            if "nowcast" in found.checks.columns
-            else "forecast too, at no less than they are"
-        )
-        notes.append(
-            f"The figures for {span} (open circles) are incomplete. They are {how}, and stay outside the total. "
-            "In last year’s figures that estimate stands in for them, if it is the higher."
-        )
+        how = "from the delays of past reports" if "nowcast" in found.checks.columns else "at no less than they are"
+        notes.append(f"The figures for {span} (open circles) are incomplete. They are estimated, {how}.")
+        if found.ahead.last - series.calendar.years_back(found.ahead.years_back) > series.last - count:
+            notes.append("The comparison with last year uses those estimates.")
     if spans := [wording.span(*span) for span in setting.exclusions.ignored]:
         notes.append(f"Set aside as unrepresentative: {'; '.join(spans)}.")
     for (action, finding), rows in found.doubts.group_by("action", "finding", maintain_order=True):
