@@ -18,7 +18,7 @@ def cautions(found: Findings) -> list[str]:
     if count := found.rows.height - found.ahead.horizon:
         span = wording.span(series.last - count + 1, series.last)
         how = "from the delays of past reports" if "nowcast" in found.checks.columns else "at no less than they are"
-        notes.append(f"The figures for {span} (open circles) are incomplete. They are estimated, {how}.")
+        notes.append(f"The figures for {span} (open circles) are incomplete. They are estimated {how}.")
         if found.ahead.last - series.calendar.years_back(found.ahead.years_back) > series.last - count:
             notes.append("The comparison with last year uses those estimates.")
     if spans := [wording.span(*span) for span in setting.exclusions.ignored]:
