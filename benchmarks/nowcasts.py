@@ -84,7 +84,7 @@ def forecast_row(name, rows, suite, days):
         if versions.calendar.last_days(ahead[-1]).item() + timedelta(suite.max_delay) > versions.last_day:
             continue
         forecasts = {"nowcast": forecast_from_nowcast(AUTO, history, made, HORIZON, RUN)}
-        perfect = replace(made, quantiles=final(made.periods)[..., None].repeat(len(LEVELS), axis=2))
+        perfect = replace(made, mean=final(made.periods))
         forecasts["final"] = AUTO.fit(complete_history(history, perfect), HORIZON, RUN).forecast(HORIZON, RUN)
         for dropped in range(MOST_DROPPED + 1):
             shorter, steps = history.until(history.lasts.max() - dropped), HORIZON + dropped

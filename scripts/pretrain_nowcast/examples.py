@@ -1,6 +1,6 @@
 """Make the nowcast network's training examples.
 
-    python scripts/pretrain_nowcast/examples.py DATA_FOLDER examples.npz [--panels N] [--seed N] [--real]
+    python scripts/pretrain_nowcast/examples.py DATA_FOLDER EXAMPLES.npy [--panels N] [--seed N] [--real]
 
 DATA_FOLDER holds `training/`, whose series get made-up delays, and `bench/nowcasts/`, whose real delays `--real` uses
 up to each suite's first day.

@@ -29,8 +29,8 @@ def test_only_periods_that_are_not_final_are_completed_and_gaps_stay():
     history, made = history_of(versions, TODAY), nowcast(versions, TODAY, 21)
     series = history.series[3]
     (completed,) = complete_history(history.with_series([series.without(series.last - 1, series.last - 1)]), made)
-    medians = made.quantiles[3, :, MEDIAN]
-    np.testing.assert_array_equal(completed.values, [*COUNTS[3, :68], medians[0], np.nan, medians[2]])
+    means = made.mean[3].round()
+    np.testing.assert_array_equal(completed.values, [*COUNTS[3, :68], means[0], np.nan, means[2]])
 
 
 def test_the_forecast_starts_from_the_nowcast_and_is_wider_for_its_doubt():

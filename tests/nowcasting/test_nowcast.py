@@ -213,3 +213,10 @@ def test_any_table_gives_finite_ordered_quantiles(seed):
     made = nowcast(versions, versions.last_day, rng.choice([None, 1, 30, 300]), rng.choice([1, 7]))
     quantiles = np.delete(made.quantiles, list(made.failures), axis=0)
     assert np.isfinite(quantiles).all() and (np.diff(quantiles) >= 0).all() and (quantiles >= 0).all()
+
+
+def test_a_zero_is_doubted_only_while_reports_are_due():
+    counts = COUNTS.copy()
+    counts[0, [66, 70]] = 0
+    made = nowcast(versions_of(reports(counts, SHARES)), TODAY, 49)
+    assert made.mean[0, 2] < 1 and made.quantiles[0, -1, HIGH] > 100

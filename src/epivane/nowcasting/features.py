@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from epivane.nowcasting.estimate import Estimate, estimate
-from epivane.nowcasting.ladder import Ladder, climb
+from epivane.nowcasting.ladder import Ladder, fit_ladder
 from epivane.nowcasting.record import past_errors, sum_windows
 from epivane.nowcasting.triangle import Array, Triangle
 
@@ -24,7 +24,7 @@ class Inputs:
 
 
 def describe(triangle: Triangle, window: int) -> Inputs:
-    ladder = climb(triangle)
+    ladder = fit_ladder(triangle)
     first = estimate(triangle, ladder)
     # By how much each estimate would move if it believed another ladder, or the prior.
     from_reports = first.final * (1 - first.prior_weight)

@@ -22,14 +22,14 @@ def forecast_from_nowcast(model: Model, history: Panel, made: Nowcast, horizon: 
 
 
 def complete_history(history: Panel, made: Nowcast) -> Panel:
-    """The same periods, with the nowcast's median for each value that is not yet final. Gaps stay gaps."""
+    """The same periods, with the nowcast's mean for each value that is not yet final. Gaps stay gaps."""
 
-    def complete(series: Series, medians: Floats) -> Series:
-        values, usable = series.values.copy(), ~np.isnan(series.at(made.periods) + medians)
-        values[made.periods[usable] - series.start] = medians[usable]
+    def complete(series: Series, means: Floats) -> Series:
+        values, usable = series.values.copy(), ~np.isnan(series.at(made.periods) + means)
+        values[made.periods[usable] - series.start] = (np.rint(means) if series.holds_counts else means)[usable]
         return series.with_values(values)
 
-    return history.with_series(map(complete, history, made.quantiles[made.positions(history), :, MEDIAN]))
+    return history.with_series(map(complete, history, made.mean[made.positions(history)]))
 
 
 def carry_nowcast(forecast: Forecast, history: Panel, made: Nowcast) -> Forecast:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from epivane.nowcasting.estimate import Estimate
-from epivane.nowcasting.ladder import Ladder, recency
+from epivane.nowcasting.ladder import Ladder
+from epivane.nowcasting.links import recency
 from epivane.nowcasting.triangle import Array, Triangle
 
 _LARGEST_ERROR = 6  # in typical errors; a larger one counts as this
