@@ -1,4 +1,4 @@
-"""Accuracy of nowcasts and of the forecasts that start from them, and their time and memory.
+"""Accuracy of nowcasts and of the forecasts that start from them, and the time and memory of the command.
 
     python benchmarks/nowcasts.py BENCH_FOLDER [nowcasts] [forecasts] [speed]
 
@@ -7,144 +7,136 @@ BENCH_FOLDER holds `nowcast.py`, `score.py`, `nowcasts/` and `suites/`.
 
 import argparse
 import runpy
-import time
-import tracemalloc
-from contextlib import suppress
-from dataclasses import replace
-from datetime import date, timedelta
+import tempfile
+import warnings
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from measuring import duration, print_table
+from measuring import EPIVANE, duration, print_table, process
 
-from epivane.core.calendar import Calendar
-from epivane.core.errors import EpivaneError
-from epivane.core.frequency import DAILY, WEEKLY
-from epivane.core.panel import Panel, Series
+import epivane
 from epivane.core.quantiles import COLUMNS, LEVELS
-from epivane.core.run import Run
-from epivane.nowcasting.forecasting import complete_history, forecast_from_nowcast
-from epivane.nowcasting.nowcast import nowcast
-from epivane.nowcasting.versions import Versions
-from epivane.registry.build import build
 
 SERIES = ["disease", "region"]
+ROLES = {"by": SERIES, "date": "date", "value": "cases"}
 HORIZON, MOST_DROPPED = 4, 3
 LARGE = 1000  # cases; smaller counts often equal a quantile, which raises the coverage
-AUTO, RUN = build("auto"), Run(jobs=1)
-
-
-def as_versions(rows, country):
-    """The versions, and the frame of their keys."""
-    dates, keys = rows["date"], rows.select(SERIES).unique().sort(SERIES).with_row_index("position")
-    calendar = Calendar(DAILY if dates.dt.weekday().n_unique() > 1 else WEEKLY, dates[0].weekday(), country)
-    frame = rows.with_columns(period=calendar.periods(dates.to_numpy()), value="cases").join(keys, on=SERIES)
-    return Versions.of(frame, keys.select(SERIES).rows(), calendar), keys
+WEEK = timedelta(7)
 
 
 def nowcast_row(name, suite):
-    versions, keys = as_versions(suite.versions, suite.country)
+    options = {"as_of": "as_of", "country": suite.country, "max_delay": suite.max_delay, "window": suite.window}
     made = pl.concat(
-        nowcast(versions, day, suite.max_delay, suite.window).to_frame().with_columns(today=day) for day in suite.days
+        epivane.nowcast(suite.known(day), today=day, **ROLES, **options).with_columns(today=day) for day in suite.days
     )
-    made = made.with_columns(date=versions.calendar.dates(made["period"].to_numpy())).join(keys, on="position")
     figures, large = suite.summary(made), suite.losses(made).filter(pl.col("truth") >= LARGE)["cover50"].mean()
     hubs = ", ".join(f"{peer} {ratio:.2f}" for peer, ratio in figures.items() if peer.startswith("hub"))
     ratios = (f"{figures[column]:.3f}" for column in ("baselinenowcast", "uncorrected", "cover95", "cover50"))
     return name, *ratios, f"{large:.3f}" if large else "", f"{figures['largest-wis']:.1f}", hubs
 
 
-def history_on(versions, today):
-    calendar, day = versions.calendar, np.datetime64(today)
-    periods = np.arange(versions.periods.min(), calendar.containing(day + 1))
-    values = zip(versions.keys, versions.known(periods, day.astype(int)), strict=True)
-    return Panel(
-        tuple(SERIES), tuple(Series(key, periods[0], row, calendar).with_values(row) for key, row in values), calendar
-    )
+def latest(versions):
+    return versions.sort("as_of").unique([*SERIES, "date"], keep="last").drop("as_of")
 
 
-def in_weeks(rows):
+def in_weeks(versions):
     added = pl.col("cases").diff().fill_null(pl.col("cases")).over(*SERIES, "date")
-    rows = rows.sort(*SERIES, "date", "as_of").with_columns(cases=added).with_columns(pl.col("date").dt.truncate("1w"))
-    rows = rows.group_by(*SERIES, "date", "as_of").agg(pl.sum("cases")).sort(*SERIES, "date", "as_of")
+    rows = versions.sort("as_of").with_columns(cases=added).with_columns(pl.col("date").dt.truncate("1w"))
+    rows = rows.group_by(*SERIES, "date", "as_of").agg(pl.sum("cases")).sort("as_of")
     return rows.with_columns(pl.col("cases").cum_sum().over(*SERIES, "date"))
 
 
-def forecast_row(name, rows, suite, days):
-    """WIS over that of the best number of last weeks to drop, on the days whose four weeks ahead have become final."""
-    versions, losses = as_versions(rows, suite.country)[0], {}
+def forecast_each_way(versions, final, suite, today):
+    """Each method's forecast of the weeks after the last that has ended. Weeks are dated by Monday."""
+    known, options = versions.filter(pl.col("as_of") <= today), ROLES | {"country": suite.country}
+    table = latest(known).filter(pl.col("date") <= today - timedelta(6))
+    last = table["date"].max()
+    made = {"nowcast": epivane.forecast(known, as_of="as_of", today=today, horizon=HORIZON, **options)}
+    made["final"] = epivane.forecast(final.filter(pl.col("date") <= last), horizon=HORIZON, **options)
+    for count in range(MOST_DROPPED + 1):
+        shorter = table.filter(pl.col("date") <= last - count * WEEK)
+        made[f"drop {count}"] = epivane.forecast(shorter, horizon=HORIZON + count, **options)
+        if count:
+            made[f"floor {count}"] = epivane.forecast(table, horizon=HORIZON, incomplete=count, **options)
+    for method, rows in made.items():
+        yield rows.filter(pl.col("date") > last).select(*SERIES, "date", *COLUMNS, method=pl.lit(method))
 
-    def final(periods):
-        return versions.known(periods, versions.calendar.last_days(periods).astype(int) + suite.max_delay)
 
-    for today in days:
-        history, made = history_on(versions, today), nowcast(versions, today, suite.max_delay)
-        ahead = history.lasts.max() + np.arange(1, HORIZON + 1)
-        if versions.calendar.last_days(ahead[-1]).item() + timedelta(suite.max_delay) > versions.last_day:
-            continue
-        forecasts = {"nowcast": forecast_from_nowcast(AUTO, history, made, HORIZON, RUN)}
-        perfect = replace(made, mean=final(made.periods))
-        forecasts["final"] = AUTO.fit(complete_history(history, perfect), HORIZON, RUN).forecast(HORIZON, RUN)
-        for dropped in range(MOST_DROPPED + 1):
-            shorter, steps = history.until(history.lasts.max() - dropped), HORIZON + dropped
-            forecasts[dropped] = AUTO.fit(shorter, steps, RUN).forecast(steps, RUN)
-        for method, forecast in forecasts.items():
-            errors = final(ahead)[..., None] - forecast.finished().quantiles[:, -HORIZON:]
-            losses.setdefault(method, []).append(np.maximum(LEVELS * errors, (LEVELS - 1) * errors).sum(axis=(1, 2)))
-    scores = {method: np.exp(np.log(np.nansum(loss, axis=0)).mean()) for method, loss in losses.items()}
-    best = min(range(MOST_DROPPED + 1), key=scores.get)
-    return name, len(losses[0]), best, *(f"{scores[method] / scores[best]:.3f}" for method in ("nowcast", "final"))
+def forecast_row(name, versions, suite, days):
+    """WIS over that of the best number of last weeks to drop, on the days whose outcomes have all become final."""
+    settles = timedelta(6 + suite.max_delay)
+    final = latest(versions.filter(pl.col("as_of") <= pl.col("date") + settles))
+    days = [
+        day
+        for day in days
+        if day - timedelta((day.weekday() + 1) % 7 + 6) + HORIZON * WEEK + settles <= versions["as_of"].max()
+    ]
+    rows = pl.concat(rows for day in days for rows in forecast_each_way(versions, final, suite, day))
+    rows = rows.join(final, on=[*SERIES, "date"])
+    errors = rows["cases"].to_numpy()[:, None] - rows.select(COLUMNS).to_numpy()
+    rows = rows.with_columns(loss=np.maximum(LEVELS * errors, (LEVELS - 1) * errors).mean(axis=1))
+    totals = rows.group_by("method", *SERIES).agg(pl.mean("loss"))
+    scores = dict(totals.group_by("method").agg(pl.col("loss").log().mean().exp()).rows())
+    drop, floor = (min((one for one in scores if one.startswith(kind)), key=scores.get) for kind in ("drop", "floor"))
+    ratios = {method: f"{score / scores[drop]:.3f}" for method, score in scores.items()}
+    return name, len(days), drop, ratios["nowcast"], f"{ratios[floor]} ({floor})", ratios["final"]
 
 
 def flusight_row(suite):
-    versions, keys = as_versions(suite.versions(suite.origins[-1]), suite.country)
-    parts = {"nowcast": [], "plain": []}
-    for origin in suite.origins:
-        today = origin + timedelta(4)
-        history = history_on(versions, today)
-        forecasts = dict.fromkeys(parts, AUTO.fit(history, HORIZON, RUN).forecast(HORIZON, RUN))
-        with suppress(EpivaneError):  # the first origin has a single version
-            forecasts["nowcast"] = forecast_from_nowcast(AUTO, history, nowcast(versions, today), HORIZON, RUN)
-        for method, forecast in forecasts.items():
-            rows = keys.join(pl.DataFrame({"horizon": range(1, HORIZON + 1)}), how="cross").sort("position", "horizon")
-            quantiles = pl.DataFrame(forecast.finished().quantiles.reshape(rows.height, -1), COLUMNS, orient="row")
-            parts[method].append(rows.hstack(quantiles).with_columns(origin=origin))
-    scores = [suite.summary(pl.concat(frames))["best-chronos2"] for frames in parts.values()]
-    return "flusight", len(suite.origins), 0, f"{scores[0] / scores[1]:.3f}", ""
+    def score(history, **options):
+        options |= ROLES | {"country": suite.country, "horizon": suite.horizon}
+        made = (epivane.forecast(history(origin), **options).with_columns(origin=origin) for origin in suite.origins)
+        return suite.summary(pl.concat(made))["best-chronos2"]
+
+    return (
+        "flusight",
+        len(suite.origins),
+        "drop 0",
+        f"{score(suite.versions, as_of='as_of') / score(suite.history):.3f}",
+        "",
+        "",
+    )
 
 
 def forecast_rows(suites, flusight):
-    yield flusight_row(flusight)
     dengue, covid, respinow = (suites[name] for name in ("puerto-rico-dengue", "germany-covid", "respinow"))
-    yield forecast_row("puerto-rico-dengue", dengue.versions, dengue, dengue.days)
-    yield forecast_row("germany-covid, by week", in_weeks(covid.versions), covid, covid.days[::5])
     yield forecast_row("respinow, severe infections", respinow.versions.filter(disease="sari"), respinow, respinow.days)
+    yield forecast_row("germany-covid, by week", in_weeks(covid.versions), covid, covid.days[::8])
+    yield forecast_row("puerto-rico-dengue", dengue.versions, dengue, dengue.days)
+    yield flusight_row(flusight)
 
 
-def speed_row(series, frequency, periods, lags):
-    rng, calendar = np.random.default_rng(0), Calendar(frequency, 0, "DE")
-    shares = 0.03 ** (np.arange(lags) / lags)
-    counts = rng.poisson(np.exp(rng.uniform(0, 5, (series, 1)) + np.sin(np.arange(periods) / 20)))
-    added = rng.multinomial(counts, shares / shares.sum())
-    positions, steps, delays = np.nonzero(added)
-    steps += calendar.containing(np.datetime64(date(2020, 1, 1)))
-    columns = {"position": positions, "period": steps, "as_of": calendar.last_days(steps + delays)}
-    frame, today = (
-        pl.DataFrame(columns | {"value": added.cumsum(axis=2)[added > 0]}),
-        calendar.last_days(steps.max()).item(),
+def write_line_list(path, cases, regions, days=730):
+    rng = np.random.default_rng(0)
+    level = np.exp(np.sin(np.arange(days) / 58))
+    onset = np.datetime64("2023-01-02") + rng.choice(days, cases, p=level / level.sum())
+    rows = pl.DataFrame(
+        {
+            "region": (regions * rng.random(cases) ** 2).astype(int),
+            "onset": onset,
+            "reported": onset + rng.geometric(0.15, cases) - 1,
+        }
     )
-    tracemalloc.start()
-    started = time.process_time()
-    nowcast(Versions.of(frame, [(str(key),) for key in range(series)], calendar, continuous=True), today)
-    seconds, peak = time.process_time() - started, tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return (
-        f"{series:,} {frequency} series, {lags} lags",
-        f"{frame.height:,}",
-        duration(seconds),
-        f"{peak / 1e6:,.0f} MB",
+    rows.filter(pl.col("reported") <= pl.col("onset").max()).with_columns(
+        region="r" + pl.col("region").cast(pl.String)
+    ).write_csv(path)
+
+
+def speed_row(folder, cases, regions):
+    """`forecast` is timed without its own nowcast."""
+    path = folder / "cases.csv"
+    write_line_list(path, cases, regions)
+    options = [path, "--by", "region", "--date", "onset", "--reported", "reported", "-o", folder / "out.csv"]
+    weekly = [*options, "--frequency", "weekly"]
+    commands = (
+        ["forecast", *weekly, "--incomplete", 0],
+        ["nowcast", *weekly],
+        ["nowcast", *options, "--frequency", "daily"],
     )
+    runs = (process([*EPIVANE, *command]) for command in commands)
+    return f"{cases:,} cases in {regions:,} regions", *(f"{duration(time)}, {peak:,.0f} MB" for time, peak in runs)
 
 
 def main():
@@ -152,27 +144,20 @@ def main():
     parser.add_argument("bench", type=Path)
     parser.add_argument("parts", nargs="*", default=["nowcasts", "forecasts", "speed"])
     args = parser.parse_args()
+    warnings.simplefilter("ignore", epivane.EpivaneWarning)
     load = runpy.run_path(str(args.bench / "nowcast.py"))["Suite"].load
     suites = {folder.name: load(folder) for folder in sorted((args.bench / "nowcasts").iterdir())}
     if "nowcasts" in args.parts:
-        header = [
-            "Suite",
-            "Over baselinenowcast",
-            "Over uncorrected",
-            "95% coverage",
-            "50%",
-            "50%, large",
-            "Largest WIS",
-            "Hubs",
-        ]
+        header = ["Suite", "baselinenowcast", "Uncorrected", "95% coverage", "50%", "50%, large", "Largest WIS", "Hubs"]
         print_table(header, (nowcast_row(*suite) for suite in suites.items()))
     if "forecasts" in args.parts:
         flusight = runpy.run_path(str(args.bench / "score.py"))["Suite"].load(args.bench / "suites" / "flusight")
-        header = ["Data", "Days", "Best number to drop", "With the nowcast", "With the final values"]
+        header = ["Data", "Days", "Beside", "From the nowcast", "Best `--incomplete`", "From the final values"]
         print_table(header, forecast_rows(suites, flusight))
     if "speed" in args.parts:
-        panels = [(100, WEEKLY, 260, 8), (1000, WEEKLY, 260, 8), (400, DAILY, 365, 40), (4000, DAILY, 365, 40)]
-        print_table(["Panel", "Rows", "CPU time", "Peak of arrays"], (speed_row(*panel) for panel in panels))
+        with tempfile.TemporaryDirectory() as folder:
+            rows = (speed_row(Path(folder), *size) for size in [(1_000_000, 40), (10_000_000, 400)])
+            print_table(["Line list", "`forecast`, weekly", "`nowcast`, weekly", "`nowcast`, daily"], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Train the nowcast network on the pinball loss.
+"""Train the nowcast networks on the pinball loss.
 
 python scripts/pretrain_nowcast/train.py src/epivane/nowcasting/weights.npz EXAMPLES.npy ...
 """
@@ -12,6 +12,7 @@ import numpy as np
 from epivane.core.quantiles import LEVELS, NORMAL_SCORES
 from epivane.nowcasting.network import activations
 
+NETWORKS = 3
 HIDDEN = (128, 96, 64)
 BATCH = 512
 RATE, DECAY = 3e-3, 0.1
@@ -55,11 +56,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("examples", type=Path, nargs="+")
-    parser.add_argument("--steps", type=int, default=20_000)
+    parser.add_argument("--steps", type=int, default=16_000)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     rows = np.concatenate([np.load(path) for path in args.examples])
-    np.savez_compressed(args.out, *train(rows, args.steps, np.random.default_rng(args.seed)))
+    networks = [train(rows, args.steps, np.random.default_rng([args.seed, index])) for index in range(NETWORKS)]
+    np.savez_compressed(args.out, *map(np.stack, zip(*networks, strict=True)))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from made_reports import end_of, history_of, reports, versions_of, waves
 
 from epivane.core.quantiles import MEDIAN
 from epivane.core.run import Run
-from epivane.nowcasting.forecasting import complete_history, forecast_from_nowcast
+from epivane.nowcasting.forecasting import carry_nowcast, complete_history
 from epivane.nowcasting.nowcast import nowcast
 from epivane.registry.build import build
 
@@ -20,8 +20,8 @@ def forecasts(frame, today):
     """With the nowcast's doubt and without it."""
     versions = versions_of(frame)
     history, made = history_of(versions, today), nowcast(versions, today, 21)
-    plain = MODEL.fit(complete_history(history, made), 3, RUN).forecast(3, RUN)
-    return forecast_from_nowcast(MODEL, history, made, 3, RUN), plain.finished()
+    plain = MODEL.fit(complete_history(history, made), 3, RUN).forecast(3, RUN).finished()
+    return carry_nowcast(plain, history, made), plain
 
 
 def test_only_periods_that_are_not_final_are_completed_and_gaps_stay():

@@ -1,15 +1,16 @@
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
 import polars as pl
 import pytest
-from made_reports import WEEKS, end_of, reports, versions_of, waves
+from made_reports import WEEKS, end_of, history_of, reports, versions_of, waves
 
 from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError
 from epivane.core.frequency import DAILY, MONTHLY
 from epivane.core.quantiles import COLUMNS, MEDIAN
-from epivane.nowcasting.nowcast import nowcast
+from epivane.nowcasting.nowcast import nowcast, nowcast_panel
 
 SHARES = [0.4, 0.3, 0.2, 0.1]
 DAYS = Calendar(DAILY, country="DE")
@@ -181,7 +182,9 @@ def test_rates_give_the_counts_answer_on_their_own_scale_and_stay_below_the_ceil
     counts = nowcast(versions_of(FRAME), TODAY, 21)
     rates = versions_of(FRAME.with_columns(pl.col("value") * 0.37))
     np.testing.assert_allclose(nowcast(rates, TODAY, 21).mean, counts.mean * 0.37, rtol=1e-3)
-    assert nowcast(rates, TODAY, 21, ceiling=100).quantiles.max() == 100
+    panel = history_of(rates, TODAY)
+    capped = panel.with_series(replace(series, ceiling=100) for series in panel)
+    assert nowcast_panel(rates, capped, TODAY, 21).quantiles.max() == 100
 
 
 def test_a_series_that_ended_long_ago_fails_alone_unless_its_zeros_are_left_out():
@@ -210,7 +213,7 @@ def test_any_table_gives_finite_ordered_quantiles(seed):
     values = rng.choice([0, 1, 1e-6, 1e9]) * rng.pareto(1, rows).round()
     frame = pl.DataFrame({"position": rng.integers(0, 3, rows), "period": periods, "as_of": days, "value": values})
     versions = versions_of(frame, calendar, continuous=seed % 2 == 0)
-    made = nowcast(versions, versions.last_day, rng.choice([None, 1, 30, 300]), rng.choice([1, 7]))
+    made = nowcast(versions, days.max().item(), rng.choice([None, 1, 30, 300]), rng.choice([1, 7]))
     quantiles = np.delete(made.quantiles, list(made.failures), axis=0)
     assert np.isfinite(quantiles).all() and (np.diff(quantiles) >= 0).all() and (quantiles >= 0).all()
 

@@ -6,19 +6,11 @@ import numpy as np
 
 from epivane.core.arrays import Floats
 from epivane.core.forecast import Forecast
-from epivane.core.model import Model
 from epivane.core.panel import Panel, Series
 from epivane.core.quantiles import MEDIAN, NORMAL_SCORES, expectation
-from epivane.core.run import Run
 from epivane.nowcasting.nowcast import Nowcast
 
 _CARRIED = 0.8  # the share of an error in the last value that a forecast inherits; models smooth the rest away
-
-
-def forecast_from_nowcast(model: Model, history: Panel, made: Nowcast, horizon: int, run: Run) -> Forecast:
-    """`history` is the panel as it was reported, and `made` its nowcast of single periods."""
-    forecast = model.fit(complete_history(history, made), horizon, run).forecast(horizon, run)
-    return carry_nowcast(forecast, history, made)
 
 
 def complete_history(history: Panel, made: Nowcast) -> Panel:
@@ -38,15 +30,15 @@ def carry_nowcast(forecast: Forecast, history: Panel, made: Nowcast) -> Forecast
     Where the first period ahead already has reports, its forecast and its nowcast are averaged, each weighted by its
     precision. Later periods move by the same factor.
     """
-    rows = made.positions(history)
+    rows, units = made.positions(history), np.array([[series.one_case] for series in history])
 
     def of_period(values: Floats, ahead: int) -> Floats:
-        """Each series' figures for a period after its last; NaN if it is final, or has no nowcast."""
+        """Each series' figures, in cases, for a period after its last; NaN if it is final, or has no nowcast."""
         places = history.lasts + ahead - made.periods[0]
         inside = (places >= 0) & (places < len(made.periods))
-        return np.where(inside[:, None], values[rows, places * inside], np.nan)
+        return np.where(inside[:, None], values[rows, places * inside] / units, np.nan)
 
-    before = np.log1p(np.maximum(forecast.quantiles, 0))
+    before = np.log1p(forecast.quantiles / units[..., None])
     last, first = (np.log1p(of_period(made.quantiles, ahead)) for ahead in (0, 1))
     doubt = _CARRIED * np.nan_to_num(last - last[:, MEDIAN, None])[:, None]
     median = before[..., MEDIAN, None]
@@ -58,5 +50,11 @@ def carry_nowcast(forecast: Forecast, history: Panel, made: Nowcast) -> Forecast
     update = np.fmax(update, np.where(reported > 0, np.minimum(reported, first) - logs[:, 0], np.nan))
     logs[:, 0] += update
     logs[:, 1:] += update[:, None, MEDIAN, None]
-    mean = forecast.mean + expectation(logs, np.expm1) - expectation(before, np.expm1)
-    return replace(forecast, quantiles=np.expm1(logs), mean=mean)
+    quantiles, mean = move_to(forecast.quantiles, forecast.mean, np.expm1(logs) * units[..., None])
+    return replace(forecast, quantiles=quantiles, mean=mean)
+
+
+def move_to(before: Floats, mean: Floats, after: Floats) -> tuple[Floats, Floats]:
+    """New quantiles [series, step, 23], whole where the old ones were, and the mean moved by as much as they have."""
+    whole = (before % 1 == 0).all(axis=(1, 2), keepdims=True)
+    return np.where(whole, np.rint(after), after), mean + expectation(after, np.abs) - expectation(before, np.abs)

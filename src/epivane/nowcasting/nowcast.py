@@ -1,6 +1,5 @@
 """The distribution of the final value of each period that is still being reported."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -13,17 +12,16 @@ from epivane.core.arrays import Bools, Floats, Ints
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.panel import Key, Panel
 from epivane.core.process import one_blas_thread
-from epivane.core.quantiles import COLUMNS, LEVELS, MEDIAN, expectation
+from epivane.core.quantiles import COLUMNS, LEVELS, expectation
 from epivane.nowcasting.families import in_families
 from epivane.nowcasting.features import describe
-from epivane.nowcasting.network import activations, shipped_layers
+from epivane.nowcasting.network import predict_errors
 from epivane.nowcasting.triangle import Triangle
 from epivane.nowcasting.versions import Versions
 
 MAX_LAGS = 400  # periods that are not yet final
-_NOTICEABLE = 0.01  # of all series' values together
 MAX_WINDOW = 60  # periods
-_FURTHEST = 8  # the network's output beyond which nothing was learned: 1,500 typical errors
+_NOTICEABLE = 0.01  # of all series' values together
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +48,7 @@ class Nowcast:
 
     def unsettled(self, end: int) -> Self | None:
         """From the first period that is expected to change noticeably, or else from `end`. None if `end` is final."""
-        moves = np.abs(self.quantiles[..., MEDIAN] - self.reported)
+        moves = np.abs(self.mean - self.reported)
         open_ = (np.nansum(moves, axis=0) > _NOTICEABLE * np.nansum(self.mean, axis=0)) | (self.periods >= end)
         kept = slice(int(open_.argmax()), None)
         arrays = {name: getattr(self, name)[:, kept] for name in ("reported", "mean", "quantiles")}
@@ -75,9 +73,7 @@ def nowcast_panel(versions: Versions, panel: Panel, today: date, max_delay: int 
     )
 
 
-def nowcast(
-    versions: Versions, today: date, max_delay: int | None = None, window: int = 1, ceiling: float = math.inf
-) -> Nowcast:
+def nowcast(versions: Versions, today: date, max_delay: int | None = None, window: int = 1) -> Nowcast:
     """From what was reported by `today`. Each figure is for the sum of the `window` periods that end with its own."""
     day = (today - date(1970, 1, 1)).days
     if np.count_nonzero(versions.release_days <= day) < 2:
@@ -102,27 +98,18 @@ def nowcast(
     failed = np.isnan(to_come).any(axis=(1, 2))
     reported[failed] = np.nan
     lowest = np.where(only_adds[:, None], reported, 0)[..., None]
-    quantiles = np.clip(reported[..., None] + to_come, lowest, window * ceiling)
-    mean = expectation(quantiles, lambda values: np.clip(values, lowest, window * ceiling))
+    quantiles = np.maximum(reported[..., None] + to_come, lowest)
+    mean = expectation(quantiles, lambda values: np.maximum(values, lowest))
     counts = versions.holds_counts(day)
     quantiles[counts] = np.rint(quantiles[counts])
-    cause = "it has no recent report to make a nowcast from."
-    return Nowcast(
-        versions.keys,
-        periods,
-        reported,
-        mean,
-        quantiles,
-        max_delay,
-        dict.fromkeys(np.flatnonzero(failed).tolist(), cause),
-    )
+    failures = dict.fromkeys(np.flatnonzero(failed).tolist(), "it has no recent report to make a nowcast from.")
+    return Nowcast(versions.keys, periods, reported, mean, quantiles, max_delay, failures)
 
 
 def _still_to_come(triangle: Triangle, window: int) -> Floats:
     """[series, lag, 23], on the data's scale; NaN for a series that has not begun, or has ended."""
     inputs = describe(triangle, window)
-    outputs = np.sort(activations(shipped_layers(), inputs.features)[-1]).clip(-_FURTHEST, _FURTHEST)
-    to_come = (inputs.center[..., None] + inputs.scale[..., None] * np.sinh(outputs)).astype(np.float64)
+    to_come = (inputs.center[..., None] + inputs.scale[..., None] * predict_errors(inputs.features)).astype(np.float64)
     to_come[np.abs(to_come) < 0.5] = 0  # a series moves by a whole unit or not at all
     to_come[np.isnan(triangle.latest[:, -triangle.lags - triangle.pace.warm_up :]).all(axis=1)] = np.nan
     return to_come * triangle.units[:, None, None]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
 from typing import Self, cast
 
@@ -64,10 +63,6 @@ class Versions:
     def has_delays(self) -> bool:
         """Whether there are reports of two days, from which to learn them."""
         return len(self.days) > 0 and len(self.release_days) > 1
-
-    @property
-    def last_day(self) -> date:
-        return self.release_days[-1].astype("datetime64[D]").item()
 
     @cached_property
     def release_days(self) -> Ints:

@@ -7,8 +7,8 @@ import numpy as np
 from epivane.core.arrays import Floats
 from epivane.core.forecast import Forecast
 from epivane.core.measure import Measure
-from epivane.core.quantiles import LEVELS, MEDIAN, at_scores, expectation, level_of, score_of
-from epivane.nowcasting.forecasting import carry_nowcast
+from epivane.core.quantiles import LEVELS, MEDIAN, at_scores, level_of, score_of
+from epivane.nowcasting.forecasting import carry_nowcast, move_to
 from epivane.nowcasting.nowcast import Nowcast
 from epivane.pipeline.training import TrainingSet
 
@@ -48,11 +48,9 @@ def apply_floors(forecast: Forecast, training: TrainingSet) -> Forecast:
         lift = raised[:, MEDIAN] - logs[:, step, MEDIAN]
         logs[:, step] = raised
         logs[:, step + 1 :] += (lift[:, None] * _CARRIED ** np.arange(1, logs.shape[1] - step))[..., None]
-    after = np.expm1(logs) * units[..., None]
+    after, moved = move_to(before, forecast.mean[rows], np.expm1(logs) * units[..., None])
     quantiles, mean = forecast.quantiles.copy(), forecast.mean.copy()
-    mean[rows] = np.fmax(mean[rows] + expectation(after, np.abs) - expectation(before, np.abs), reported)
-    whole = (before % 1 == 0).all(axis=(1, 2), keepdims=True)
-    quantiles[rows] = np.fmax(np.where(whole, np.rint(after), after), reported[..., None])
+    quantiles[rows], mean[rows] = np.fmax(after, reported[..., None]), np.fmax(moved, reported)
     return replace(forecast, quantiles=quantiles, mean=mean)
 
 
