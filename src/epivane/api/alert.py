@@ -8,10 +8,8 @@ from epivane.api.command import command, table_command
 from epivane.api.job import Job
 from epivane.api.results import Result
 from epivane.core.errors import EpivaneError, in_command_line_words, require_between
-from epivane.core.notes import Note
 from epivane.options.commands import AlertOptions, ThresholdsOptions
 from epivane.options.shared import ModelChoice, Source
-from epivane.writing.frames import with_rates
 
 
 class Alerts(Result):
@@ -59,7 +57,7 @@ def alert(data: Source, **options: Unpack[AlertOptions]) -> Result:
     rows = rows.filter(~pl.col("position").is_in(empty))
     if len(unjudged := rows.filter(pl.col("threshold").is_null())):
         causes = unjudged.unique("position", keep="last", maintain_order=True)["position", "reason"].rows()
-        job.notify(Note(f"{len(unjudged):,} of {len(rows):,} periods have no threshold:{job.list_causes(causes)}"))
+        job.warn(f"{len(unjudged):,} of {len(rows):,} periods have no threshold:{job.list_causes(causes)}")
     return Alerts(job, {"alerts": _for_users(job, rows, ["value", "expected", "threshold"])})
 
 
@@ -89,19 +87,14 @@ def thresholds(data: Source, model: ModelChoice = "auto", **options: Unpack[Thre
             causes = {position: f"{reason}. Give a `--threshold`." for position, reason in lacking.items()}
             job.report_failures(causes | dict(job.training.left_out), "set thresholds for")
         elif lacking:
-            job.notify(Note(f"No seasonal thresholds for:{job.list_causes(lacking.items())}"))
+            job.warn(f"No seasonal thresholds for:{job.list_causes(lacking.items())}")
         made = job.forecast(job.fit(chosen, job.horizon), job.horizon, excused=() if given else lacking)
         chances = chance_rows(job.sampler(made), levels, given, run)
-    tables = {
-        "chances": _for_users(job, chances, ["threshold"]),
-        "levels": _for_users(job, levels, [*SEASONAL, "value"]),
-    }
-    return Thresholds(job, tables)
+    chances, levels = job.label_rows(chances, ["threshold"]), _for_users(job, levels, [*SEASONAL, "value"])
+    return Thresholds(job, {"chances": chances, "levels": levels})
 
 
 def _for_users(job: Job, rows: pl.DataFrame, counts: list[str]) -> pl.DataFrame:
     """A table is the same from Python and from the command line, so its reasons have one spelling."""
-    if "reason" in rows.columns:
-        spelling = {text: in_command_line_words(text) for text in rows["reason"].drop_nulls().unique()}
-        rows = rows.with_columns(pl.col("reason").replace(spelling))
-    return with_rates(job.label_rows(rows), job.cases, counts)
+    spelling = {text: in_command_line_words(text) for text in rows["reason"].drop_nulls().unique()}
+    return job.label_rows(rows.with_columns(pl.col("reason").replace(spelling)), counts)

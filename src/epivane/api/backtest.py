@@ -1,25 +1,19 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import polars as pl
 
 from epivane.api.command import command
-from epivane.api.job import Frame, Job
+from epivane.api.job import Job
 from epivane.api.nowcast import nowcast_job, open_for_nowcast
-from epivane.api.results import ResultWithFigures
+from epivane.api.results import Frame, ResultGallery, ResultWithFigures
 from epivane.core.arrays import Columns
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.model import Model
 from epivane.core.notes import Note
 from epivane.core.panel import Key
 from epivane.evaluation.nowcasts import backtest_nowcasts, choose_days
-from epivane.evaluation.rolling import (
-    BASELINE,
-    BacktestScores,
-    Window,
-    past_windows,
-    run_backtest,
-)
+from epivane.evaluation.rolling import BASELINE, BacktestScores, Window, past_windows, run_backtest
 from epivane.evaluation.significance import compare
 from epivane.evaluation.summary import summarise, with_baseline
 from epivane.options.commands import BacktestOptions
@@ -27,10 +21,7 @@ from epivane.options.shared import ModelChoices, Source
 from epivane.pipeline.forecasting import FittedModel
 from epivane.pipeline.training import check_horizon, longest_horizon
 from epivane.registry.build import build
-from epivane.writing.frames import records_by_series, with_rates
-
-if TYPE_CHECKING:
-    from epivane.figures.gallery import Gallery
+from epivane.writing.frames import records_by_series
 
 _SCORE_KEYS = ["position", "model", "origin", "period", "horizon", "value"]
 
@@ -68,7 +59,7 @@ class Backtest(ResultWithFigures):
             self._remark("There are too few origins to test whether the models really differ. Use more `--origins`.")
         self._offer(self._frames, "backtest.xlsx")
 
-    def _make_gallery(self) -> "Gallery":
+    def _make_gallery(self) -> ResultGallery:
         from epivane.figures.galleries import backtest_gallery
 
         job, believed = self._job, self._job.training.checked.believed
@@ -77,7 +68,7 @@ class Backtest(ResultWithFigures):
     def _project(self, name: str) -> pl.DataFrame:
         job = self._job
         with job.running() as run:
-            return job.fit(self._models[name], job.horizon).forecast(job.horizon, run).rows()
+            return FittedModel.of(job.training, self._models[name], job.horizon, run).forecast(job.horizon, run).rows()
 
     def _fit_again(self, name: str, origin: int) -> dict[Key, Columns]:
         training = self._windows[origin].prepare(self._job.exclusions)
@@ -151,8 +142,7 @@ def with_seasonal_naive(models: Mapping[str, Model]) -> dict[str, Model]:
 
 
 def score_table(job: Job, scores: pl.DataFrame) -> pl.DataFrame:
-    rows = scores.select(*_SCORE_KEYS, pl.exclude(*_SCORE_KEYS, "mase_scale"))
-    return with_rates(job.label_rows(rows), job.cases, ["value", "mean"])
+    return job.label_rows(scores.select(*_SCORE_KEYS, pl.exclude(*_SCORE_KEYS, "mase_scale")), ["value", "mean"])
 
 
 def remark_on_zeros(job: Job, summary: pl.DataFrame) -> None:
@@ -182,12 +172,8 @@ def _report_failures(job: Job, made: BacktestScores, models: Sequence[str]) -> C
 def note_backtest(job: Job, made: BacktestScores, models: Iterable[str], excused: Collection[int]) -> None:
     """What the scores rest on, and the series that these models missed from some origins."""
     if job.cases.covariates:
-        job.notify(
-            Note("Covariates after each origin are taken as known, so the scores assume a perfect forecast of them.")
-        )
-    for text in made.notes:
-        job.notify(Note(text))
+        job.warn("Covariates after each origin are taken as known, so the scores assume a perfect forecast of them.")
+    job.warn(*made.notes)
     for model in models:
-        partly = [(at, why) for (at, name), why in sorted(made.failures.items()) if name == model and at not in excused]
-        if partly:
-            job.notify(Note(f"{model} has no forecast from some origins for:{job.list_causes(partly)}"))
+        if partly := [(at, why) for (at, name), why in made.failures.items() if name == model and at not in excused]:
+            job.warn(f"{model} has no forecast from some origins for:{job.list_causes(partly)}")

@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
-from epivane.api.job import Frame
-from epivane.api.results import Result, write_outputs
+from epivane.api.results import Frame, Result, write_outputs
 from epivane.core.errors import EpivaneError, in_python_words, list_briefly, suggest
 from epivane.core.process import refuse_fork
 from epivane.options import COMMANDS, Parameter
@@ -23,7 +22,9 @@ def command(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
     """The function gets the options that `COMMANDS` declares under its name, converted, and without those left None."""
     name, own = function.__name__, inspect.signature(function)
     parameters = COMMANDS[name].parameters
-    signature = own.replace(parameters=[_declare(one, own.parameters) for one in parameters.values()])
+    keywords = {key: inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=None) for key in parameters}
+    declared = [own.parameters.get(key, keywords[key]).replace(annotation=one.kind) for key, one in parameters.items()]
+    signature = own.replace(parameters=declared)
 
     @wraps(function)
     def run(*arguments: Any, **options: Any) -> Any:
@@ -42,9 +43,7 @@ def command(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
         return result
 
     run.__signature__ = signature  # type: ignore[attr-defined]
-    run.__doc__ = inspect.cleandoc(function.__doc__ or "").replace(
-        "Returns\n", f"{_document(parameters)}\nReturns\n", 1
-    )
+    run.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("Returns\n", f"{_document(parameters)}Returns\n", 1)
     return run
 
 
@@ -88,11 +87,6 @@ def result_of(function: Callable[Arguments, Any], /, *args: Arguments.args, **kw
     return result
 
 
-def _declare(parameter: Parameter, positional: Mapping[str, inspect.Parameter]) -> inspect.Parameter:
-    keyword = inspect.Parameter(parameter.name, inspect.Parameter.KEYWORD_ONLY, default=None)
-    return positional.get(parameter.name, keyword).replace(annotation=parameter.kind)
-
-
 def _advise(unknown: str, known: Mapping[str, Parameter]) -> str:
     users = [name for name, other in COMMANDS.items() if unknown in other.parameters]
     return f"It is for {list_briefly(users)}. Leave it out." if users else suggest(unknown, known)
@@ -104,4 +98,4 @@ def _document(parameters: Mapping[str, Parameter]) -> str:
         choices = f" : {{{', '.join(map(repr, parameter.choices))}}}" if parameter.choices else ""
         text = in_python_words(parameter.option.help) + " A list gives several." * bool(parameter.item)
         entries.append(f"{name}{choices}\n{textwrap.indent(textwrap.fill(text, 100), '    ')}\n")
-    return f"Parameters\n----------\n{''.join(entries)}"
+    return f"Parameters\n----------\n{''.join(entries)}\n"

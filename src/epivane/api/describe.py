@@ -1,30 +1,26 @@
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
 from epivane.api.command import command
-from epivane.api.job import Frame, Job
-from epivane.api.results import ResultWithFigures
+from epivane.api.job import Job
+from epivane.api.results import Frame, ResultGallery, ResultWithFigures
 from epivane.core.arrays import Columns, Floats
 from epivane.core.errors import EpivaneError, list_briefly, suggest
-from epivane.core.notes import Note
 from epivane.core.panel import Series
 from epivane.diagnostics.annual import Years, compare_years
 from epivane.diagnostics.attempts import Attempts
 from epivane.diagnostics.description import ANALYSES, SUMMARISED, DescribeSettings, describe_series, summary
 from epivane.options.commands import DescribeOptions
-from epivane.options.declaring import as_tuple
+from epivane.options.declaring import Names, as_tuple
 from epivane.options.shared import Source
 from epivane.reading.table import UnknownColumnError
-from epivane.writing.frames import stack_tables, with_rates
-
-if TYPE_CHECKING:
-    from epivane.figures.gallery import Gallery
+from epivane.writing.frames import stack_tables
 
 TABLES = ("summary", "comparison", *(name for name in ANALYSES if name != "overview"), "skipped")
 MAX_GROUPS = 40
@@ -41,7 +37,7 @@ class Description(ResultWithFigures):
         if (table := job.options.get("table")) and (reasons := self.why_not(table)):
             if table not in rows:
                 raise EpivaneError(f"The table {table!r} could not be made: {reasons}.")
-            job.notify(Note(f"{table} leaves out some series ({reasons}); `--table skipped` names them."))
+            job.warn(f"{table} leaves out some series ({reasons}); `--table skipped` names them.")
         super().__init__(job, {name: job.label_rows(one) for name, one in rows.items()})
 
     def each(self) -> Iterator[tuple[str, dict[str, pl.DataFrame]]]:
@@ -56,7 +52,7 @@ class Description(ResultWithFigures):
         reasons = self._rows["skipped"].filter(analysis=str(table))["reason"]
         return "; ".join(reasons.unique(maintain_order=True).head(3))
 
-    def _make_gallery(self) -> "Gallery":
+    def _make_gallery(self) -> ResultGallery:
         from epivane.figures.galleries import describe_gallery
 
         job = self._job
@@ -92,16 +88,16 @@ def describe(data: Source, **options: Unpack[DescribeOptions]) -> Description:
     'Mar'
     """
     compare = options.get("compare")
-    wanted = _wanted(as_tuple(options.get("tables") or (None if "plot" in options else options.get("table"))), compare)
+    wanted = _choose_tables(options.get("tables") or (None if "plot" in options else options.get("table")), compare)
     given: dict[str, Any] = {name: one for name, one in options.items() if name in DescribeSettings.__annotations__}
-    given["years"] = tuple(map(_years, as_tuple(options.get("years"))))
+    given["years"] = tuple(map(_parse_years, as_tuple(options.get("years"))))
     settings = DescribeSettings(**given)
     job = _open(data, compare, options)
     job.report_failures(job.training.left_out, "describe")
     subjects = dict(zip(job.training.positions.tolist(), _with_populations(job), strict=True))
-    compared = _comparisons(job, subjects, compare) if compare is not None and "comparison" in wanted else []
+    compared = _compare_groups(job, subjects, compare) if compare is not None and "comparison" in wanted else []
     with job.running() as run:
-        described = run.map(partial(_tables, wanted, settings), list(subjects.values()), "Describing")
+        described = run.map(partial(_make_tables, wanted, settings), list(subjects.values()), "Describing")
     frames = {"skipped": _NOTHING_SKIPPED} | stack_tables([*zip(subjects, described, strict=True), *compared])
     return Description(job, {name: frames[name] for name in (*wanted, "skipped") if name in frames})
 
@@ -119,8 +115,8 @@ def _open(data: Source, compare: str | None, options: DescribeOptions) -> Job:
     return job
 
 
-def _wanted(tables: Sequence[str], compare: str | None) -> tuple[str, ...]:
-    for name in tables:
+def _choose_tables(given: Names, compare: str | None) -> tuple[str, ...]:
+    for name in (tables := as_tuple(given)):
         if name not in TABLES:
             raise EpivaneError(f"There is no table {name!r}. {suggest(name, TABLES)}")
     if "comparison" in tables and compare is None:
@@ -128,7 +124,7 @@ def _wanted(tables: Sequence[str], compare: str | None) -> tuple[str, ...]:
     return tuple(name for name in tables if name != "skipped") or TABLES[:-1]
 
 
-def _years(text: str) -> tuple[int, int]:
+def _parse_years(text: str) -> tuple[int, int]:
     found = re.fullmatch(r"(\d{4})(?:\.\.|-)(\d{4})", text.strip())
     if not found or int(found[1]) > int(found[2]):
         raise EpivaneError(f"`--years {text!r}` is not a span of years. Write FROM..TO, as in 2011..2017.")
@@ -142,12 +138,12 @@ def _with_populations(job: Job) -> list[_Subject]:
         return [(*pair, None) for pair in pairs]
     lengths = [len(history) for history, _ in pairs]
     periods = np.concatenate([history.periods for history, _ in pairs])
-    rows = job.label_rows(pl.DataFrame({"position": np.repeat(training.positions, lengths), "period": periods}))
-    populations = with_rates(rows, job.cases, [])["population"].cast(pl.Float64).to_numpy()
+    rows = pl.DataFrame({"position": np.repeat(training.positions, lengths), "period": periods})
+    populations = job.label_rows(rows, rates_of=[])["population"].cast(pl.Float64).to_numpy()
     return [(*pair, own) for pair, own in zip(pairs, np.split(populations, np.cumsum(lengths)[:-1]), strict=True)]
 
 
-def _tables(wanted: Collection[str], settings: DescribeSettings, subject: _Subject) -> Mapping[str, Columns]:
+def _make_tables(wanted: Collection[str], settings: DescribeSettings, subject: _Subject) -> Mapping[str, Columns]:
     series, outcomes, population = subject
     names = [name for name in ANALYSES if name in wanted or ("summary" in wanted and name in SUMMARISED)]
     made = describe_series(series, names, settings, population, outcomes)
@@ -156,7 +152,7 @@ def _tables(wanted: Collection[str], settings: DescribeSettings, subject: _Subje
     return {name: table for name, table in made.items() if name in wanted or name == "skipped"}
 
 
-def _comparisons(job: Job, subjects: Mapping[int, _Subject], column: str) -> list[tuple[int, Mapping[str, Columns]]]:
+def _compare_groups(job: Job, subjects: Mapping[int, _Subject], column: str) -> list[tuple[int, Mapping[str, Columns]]]:
     """Each series against every later one whose key differs in `column` alone."""
     if column not in job.panel.by:
         raise EpivaneError(f"`--compare {column}`: add `--by {column}`, so that each group is a series.")

@@ -1,16 +1,13 @@
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from epivane.api.command import command
-from epivane.api.job import Frame, Job
-from epivane.api.results import ResultWithFigures, check_argument
+from epivane.api.job import Job
+from epivane.api.results import Frame, ResultGallery, ResultWithFigures, check_argument
 from epivane.diagnostics.residuals import fit_tables
 from epivane.options.commands import FitOptions
 from epivane.options.shared import ModelChoice, Source
 from epivane.pipeline.forecasting import FittedModel
-from epivane.writing.frames import forecast_table, own_name, stack_tables, with_rates
-
-if TYPE_CHECKING:
-    from epivane.figures.gallery import Gallery
+from epivane.writing.frames import as_input_type, forecast_table, own_name, stack_tables
 
 
 class Fit(ResultWithFigures):
@@ -25,18 +22,16 @@ class Fit(ResultWithFigures):
         broken = {position: cause for position, cause in causes.items() if position in unchecked}
         job.report_failures(model.training.failures(model.fitted.failures if model.fitted else {}) | broken, "fit")
         self._model, self._rows = model, stack_tables(pair for pair in tables.items() if pair[0] not in broken)
-        frames = {name: job.label_rows(rows) for name, rows in self._rows.items()}
-        if "fitted" in frames:
-            frames["fitted"] = with_rates(frames["fitted"], job.cases, ["value", "fitted"])
-        super().__init__(job, frames)
+        counts = {"fitted": ["value", "fitted"]}
+        super().__init__(job, {name: job.label_rows(rows, counts.get(name)) for name, rows in self._rows.items()})
 
     def forecast(self, horizon: int | None = None) -> Frame:
         """The table that `epivane.forecast` gives, without fitting again."""
         job, given = self._job, check_argument("horizon", horizon)
         steps = job.horizon if given is None else given
-        return job.as_input_type(forecast_table(job.forecast(self._model, steps), job.cases))
+        return as_input_type(job.inputs, forecast_table(job.forecast(self._model, steps), job.cases))
 
-    def _make_gallery(self) -> "Gallery":
+    def _make_gallery(self) -> ResultGallery:
         from epivane.figures.galleries import fit_gallery
 
         with self._job.running() as run:

@@ -1,18 +1,13 @@
-from typing import TYPE_CHECKING, Unpack
+from typing import Unpack
 
 from epivane.api.command import command, table_command
 from epivane.api.hub import submit
 from epivane.api.job import Job
-from epivane.api.results import Result, ResultWithFigures
+from epivane.api.results import Chart, Result, ResultGallery, ResultWithFigures
 from epivane.core.errors import EpivaneError
 from epivane.options.commands import ForecastOptions, HubOptions, PlotOptions
 from epivane.options.shared import ModelChoice, Source
 from epivane.writing.frames import forecast_table
-
-if TYPE_CHECKING:
-    from altair import VConcatChart
-
-    from epivane.figures.gallery import Gallery
 
 
 class ForecastResult(ResultWithFigures):
@@ -22,7 +17,7 @@ class ForecastResult(ResultWithFigures):
         self._made = job.forecast(job.fit(job.model(model), job.horizon), job.horizon)
         super().__init__(job, {"forecast": forecast_table(self._made, job.cases)})
 
-    def _make_gallery(self) -> "Gallery":
+    def _make_gallery(self) -> ResultGallery:
         from epivane.figures.galleries import forecast_gallery
 
         return forecast_gallery(self._job.cases, self._made)
@@ -59,7 +54,7 @@ def forecast(data: Source, model: ModelChoice = "auto", **options: Unpack[Foreca
 
 
 @command
-def plot(data: Source, model: ModelChoice = "auto", **options: Unpack[PlotOptions]) -> "VConcatChart":
+def plot(data: Source, model: ModelChoice = "auto", **options: Unpack[PlotOptions]) -> Chart:
     """Forecast every series, and draw the fan charts.
 
     Returns

@@ -12,7 +12,6 @@ from epivane.api.job import Job
 from epivane.api.results import Result
 from epivane.core.calendar import SATURDAY
 from epivane.core.errors import EpivaneError
-from epivane.core.notes import Note
 from epivane.hubs.config import read_hub
 from epivane.hubs.files import FILE_NAME, name_faults, read_submission
 from epivane.hubs.plan import Request, plan_submission
@@ -52,7 +51,7 @@ def submit(data: Source, model: ModelChoice, options: ForecastOptions) -> Submis
     if request.hub and (path := options.get("output")):
         day = str(request.reference_date)
         for fault in name_faults(Path(path), day if day in plan.round.names else plan.round.names[0]):
-            job.notify(Note(f"Before you submit: {fault}."))
+            job.warn(f"Before you submit: {fault}.")
     return Submission(job, {"submission": table})
 
 

@@ -1,9 +1,6 @@
-"""What every command works with: its options, the cases as read, and the way to its user."""
+"""What every command works with: its options, the cases as read, and the models' runs on them."""
 
-import inspect
-import warnings
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -12,21 +9,14 @@ from typing import Any, cast
 
 import polars as pl
 
+from epivane.api.notebook import Notebook, group_causes
 from epivane.checking.findings import describe_findings
 from epivane.core.calendar import Calendar
 from epivane.core.cases import Cases
 from epivane.core.countries import country_code
-from epivane.core.errors import (
-    EpivaneError,
-    EpivaneWarning,
-    SeriesFailedWarning,
-    in_python_words,
-    list_briefly,
-    require_between,
-)
+from epivane.core.errors import EpivaneError, require_between
 from epivane.core.model import Model
-from epivane.core.notes import Note
-from epivane.core.panel import Key, Panel, name_series
+from epivane.core.panel import Key, Panel
 from epivane.core.process import one_blas_thread
 from epivane.core.run import Run
 from epivane.options.declaring import as_tuple
@@ -38,12 +28,10 @@ from epivane.reading.files.sources import list_sources
 from epivane.reading.read import period_of, read_cases
 from epivane.registry.choose import choose_models
 from epivane.writing.files import FIGURE_SUFFIXES, TABLE_SUFFIXES, check_destination
-from epivane.writing.frames import as_input_type, label_rows
-
-Frame = Any  # pandas if the source was, and otherwise polars
+from epivane.writing.frames import label_rows, with_rates
 
 
-class Job:
+class Job(Notebook):
     """Output paths are refused at once. The source is read on first use, so that a mistyped model is refused first."""
 
     def __init__(
@@ -54,8 +42,8 @@ class Job:
         formats: Collection[str] = TABLE_SUFFIXES,
         daily: bool = False,  # whether the command takes days as they are
     ) -> None:
+        super().__init__(options.get("on_note"))
         self.source, self.options, self.inputs = source, options, (*list_sources(source), *other_inputs)
-        self.notes: list[Note] = []
         self._daily = daily
         for name, suffixes in (("output", formats), ("plot", FIGURE_SUFFIXES)):
             if name in options:
@@ -75,8 +63,7 @@ class Job:
             raise EpivaneError(
                 "`--max-delay` needs versions or report dates. Name them with `--as-of` or `--reported`."
             )
-        for text in cases.warnings:
-            self.notify(Note(text))
+        self.warn(*cases.warnings)
         return replace(cases, calendar=replace(cases.calendar, country=country))
 
     @property
@@ -95,12 +82,9 @@ class Job:
     @cached_property
     def training(self) -> TrainingSet:
         training = TrainingSet.prepare(self.cases, self.exclusions)
-        for text in describe_findings(training.checked.findings, training.panel):
-            self.notify(Note(text))
+        self.warn(*describe_findings(training.checked.findings, training.panel))
         if self.exclusions.nowcasts and self.cases.versions is not None and self.cases.versions["as_of"].n_unique() < 2:
-            self.notify(
-                Note("One version shows no delays, so there is no nowcast. Add versions, or use `--incomplete N`.")
-            )
+            self.warn("One version shows no delays, so there is no nowcast. Add versions, or use `--incomplete N`.")
         return training
 
     @property
@@ -113,7 +97,7 @@ class Job:
         models = choose_models(given, transform)
         names, able = " or ".join(models), [model.capabilities for model in models.values()]
         if transform not in (None, "auto") and not any(one.transform for one in able):
-            self.notify(Note(f"`--transform` has no effect on {names}, which chooses its own scale."))
+            self.warn(f"`--transform` has no effect on {names}, which chooses its own scale.")
         if self.options.get("covariate") and not any(one.covariates for one in able):
             raise EpivaneError(f"`--covariate` is not used by {names}. Choose `--model sarima` or `--model narx`.")
         return models
@@ -145,33 +129,19 @@ class Job:
         """Series that fail are reported, but for those at the `excused` positions."""
         with self.running() as run:
             made = model.forecast(horizon, run)
-        for text in made.forecast.notes:
-            self.notify(Note(text))
+        self.warn(*made.forecast.notes)
         self.report_failures({position: cause for position, cause in made.failures.items() if position not in excused})
         return made
 
     def sampler(self, forecast: PanelForecast) -> Sampler:
         return Sampler(forecast, self.options.get("seed", 0))
 
-    def label_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return label_rows(rows, self.panel)
-
-    def as_input_type(self, table: pl.DataFrame) -> Frame:
-        return as_input_type(self.inputs, table)
-
-    def notify(self, note: Note) -> None:
-        """The one place where a note becomes a warning, unless the caller takes the notes."""
-        if note.kind == "warning" and note in self.notes:  # as when a report forecasts and backtests with one model
-            return
-        self.notes.append(note)
-        if "on_note" in self.options:
-            self.options["on_note"](note)
-        elif note.kind != "remark":
-            category = SeriesFailedWarning if note.kind == "failure" else EpivaneWarning
-            warnings.warn(str(note), category, stacklevel=_depth_of_caller())
+    def label_rows(self, rows: pl.DataFrame, rates_of: Sequence[str] | None = None) -> pl.DataFrame:
+        table = label_rows(rows, self.panel)
+        return table if rates_of is None else with_rates(table, self.cases, rates_of)
 
     def list_causes(self, by_position: Iterable[tuple[int, str]]) -> str:
-        return _list_causes({self.panel.series[position].key: cause for position, cause in by_position})
+        return group_causes({self.panel.series[position].key: cause for position, cause in sorted(by_position)})
 
     def explain(self, failures: Mapping[int, str]) -> dict[Key, str]:
         """Causes by key. A series that could not be read fails for being empty, but the reader knows its real cause."""
@@ -186,30 +156,9 @@ class Job:
         if others_succeeded or len(causes) < len(self.panel):
             self.note_failures(causes, f"Could not {doing} {len(causes):,} of {len(self.panel):,} series:")
         elif len(self.panel) == 1:
-            raise EpivaneError(f"Could not {doing} {_list_causes(causes).strip()}")
+            raise EpivaneError(f"Could not {doing} {group_causes(causes).strip()}")
         else:
-            raise EpivaneError(f"Could not {doing} any series:{_list_causes(causes, len(causes))}")
-
-    def note_failures(self, causes: Mapping[Key, str], opening: str = "Could not read these series:") -> None:
-        if causes:
-            worded = {key: in_python_words(cause) for key, cause in causes.items()}
-            self.notify(Note(opening + _list_causes(causes, len(causes)), "failure", worded))
-
-
-def _list_causes(causes: Mapping[Key, str], most: int = 5) -> str:
-    """A line for each cause, after the names of its series; `most` limits both the lines and the names."""
-    names = defaultdict(list)
-    for key, cause in causes.items():
-        names[cause].append(name_series(key))
-    return list_briefly([f"\n  {list_briefly(those, most)}: {cause}" for cause, those in names.items()], most, "")
-
-
-def _depth_of_caller() -> int:
-    """So that a warning names the user's line, and not epivane's."""
-    frame, depth = inspect.currentframe(), 0
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("epivane", "functools"):
-        frame, depth = frame.f_back, depth + 1
-    return depth
+            raise EpivaneError(f"Could not {doing} any series:{group_causes(causes, len(causes))}")
 
 
 def _parse_span(text: str, calendar: Calendar) -> tuple[int, int]:

@@ -1,12 +1,12 @@
 from collections.abc import Mapping
 from datetime import date
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import polars as pl
 
 from epivane.api.command import table_command
 from epivane.api.job import Job
-from epivane.api.results import Result, ResultWithFigures
+from epivane.api.results import Result, ResultGallery, ResultWithFigures
 from epivane.core.cases import to_panel
 from epivane.core.errors import EpivaneError
 from epivane.core.quantiles import COLUMNS
@@ -15,10 +15,7 @@ from epivane.nowcasting.versions import Versions
 from epivane.options.commands import NowcastOptions
 from epivane.options.shared import Source
 from epivane.pipeline.training import Exclusions, TrainingSet
-from epivane.writing.frames import own_name, with_rates
-
-if TYPE_CHECKING:
-    from epivane.figures.gallery import Gallery
+from epivane.writing.frames import own_name
 
 
 class NowcastResult(ResultWithFigures):
@@ -26,12 +23,12 @@ class NowcastResult(ResultWithFigures):
 
     def __init__(self, job: Job, made: Nowcast) -> None:
         self._rows, self._max_delay, self._window = made.to_frame(), made.max_delay, job.options.get("window", 1)
-        table = with_rates(job.label_rows(self._rows), job.cases, ["reported", "mean", *COLUMNS])
+        table = job.label_rows(self._rows, ["reported", "mean", *COLUMNS])
         # `score` must know that these are sums.
         window = [pl.lit(self._window).alias(own_name("window", job.cases.by))] * (self._window > 1)
         super().__init__(job, {"nowcast": table.with_columns(window)})
 
-    def _make_gallery(self) -> "Gallery":
+    def _make_gallery(self) -> ResultGallery:
         from epivane.figures.galleries import nowcast_gallery
 
         return nowcast_gallery(self._job.cases, self._job.panel, self._rows, self._window)

@@ -10,7 +10,6 @@ from epivane.core.errors import EpivaneError, require_between
 from epivane.options.commands import PathsOptions
 from epivane.options.shared import ModelChoice, Source
 from epivane.pipeline.training import MAX_ROWS
-from epivane.writing.frames import with_rates
 
 USUAL_PATHS, MAX_PATHS = 1000, 100_000
 
@@ -43,7 +42,5 @@ def paths(data: Source, model: ModelChoice = "auto", **options: Unpack[PathsOpti
     index, path, step = np.indices((len(made.positions), count, made.horizon)).reshape(3, -1)
     positions = np.array(made.positions)[index]
     periods = job.panel.lasts[positions] + step + 1
-    rows = pl.DataFrame(
-        {"position": positions, "path": path + 1, "period": periods, "horizon": step + 1, "value": values}
-    )
-    return Result(job, {"paths": with_rates(job.label_rows(rows), job.cases, ["value"])})
+    rows = {"position": positions, "path": path + 1, "period": periods, "horizon": step + 1, "value": values}
+    return Result(job, {"paths": job.label_rows(pl.DataFrame(rows), ["value"])})

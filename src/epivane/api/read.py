@@ -29,10 +29,8 @@ class ReadResult(Result):
     @property
     def account(self) -> list[Note]:
         """How the source was understood, in sentences."""
-        return [
-            Note(text, "remark")
-            for text in (*_describe_extent(self._cases), *self._cases.facts, *self._cases.hierarchy.facts)
-        ]
+        cases = self._cases
+        return [Note(text, "remark") for text in (*_describe_extent(cases), *cases.facts, *cases.hierarchy.facts)]
 
     def _records(self) -> list[dict[str, Any]]:
         summaries, frequency = _summarise_series(self._cases).iter_rows(named=True), self._cases.calendar.frequency.name

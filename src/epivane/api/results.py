@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from io import TextIOBase
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, cast
 
 import polars as pl
 
-from epivane.api.job import Frame, Job
+from epivane.api.job import Job
 from epivane.core.errors import EpivaneError, suggest
 from epivane.core.notes import Note
 from epivane.core.process import refuse_fork
@@ -16,12 +16,17 @@ from epivane.options import COMMANDS
 from epivane.options.converting import convert
 from epivane.options.declaring import FilePath, Names, as_tuple
 from epivane.writing import files
-from epivane.writing.frames import records_by_series
+from epivane.writing.frames import as_input_type, records_by_series
 
 if TYPE_CHECKING:
     from altair import VConcatChart
 
     from epivane.figures.gallery import Gallery
+
+Frame = Any  # pandas if the source was, and otherwise polars
+# Named in text, since Altair is imported only when something is drawn.
+Chart: TypeAlias = "VConcatChart"
+ResultGallery: TypeAlias = "Gallery"
 
 
 class Result:
@@ -41,12 +46,12 @@ class Result:
     @property
     def tables(self) -> dict[str, Frame]:
         """Every table, by name."""
-        return {name: self._job.as_input_type(frame) for name, frame in self._frames.items()}
+        return {name: as_input_type(self._job.inputs, frame) for name, frame in self._frames.items()}
 
     @property
     def table(self) -> Frame:
         """The main table: the first, unless `table=` named another."""
-        return self._job.as_input_type(next(iter(self._chosen.values())))
+        return as_input_type(self._job.inputs, next(iter(self._chosen.values())))
 
     @property
     def notes(self) -> list[Note]:
@@ -105,7 +110,7 @@ class Result:
             raise AttributeError(name)
         if name not in self._frames:
             raise AttributeError(f"There is no table {name!r}. {suggest(name, self._frames)}")
-        return self._job.as_input_type(self._frames[name])
+        return as_input_type(self._job.inputs, self._frames[name])
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._frames]
@@ -115,19 +120,16 @@ class Result:
 
 
 class ResultWithFigures(Result):
-    def plot(self, figure: Names = None, series: Names = None, path: FilePath | None = None) -> "VConcatChart":
+    def plot(self, figure: Names = None, series: Names = None, path: FilePath | None = None) -> Chart:
         """An Altair chart of the named figures and series, also saved if `path` names a .png, .svg or .pdf file.
 
         By default one series gets a page of the main figures, and several get one each. `figure="all"` draws all.
         """
-        from epivane.figures.sheet import save
-
         path = None if path is None else self._check_path(path, files.FIGURE_SUFFIXES)
         names = as_tuple(check_argument("figure", figure)), as_tuple(check_argument("series", series))
         chart = self._gallery.draw(*names, self._job.notify)
         if path is not None:
-            with files.replacing(path) as scratch:
-                save(chart, scratch)
+            _save(chart, path)
         return chart
 
     @property
@@ -136,10 +138,10 @@ class ResultWithFigures(Result):
         return self._gallery.names
 
     @cached_property
-    def _gallery(self) -> "Gallery":
+    def _gallery(self) -> ResultGallery:
         return self._make_gallery()
 
-    def _make_gallery(self) -> "Gallery":
+    def _make_gallery(self) -> ResultGallery:
         raise NotImplementedError
 
 
@@ -152,12 +154,19 @@ def check_argument(name: str, value: object) -> Any:
 
 def write_outputs(result: Result) -> None:
     """The files that `output=` and `plot=` ask for. Either can be refused, and then neither is written."""
-    options, path = result._job.options, result.path
-    if path is not None:
-        files.require_room(result._chosen, path)
+    options, drawn = result._job.options, None
     if isinstance(result, ResultWithFigures) and "plot" in options:
-        result.plot(options.get("figure"), options.get("series"), options["plot"])
+        drawn = result.plot(options.get("figure"), options.get("series"))
+    if result.path is not None:
+        result.write(result.path)
+    if drawn is not None:
+        _save(drawn, options["plot"])
         if "figure" not in options and len(names := result.figures) > 1:
             result._remark(f"Drew the main figures. Choose with `--figure NAME`: {', '.join(names)} or all.")
-    if path is not None:
-        result.write(path)
+
+
+def _save(chart: Chart, path: Path) -> None:
+    from epivane.figures.sheet import save
+
+    with files.replacing(path) as scratch:
+        save(chart, scratch)

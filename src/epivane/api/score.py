@@ -10,7 +10,6 @@ from epivane.api.command import table_command
 from epivane.api.job import Job
 from epivane.api.results import Result
 from epivane.core.errors import EpivaneError
-from epivane.core.notes import Note
 from epivane.evaluation.nowcasts import score_beside_uncorrected
 from epivane.evaluation.rolling import BASELINE, UNCORRECTED, Window, run_backtest, score_rows
 from epivane.evaluation.summary import summarise, with_baseline
@@ -60,12 +59,12 @@ def score(forecasts: OneSource, data: Source, **options: Unpack[ScoreOptions]) -
             "and the cases have no value for any of them. Give a newer file of cases."
         )
     if left := rows.height - scores.filter(pl.col("model") != UNCORRECTED).height:
-        job.notify(Note(f"{left:,} of {rows.height:,} forecasts have no outcome in the cases, and are left out."))
+        job.warn(f"{left:,} of {rows.height:,} forecasts have no outcome in the cases, and are left out.")
     job.note_failures(job.cases.failures)
-    scores = with_baseline(scores) if "reported" in rows.columns else _beside_baseline(scores, job)
+    scores = with_baseline(scores) if "reported" in rows.columns else _add_baseline(scores, job)
     if not (groups := _GROUPS[options.get("per") or "series"]):
         return Scores(job, {"scores": score_table(job, scores)})
-    summary = summarise(_as_asked(scores), groups)
+    summary = summarise(_merge_searched_labels(scores), groups)
     remark_on_zeros(job, summary)
     return Scores(job, {"scores": job.label_rows(summary)})
 
@@ -86,10 +85,10 @@ def _open(forecasts: OneSource, data: Source, options: ScoreOptions) -> tuple[Jo
     job = Job(
         data, options | {"by": options.get("by") or keys}, forecasts, daily=own_name("reported", keys) in table.columns
     )
-    return job, _matched(table, keys, job)
+    return job, _match_series(table, keys, job)
 
 
-def _matched(table: pl.DataFrame, keys: tuple[str, ...], job: Job) -> pl.DataFrame:
+def _match_series(table: pl.DataFrame, keys: tuple[str, ...], job: Job) -> pl.DataFrame:
     """The forecasts of series that the cases hold, by position and period."""
     panel = job.panel
     if set(keys) != set(panel.by):
@@ -103,7 +102,7 @@ def _matched(table: pl.DataFrame, keys: tuple[str, ...], job: Job) -> pl.DataFra
     if rows.is_empty():
         raise EpivaneError("No series of the forecasts is in the cases. Check that both files spell the keys alike.")
     if left := table.height - rows.height:
-        job.notify(Note(f"{left:,} of {table.height:,} forecasts are of series that the cases lack, and are left out."))
+        job.warn(f"{left:,} of {table.height:,} forecasts are of series that the cases lack, and are left out.")
     dates = rows["date"].to_numpy()
     periods = panel.calendar.periods(dates)
     if len(strays := dates[panel.calendar.dates(periods) != dates]):
@@ -134,7 +133,7 @@ def _score_nowcasts(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
     return score_beside_uncorrected(rows.drop("window"))
 
 
-def _as_asked(scores: pl.DataFrame) -> pl.DataFrame:
+def _merge_searched_labels(scores: pl.DataFrame) -> pl.DataFrame:
     """A search labels each series with its own choice. Labels of one model that share no task are one entry again."""
     name = pl.col("model").str.split("(").list.first()
     rivals = pl.struct("position", "origin", "period").is_duplicated().any().over(name)
@@ -142,7 +141,7 @@ def _as_asked(scores: pl.DataFrame) -> pl.DataFrame:
     return scores.with_columns(model=pl.when(searched).then(name).otherwise("model"))
 
 
-def _beside_baseline(scores: pl.DataFrame, job: Job) -> pl.DataFrame:
+def _add_baseline(scores: pl.DataFrame, job: Job) -> pl.DataFrame:
     horizon = max((scores["period"] - scores["origin"]).to_numpy().max(), 1)
     check_horizon(horizon, job.panel)
     members = scores.group_by("origin").agg(pl.col("position").unique().sort()).sort("origin")

@@ -14,23 +14,17 @@ _JSON = typer.Option(
 
 
 def declare(command: Command) -> list[inspect.Parameter]:
-    declared = [
-        _declare(one, name in command.arguments)
-        for name, one in command.parameters.items()
-        if not one.option.python_only
-    ]
-    if "output" in command.parameters:
-        declared.append(_keyword("json", Annotated[bool, _JSON], False))
-    return declared
+    shown = [one for one in command.parameters.values() if not one.option.python_only]
+    as_json = [_keyword("json", Annotated[bool, _JSON], False)] if "output" in command.parameters else []
+    return [_declare(one, one.name in command.arguments) for one in shown] + as_json
 
 
 def _declare(parameter: Parameter, positional: bool) -> inspect.Parameter:
     option, kind = parameter.option, _plain_type(parameter)
     text = Note(option.help).command_line.partition(" From Python")[0]
     if option.argument:
-        return _keyword(
-            parameter.name, Annotated[kind, typer.Argument(metavar=option.metavar, help=text, show_default=False)]
-        )
+        argument = typer.Argument(metavar=option.metavar, help=text, show_default=False)
+        return _keyword(parameter.name, Annotated[kind, argument])
     spelling = typer.Option(
         *filter(None, [option.short, parameter.flag]),
         metavar="" if kind is bool else option.metavar or None,

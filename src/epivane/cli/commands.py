@@ -21,7 +21,8 @@ def run_command(name: str, /, **given: Any) -> None:
     as_json, parameters = given.pop("json"), COMMANDS[name].parameters
     options = {key: value for key, value in given.items() if value is not None}
     options |= {key: value for key, value in (("on_note", say), ("progress", progress_bar)) if key in parameters}
-    if name == "describe" and not (as_json or options.keys() & {"table", "plot"} or _writes_workbook(options)):
+    writes_workbook = options.get("output", "").lower().endswith(".xlsx")
+    if name == "describe" and not (as_json or writes_workbook or options.keys() & {"table", "plot"}):
         options["tables"] = _SHOWN_OF_A_DESCRIPTION + ["comparison"] * ("compare" in options)
     result = epivane.result_of(getattr(epivane, name), **options)
     piped = result.path is None and not sys.stdout.isatty()
@@ -41,10 +42,6 @@ def run_command(name: str, /, **given: Any) -> None:
 
 def say(note: epivane.Note) -> None:
     print("Warning: " * (note.kind != "remark") + note.command_line, file=sys.stderr)
-
-
-def _writes_workbook(options: dict[str, Any]) -> bool:
-    return options.get("output", "").lower().endswith(".xlsx")
 
 
 def _validate(file: str, tasks: str) -> None:

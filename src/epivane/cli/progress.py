@@ -10,27 +10,20 @@ _SECONDS_BEFORE_SHOWING = 0.5
 
 @contextmanager
 def progress_bar(description: str, total: int) -> Iterator[Callable[[int], None]]:
-    started, done = time.monotonic(), 0
-    show: Callable[[int], None] | None = None
+    started, done, bar = time.monotonic(), 0, None
     with ExitStack() as stack:
 
         def advance(amount: int) -> None:
-            nonlocal done, show
+            nonlocal done, bar
             done += amount
             slow = done < total and time.monotonic() - started > _SECONDS_BEFORE_SHOWING
-            if show is None and slow and sys.stderr.isatty():
-                show = stack.enter_context(_bar(description, total))
-            if show is not None:
-                show(done)
+            if bar is None and slow and sys.stderr.isatty():
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False))
+                bar.add_task(description, total=total)
+            if bar is not None:
+                bar.update(bar.task_ids[0], completed=done)
 
         yield advance
-
-
-@contextmanager
-def _bar(description: str, total: int) -> Iterator[Callable[[int], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda done: bar.update(task, completed=done)

@@ -11,7 +11,8 @@ from collections.abc import Iterable, Sequence
 _OPTION = re.compile(r"`--([a-z][a-z-]*)(?: ([^`]+))?`")
 _COMMAND = re.compile(r"`epivane ([a-z]+)`")
 SWITCHES = ("as-is", "nowcast", "stl-robust")  # the options that take no value on the command line
-_NEEDS_NO_QUOTES = re.compile(r"""[1-9]\d*|0|COL|CODE|DATE|NAME|N|(["']).*\1""")
+_QUOTED = re.compile(r"""^(["'])(.*)\1$""")
+_NEEDS_NO_QUOTES = re.compile(rf"[1-9]\d*|0|COL|CODE|DATE|NAME|N|{_QUOTED.pattern}")
 
 
 class Message:
@@ -30,9 +31,7 @@ class Message:
     @property
     def options(self) -> list[tuple[str, str | None]]:
         """Each keyword that the message names, with the value that it proposes, if any."""
-        return [
-            (name.replace("-", "_"), _unquoted(value) if value else None) for name, value in _OPTION.findall(self.text)
-        ]
+        return [(key.replace("-", "_"), _QUOTED.sub(r"\2", value) or None) for key, value in _OPTION.findall(self.text)]
 
 
 class EpivaneError(Message, ValueError):
@@ -70,10 +69,6 @@ def in_command_line_words(text: str) -> str:
 def printable(text: str) -> str:
     """Without control characters, which in a user's file could drive a terminal."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
-
-
-def _unquoted(value: str) -> str:
-    return value[1:-1] if value[0] == value[-1] in "\"'" else value
 
 
 def list_briefly(items: Sequence[object], most: int = 5, separator: str = ", ") -> str:

@@ -1,10 +1,11 @@
 """Each command's arguments and options."""
 
 import datetime
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict, get_args
 
 from epivane.options.declaring import FilePath, Names, Option, Parameter
 from epivane.options.reading import CovariateOptions, ReadingOptions, VersionOptions
@@ -151,21 +152,17 @@ _GROUPS = (
 )
 
 
-class _NoOptions(TypedDict):
-    pass
-
-
 @dataclass(frozen=True)
 class Command:
     summary: str
     arguments: Mapping[str, Any]  # those that Python takes by position
-    options: type = _NoOptions
+    options: type = object  # a TypedDict, if it has any
     python_only: bool = False
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         """The arguments, the command's own options, and then the shared ones by group."""
-        declared = {**self.arguments, **self.options.__annotations__}
+        declared = {**self.arguments, **inspect.get_annotations(self.options)}
         groups = {
             name: group.__doc__ or ""
             for group in _GROUPS
@@ -173,7 +170,7 @@ class Command:
             if declared.get(name) == kind
         }
         order = [*(name for name in declared if name not in groups), *groups]
-        return {name: Parameter.of(name, declared[name], groups.get(name, "")) for name in order}
+        return {name: Parameter(name, groups.get(name, ""), *get_args(declared[name])) for name in order}
 
 
 _MODEL, _MODELS = {"data": Data, "model": OneModel}, {"data": Data, "model": Models}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, get_origin
 
 from epivane.core.errors import EpivaneError, suggest
-from epivane.options.declaring import Parameter
+from epivane.options.declaring import Parameter, split_union
 from epivane.options.shared import DaskClient, DataFrame, SupportsFit
 
 _WORDS = {
@@ -41,7 +41,7 @@ def convert(parameter: Parameter, value: Any) -> Any:
     shown = repr(value) if len(repr(value)) <= _LONGEST_SHOWN else f"this {type(value).__name__}"
     if parameter.choices:
         raise EpivaneError(f"`{parameter.flag}` cannot be {shown}. {suggest(str(value), parameter.choices)}")
-    kinds = [_WORDS[plain] for kind in parameter.alternatives if (plain := get_origin(kind) or kind) in _WORDS]
+    kinds = [_WORDS[plain] for kind in split_union(parameter.kind) if (plain := get_origin(kind) or kind) in _WORDS]
     wanted = " or ".join(", ".join(kinds).rsplit(", ", 1)) + ", or a list" * bool(parameter.item)
     raise EpivaneError(f"`{parameter.flag}` must be {wanted}, not {shown}.")
 

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from types import NoneType, UnionType
-from typing import Any, Literal, Self, Union, get_args, get_origin
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
 Names = str | Sequence[str] | None  # a sequence makes an option repeatable on the command line
 FilePath = str | os.PathLike[str]
@@ -23,36 +23,29 @@ def as_tuple(names: Names) -> tuple[str, ...]:
     return () if names is None else (names,) if isinstance(names, str) else tuple(names)
 
 
+def split_union(kind: Any) -> tuple[Any, ...]:
+    return get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+
+
 @dataclass(frozen=True)
 class Parameter:
     name: str
+    group: str  # the heading that it is listed under, if several commands share it
     kind: Any  # the type
     option: Option
-    group: str = ""  # the heading that it is listed under, if several commands share it
-
-    @classmethod
-    def of(cls, name: str, annotation: Any, group: str = "") -> Self:
-        kind, option = get_args(annotation)
-        return cls(name, kind, option, group)
 
     @property
     def flag(self) -> str:
         return f"--{self.name.replace('_', '-')}"
 
     @property
-    def alternatives(self) -> tuple[Any, ...]:
-        """The types that the value may have, None aside."""
-        kinds = get_args(self.kind) if get_origin(self.kind) in (Union, UnionType) else (self.kind,)
-        return tuple(kind for kind in kinds if kind is not NoneType)
-
-    @property
     def choices(self) -> tuple[str, ...]:
-        return tuple(word for kind in self.alternatives if get_origin(kind) is Literal for word in get_args(kind))
+        return tuple(word for kind in split_union(self.kind) if get_origin(kind) is Literal for word in get_args(kind))
 
     @property
     def item(self) -> Any:
         """The type of each item, if a list is taken, and otherwise None."""
-        return next((get_args(kind)[0] for kind in self.alternatives if get_origin(kind) is Sequence), None)
+        return next((get_args(kind)[0] for kind in split_union(self.kind) if get_origin(kind) is Sequence), None)
 
     def takes(self, kind: type) -> bool:
-        return any((get_origin(one) or one) is kind for one in self.alternatives)
+        return any((get_origin(one) or one) is kind for one in split_union(self.kind))

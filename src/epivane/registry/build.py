@@ -4,12 +4,13 @@ import math
 from contextlib import suppress
 from dataclasses import MISSING, Field, fields, replace
 from importlib import import_module
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
+from types import NoneType
+from typing import Any, Literal, cast, get_args, get_origin, get_type_hints
 
 from epivane.core.errors import EpivaneError, suggest
 from epivane.core.model import Model
 from epivane.forecasters.transform import TransformName
+from epivane.options.declaring import split_union
 from epivane.registry.syntax import Argument, Term, parse
 from epivane.registry.table import MODELS
 
@@ -20,11 +21,11 @@ def build(spec: str, transform: str | None = None) -> Model:
     """The model that `spec` names. `transform` applies if the model has that setting and the spec leaves it out."""
     transform = None if transform is None else check_transform(transform)
     term = parse(spec)
-    model = _model(term)
+    model = _make_model(term)
     stated = any(argument.name == "transform" for group in term.groups for argument in group)
     if transform is None or stated or not model.capabilities.transform:
         return model
-    return _model(replace(term, groups=(*term.groups, (Argument("transform", Term(transform)),))))
+    return _make_model(replace(term, groups=(*term.groups, (Argument("transform", Term(transform)),))))
 
 
 def check_transform(name: str) -> TransformName:
@@ -36,7 +37,7 @@ def check_transform(name: str) -> TransformName:
 def settings(name: str) -> dict[str, str]:
     """Each setting's default, as a spec would write it; empty where one must be given."""
     kind, term = _resolve(Term(name))
-    given = _named(term, kind, get_type_hints(kind))
+    given = _name_arguments(term, kind, get_type_hints(kind))
     return {field.name: str(given.get(field.name, _default(field))) for field in fields(kind)}
 
 
@@ -59,10 +60,10 @@ def _resolve(term: Term) -> tuple[Any, Term]:
     return _resolve(alias)[0], Term(name, alias.groups + term.groups)
 
 
-def _model(term: Term) -> Model:
+def _make_model(term: Term) -> Model:
     kind, term = _resolve(term)
     types = get_type_hints(kind)
-    given = _named(term, kind, types)
+    given = _name_arguments(term, kind, types)
     _pass_inward(given, term.word, kind, types)
     for field in fields(kind):
         if field.name not in given and field.default is MISSING:
@@ -75,7 +76,7 @@ def _model(term: Term) -> Model:
     return kind(**values)
 
 
-def _named(term: Term, kind: Any, types: dict[str, Any]) -> dict[str, Term]:
+def _name_arguments(term: Term, kind: Any, types: dict[str, Any]) -> dict[str, Term]:
     """Each argument under its field's name. A field that holds a list takes all the unnamed values of a group."""
     unfilled = [field.name for field in fields(kind) if not field.kw_only]
     given: dict[str, Term] = {}
@@ -85,7 +86,7 @@ def _named(term: Term, kind: Any, types: dict[str, Any]) -> dict[str, Term]:
             if not unfilled:
                 raise EpivaneError(f"{term.word} has no place for {unnamed[0].value}; write it as NAME=VALUE.")
             name = unfilled.pop(0)
-            if any(get_origin(option) is tuple for option in _options(types[name])):
+            if any(get_origin(option) is tuple for option in split_union(types[name])):
                 given[name], unnamed = Term("", (tuple(unnamed),)), []
             else:
                 given[name] = unnamed.pop(0).value
@@ -98,7 +99,7 @@ def _pass_inward(given: dict[str, Term], model: str, kind: Any, types: dict[str,
     homes = {
         setting.name: name
         for name, value in given.items()
-        if _is_model(types.get(name))
+        if hasattr(types.get(name), "fit")
         for setting in fields(_resolve(value)[0])
     }
     own = [field.name for field in fields(kind)]
@@ -110,25 +111,17 @@ def _pass_inward(given: dict[str, Term], model: str, kind: Any, types: dict[str,
         given[homes[name]] = replace(inner, groups=(*inner.groups, (Argument(name, given.pop(name)),)))
 
 
-def _options(annotation: Any) -> tuple[Any, ...]:
-    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
-
-
-def _is_model(annotation: Any) -> bool:
-    return hasattr(annotation, "fit")
-
-
 def _convert(term: Term, annotation: Any) -> Any:
     """The term as a value of this type, or MISSING."""
-    values = (_convert_one(term, option) for option in _options(annotation))
+    values = (_convert_one(term, option) for option in split_union(annotation))
     return next((value for value in values if value is not MISSING), MISSING)
 
 
 def _convert_one(term: Term, kind: Any) -> Any:
     if get_origin(kind) is tuple:
         return _convert_list(term, get_args(kind))
-    if _is_model(kind):
-        model = _model(term)
+    if hasattr(kind, "fit"):
+        model = _make_model(term)
         return model if isinstance(model, kind) else MISSING
     if term.groups:
         return MISSING
@@ -162,4 +155,4 @@ def _describe(annotation: Any) -> str:
         words = {NoneType: "auto", bool: "true or false", int: "a whole number", float: "a number"}
         return words.get(kind, "a model of the kind that `epivane models` describes")
 
-    return " or ".join(map(one, _options(annotation)))
+    return " or ".join(map(one, split_union(annotation)))

@@ -81,14 +81,6 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def require_room(tables: Mapping[str, pl.DataFrame], path: Path) -> None:
-    if path.suffix.lower() == ".xlsx":
-        from epivane.writing import workbook
-
-        for name, table in tables.items():
-            workbook.require_room(name, table)
-
-
 def write_tables(tables: Mapping[str, pl.DataFrame], path: Path) -> None:
     """A workbook takes every table; CSV and Parquet take the first."""
     first = next(iter(tables.values()))
