@@ -3,8 +3,7 @@
 import datetime
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +28,7 @@ _CREATED = datetime.datetime(2000, 1, 1)  # fixed, so that the same tables give 
 
 def write_workbook(tables: Mapping[str, pl.DataFrame], path: Path) -> None:
     for name, table in tables.items():
-        require_room(name, table)
+        _require_room(name, table)
     try:
         with Workbook(path, {"constant_memory": True}) as book:
             book.set_properties({"created": _CREATED})
@@ -39,7 +38,7 @@ def write_workbook(tables: Mapping[str, pl.DataFrame], path: Path) -> None:
         raise error.args[0] from None  # the OSError behind it, such as a full disk
 
 
-def require_room(name: str, table: pl.DataFrame) -> None:
+def _require_room(name: str, table: pl.DataFrame) -> None:
     longest = table.select(pl.col(pl.String).str.len_chars().max().fill_null(0)).to_numpy().max(initial=0)
     for size, most, what in [
         (table.height, MAX_ROWS - 1, "rows"),
@@ -65,31 +64,30 @@ def _sheet_names(names: Iterable[str]) -> list[str]:
 
 def _write_sheet(book: Any, sheet: Any, table: pl.DataFrame) -> None:
     heading = book.add_format({"bold": True, "bottom": 1})
-    writers = []
+    styles = []
     for index, column in enumerate(table):
-        write, pattern, width = _treatment(column)
-        writers.append(partial(write, sheet, book.add_format({"num_format": pattern})))
+        pattern, width = _choose_format(column)
+        styles.append(book.add_format({"num_format": pattern}))
         width = max(width + 2, cell_len(column.name) + _ROOM_FOR_THE_FILTER_BUTTON)
         sheet.set_column(index, index, min(width, _WIDEST_COLUMN))
-        _write_text(sheet, heading, 0, index, column.name)
+        _write_cell(sheet, 0, index, column.name, heading)
     for row, values in enumerate(table.iter_rows(), start=1):
         for index, value in enumerate(values):
-            if value is not None:
-                writers[index](row, index, value)
+            _write_cell(sheet, row, index, value, styles[index])
     sheet.freeze_panes(1, 0)
     if table.width:
         sheet.autofilter(0, 0, table.height, table.width - 1)
 
 
-def _treatment(column: pl.Series) -> tuple[Callable[..., None], str, int]:
-    """How a column's cells are written, their number format, and their width in characters."""
+def _choose_format(column: pl.Series) -> tuple[str, int]:
+    """A column's number format, and its width in characters."""
     if column.dtype == pl.Date:
-        return _write_date, "yyyy-mm-dd", 10
+        return "yyyy-mm-dd", 10
     if column.dtype == pl.Boolean:
-        return _write_boolean, "General", 5
+        return "General", 5
     if column.dtype.is_numeric():
-        return _write_number, *_number_format(column.cast(pl.Float64))
-    return _write_text, "@", max(map(cell_len, set(map(str, column))), default=0)
+        return _number_format(column.cast(pl.Float64))
+    return "@", max(map(cell_len, set(map(str, column))), default=0)
 
 
 def _number_format(column: pl.Series) -> tuple[str, int]:
@@ -105,27 +103,15 @@ def _number_format(column: pl.Series) -> tuple[str, int]:
     return f"{grouped}.{'0' * decimals}".rstrip("."), len(f"-{sizes.max():,.{decimals}f}")
 
 
-def _write_number(sheet: Any, style: Any, row: int, column: int, value: float) -> None:
-    if math.isfinite(value):
+def _write_cell(sheet: Any, row: int, column: int, value: object, style: Any) -> None:
+    """Infinity, and a date that Excel cannot hold, are written as text."""
+    if isinstance(value, bool):
+        sheet.write_boolean(row, column, value)
+    elif isinstance(value, float | int) and math.isfinite(value):
         sheet.write_number(row, column, value, style)
-    elif math.isinf(value):
-        sheet.write_string(row, column, str(value))
-
-
-def _write_date(sheet: Any, style: Any, row: int, column: int, value: datetime.date) -> None:
-    if value >= _FIRST_DATE:
+    elif type(value) is datetime.date and value >= _FIRST_DATE:
         sheet.write_datetime(row, column, value, style)
-    else:
-        sheet.write_string(row, column, value.isoformat())
-
-
-def _write_boolean(sheet: Any, style: Any, row: int, column: int, value: bool) -> None:
-    sheet.write_boolean(row, column, value)
-
-
-def _write_text(sheet: Any, style: Any, row: int, column: int, value: object) -> None:
-    text = str(value)
-    if text.startswith("<r>"):  # XlsxWriter would take it for its own XML, unless it comes in pieces
+    elif (text := str(value)).startswith("<r>"):  # XlsxWriter would take it for its own XML, unless it comes in pieces
         sheet.write_rich_string(row, column, text[0], text[1], text[2:], style)
-    else:
+    elif value is not None and value == value:  # NaN is an empty cell too
         sheet.write_string(row, column, text, style)
