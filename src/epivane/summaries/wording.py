@@ -77,6 +77,9 @@ class Wording:
         """Three digits, since a forecast has no more."""
         return self.exact(float(f"{value:.3g}"))
 
+    def between(self, low: float, high: float) -> str:
+        return f"{self.rough(low)} to {self.rough(high)}"
+
     def amount(self, figure: str) -> str:
         """`120 cases` or `12.5%`. A name that is no English plural is quoted, and so is that of a rate."""
         if self.measure is Measure.PERCENT:

@@ -11,12 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from epivane.core.calendar import MONTHS
-from epivane.terminal.tables import MAX_ROWS, Tables, format_cell, show_table
+from epivane.terminal.tables import MAX_ROWS, Tables, draw_sparkline, format_cell, share_of_highest, show_table
 
 Row = Mapping[str, Any]
 
 _BAR_WIDTH = 30
-_HEIGHTS = "▁▂▃▄▅▆▇█"
 _DIFFERENCED = {"regular": "one difference", "seasonal": "a seasonal difference", "both": "both differences"}
 
 
@@ -33,7 +32,7 @@ def show_one(tables: Tables) -> None:
     Console(highlight=False).print(grid, "")
     _show_years(tables["annual"].tail(MAX_ROWS), row["unit"])
     if "season" in tables:
-        _show_season(tables["season"], "per 100,000" if "yearly_rate" in row else "mean")
+        _show_season(tables["season"], row["unit"], "per 100,000" if "yearly_rate" in row else "mean")
 
 
 def show_many(each: Iterable[tuple[str, Tables]], tables: Tables, by: Sequence[str], why_not_compared: str) -> None:
@@ -45,9 +44,8 @@ def show_many(each: Iterable[tuple[str, Tables]], tables: Tables, by: Sequence[s
     if "annual_change" in tables and tables["annual_change"].select(by).is_duplicated().any():
         show_table(tables["annual_change"], "Annual percent change, with 95% limits")
     if "comparison" in tables:
-        show_table(
-            tables["comparison"].drop("df", "t", strict=False), "Mean yearly values, and t tests of their difference"
-        )
+        title = "Mean yearly values, and t tests of their difference"
+        show_table(tables["comparison"].drop("df", "t", strict=False), title)
     elif why_not_compared:
         print(f"The groups were not compared: {why_not_compared}.")
 
@@ -59,17 +57,16 @@ def _summarise(name: str, tables: Tables) -> Row:
     return {
         "series": name,
         size.replace("_", " "): row[size],
-        "change a year": "" if change is None else f"{change:+.1f}%{'*' if _significant(p_value) else ''}",
-        "Jan to Dec": _sparkline(_by_month(tables["season"])) if "season" in tables else "",
+        "change a year": "" if change is None else f"{change:+.1f}%{'*' * (p_value is not None and p_value < 0.05)}",
+        "Jan to Dec": draw_sparkline(_by_month(tables["season"])) if "season" in tables else "",
         "high season": {True: row["high_season"], False: "none clear", None: ""}[row["seasonal"]],
         "stationary": row["stationary"],
     }
 
 
 def _span(row: Row) -> str:
-    oddities = "".join(
-        f", {row[name]:,} {words}" for name, words in (("gaps", "missing"), ("zeros", "zero")) if row[name]
-    )
+    counts = {"missing": row["gaps"], "zero": row["zeros"]}
+    oddities = "".join(f", {count:,} {word}" for word, count in counts.items() if count)
     return f"{row['first']} to {row['last']}: {row['periods']:,} {row['unit']}s{oddities}"
 
 
@@ -105,57 +102,35 @@ def _stationarity(row: Row) -> str:
 def _show_years(annual: pl.DataFrame, unit: str) -> None:
     rates = {"per 100,000": annual["rate"]} if "rate" in annual.columns else {}
     size = "total" if annual["total"].count() else "mean"
-    bars = _bars(annual["rate" if rates else size].to_list())
-    notes = ["" if complete else f" ({count} {unit}s)" for count, complete in annual["periods", "complete"].rows()]
-    columns = {
-        "year": annual["year"].cast(pl.String),
-        size: annual[size],
-        **rates,
-        "": [bar + note for bar, note in zip(bars, notes, strict=True)],
-    }
+    bars = _draw_bars(annual["rate" if rates else size])
+    notes = pl.Series("" if whole else f" ({count} {unit}s)" for count, whole in annual["periods", "complete"].rows())
+    columns = {"year": annual["year"].cast(pl.String), size: annual[size], **rates, "": bars + notes}
     show_table(pl.DataFrame(columns), "By year")
 
 
-def _show_season(season: pl.DataFrame, heading: str) -> None:
-    if season.height <= MAX_ROWS:
+def _show_season(season: pl.DataFrame, unit: str, heading: str) -> None:
+    """A row for each period of the year or, if those are many, a letter for each."""
+    means = season["mean"]
+    if len(means) <= MAX_ROWS:
         shares = ["" if share is None else f"{share:5.1%}" for share in season["share"]]
-        columns = {
-            "month": season["label"],
-            heading: season["mean"],
-            "share": shares,
-            "": _bars(season["mean"].to_list()),
-        }
-        show_table(pl.DataFrame(columns), "By month")
+        columns = {unit: season["label"], heading: means, "share": shares, "": _draw_bars(means)}
+        show_table(pl.DataFrame(columns), f"By {unit}")
     else:
-        ruler = "".join(name.ljust(round(52 * (at + 1) / 12) - round(52 * at / 12)) for at, name in enumerate(MONTHS))
-        Console(highlight=False).print(
-            Text("Mean by week", style="bold"), _sparkline(season["mean"].to_list()), ruler, "", sep="\n"
-        )
+        ruler = "".join(map(str.ljust, MONTHS, np.diff(np.linspace(0, len(means), 13).round().astype(int))))
+        Console(highlight=False).print(Text(f"Mean by {unit}", "bold"), draw_sparkline(means), ruler, "", sep="\n")
 
 
-def _by_month(season: pl.DataFrame) -> list[float | None]:
+def _by_month(season: pl.DataFrame) -> pl.Series:
     months = season.group_by(((pl.col("number") - 0.5) * 12 / season.height).floor(), maintain_order=True)
-    return months.agg(pl.mean("mean"))["mean"].to_list()
+    return months.agg(pl.mean("mean"))["mean"]
 
 
-def _bars(values: Sequence[float | None]) -> list[str]:
-    return ["█" * round(_BAR_WIDTH * share) for share in np.nan_to_num(_shares_of_highest(values))]
-
-
-def _sparkline(values: Sequence[float | None]) -> str:
-    return "".join(" " if np.isnan(share) else _HEIGHTS[round(7 * share)] for share in _shares_of_highest(values))
-
-
-def _shares_of_highest(values: Sequence[float | None]) -> Any:
-    return np.array(values, dtype=np.float64) / max(filter(None, values), default=1.0)
+def _draw_bars(values: pl.Series) -> pl.Series:
+    return pl.Series("█" * round(_BAR_WIDTH * share) for share in np.nan_to_num(share_of_highest(values)))
 
 
 def _rows(tables: Tables, name: str) -> list[dict[str, Any]]:
     return tables[name].rows(named=True) if name in tables else []
-
-
-def _significant(p_value: float | None) -> bool:
-    return p_value is not None and p_value < 0.05
 
 
 def _p(p_value: float) -> str:

@@ -2,9 +2,8 @@
 
 import numpy as np
 import polars as pl
-from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from epivane.core.arrays import Floats, Ints
@@ -15,14 +14,12 @@ from epivane.pipeline.paths import Sampler
 from epivane.pipeline.training import TrainingSet
 from epivane.summaries.horizon import HorizonSummary
 from epivane.summaries.wording import Wording, number
-from epivane.terminal.tables import MAX_ROWS
+from epivane.terminal.tables import MAX_ROWS, draw_sparkline, make_grid
 from epivane.writing.frames import label_rows, with_rates
 
 _BAR_WIDTH, _PAST_SHOWN, _AHEAD_SHOWN = 28, 12, 12
 _MIN_FOR_NAMES = 14
-# By whether the console is limited to ASCII.
-_HEIGHTS = {False: "▁▂▃▄▅▆▇█", True: "_.,-~=*#"}
-_SHADES = {False: " ░▒█", True: " -=#"}
+_SHADES = {False: " ░▒█", True: " -=#"}  # by whether the console is limited to ASCII
 _QUANTILES = ["q0.025", "q0.25", "q0.5", "q0.75", "q0.975"]
 
 
@@ -46,14 +43,14 @@ def _show_one(console: Console, cases: Cases, sampler: Sampler, position: int) -
     for row, (period, (low, _, median, _, high)) in enumerate(zip(rows["period"], quantiles, strict=True)):
         label = series.calendar.label(period) + "*" * (period <= series.last)
         bar = _bar(places[row], _SHADES[console.options.ascii_only])
-        grid.add_row(label, wording.rough(median), *rates[row : row + 1], _range(wording, low, high), bar)
+        grid.add_row(label, wording.rough(median), *rates[row : row + 1], wording.between(low, high), bar)
     total = ahead.total
     if ahead.horizon > 1:
-        cells = [wording.rough(total.middle), *[""] * bool(rates), _range(wording, total.low, total.high)]
+        cells = [wording.rough(total.middle), *[""] * bool(rates), wording.between(total.low, total.high)]
         grid.add_row("total" if wording.additive else "average", *cells, style="bold")
     name = f"{series.name}: " if series.key else ""
     console.print(Text(printable(f"{name}{wording.axis}, by {rows['model'][0]}"), style="bold"))
-    console.print(_sparkline(console, sampler.forecast.training, position, medians, 3 * _PAST_SHOWN), grid)
+    console.print(_sparkline(sampler.forecast.training, position, medians, 3 * _PAST_SHOWN), grid)
     if rows.height > ahead.horizon:
         console.print("* Still being reported, and not in the last row.")
 
@@ -64,29 +61,25 @@ def _show_many(console: Console, cases: Cases, sampler: Sampler, positions: list
     first = next(iter(each.values()))[0]
     totals = any(wording.additive for wording, _, _ in each.values())
     whole = f"{'total' if totals else 'mean'} of {made.horizon}"
-    rates = dict(
-        zip(each, _rates(cases, label_rows(made.rows().filter(horizon=1).head(len(each)), panel)), strict=False)
-    )
+    rates = _rates(cases, label_rows(made.rows().filter(horizon=1).head(len(each)), panel))
     heads = [" / ".join(panel.by), f"next {first.unit}", *["per 100,000"] * bool(rates), whole, "95% range"]
     lines = {}
-    for position, (wording, ahead, medians) in each.items():
+    for row, (position, (wording, ahead, medians)) in enumerate(each.items()):
         name, total = printable(panel.series[position].name), ahead.total
         middle = "mean " * (totals and not wording.additive) + wording.rough(total.middle)
-        rate = [rates[position]] if rates else []
-        lines[position] = [name, wording.rough(medians[0]), *rate, middle, _range(wording, total.low, total.high)]
+        span = wording.between(total.low, total.high)
+        lines[position] = [name, wording.rough(medians[0]), *rates[row : row + 1], middle, span]
     room = _room_for_chart(console, [heads, *lines.values()])
     future = min(made.horizon, _AHEAD_SHOWN, room // 2)
     past = min(_PAST_SHOWN, room - future - 1)
     grid = _grid(*heads, chart="past, forecast" if room >= len("past, forecast") else "")
     for position, (_, _, medians) in each.items():
-        chart = _sparkline(console, made.training, position, medians[:future], past) if past > 0 else ""
+        chart = _sparkline(made.training, position, medians[:future], past) if past > 0 else ""
         grid.add_row(*map(Text, lines[position]), chart)
     starts = sorted({ahead.first for _, ahead, _ in each.values()})
     start = first.calendar.label(starts[0]) if len(starts) == 1 else "each series' end"
-    console.print(
-        Text(printable(f"{first.heading}: medians for {first.periods(made.horizon)} from {start}"), style="bold")
-    )
-    console.print(grid)
+    title = f"{first.heading}: medians for {first.periods(made.horizon)} from {start}"
+    console.print(Text(printable(title), style="bold"), grid)
 
 
 def _room_for_chart(console: Console, lines: list[list[str]]) -> int:
@@ -108,31 +101,20 @@ def _rates(cases: Cases, table: pl.DataFrame) -> list[str]:
 
 
 def _grid(name: str, *figures: str, chart: str) -> Table:
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    grid.add_column(Text(printable(name)), overflow="fold")
-    for heading in figures:
-        grid.add_column(heading, justify="right", no_wrap=True)
-    grid.add_column(chart, no_wrap=True, overflow="crop")
-    return grid
-
-
-def _range(wording: Wording, low: float, high: float) -> str:
-    return f"{wording.rough(low)} to {wording.rough(high)}"
+    first, last = Column(Text(printable(name)), overflow="fold"), Column(chart, no_wrap=True, overflow="crop")
+    return make_grid([first, *(Column(heading, justify="right", no_wrap=True) for heading in figures), last])
 
 
 def _bar(places: Ints, shades: str) -> Text:
     low, lower, median, upper, high = places
     at = np.arange(high + 1)
-    return Text(
-        "".join(shades[level] for level in np.sum([at >= low, (at >= lower) & (at <= upper), at == median], 0)), "blue"
-    )
+    levels = np.sum([at >= low, (at >= lower) & (at <= upper), at == median], axis=0)
+    return Text("".join(shades[level] for level in levels), "blue")
 
 
-def _sparkline(console: Console, training: TrainingSet, position: int, medians: Floats, past: int) -> Text:
+def _sparkline(training: TrainingSet, position: int, medians: Floats, past: int) -> Text:
     """The last values, a bar, then the forecast."""
-    heights = _HEIGHTS[console.options.ascii_only]
     periods = training.panel.series[position].last + np.arange(1 - past, 1)
     values = np.append(training.checked.believed.series[position].at(periods), medians[:_AHEAD_SHOWN])
-    levels = values / (np.nanmax(values) or 1.0) * (len(heights) - 1)
-    letters = "".join(" " if np.isnan(level) else heights[round(level)] for level in levels)
+    letters = draw_sparkline(values)
     return Text.assemble(letters[:past], ("|", "dim"), (letters[past:], "blue"))

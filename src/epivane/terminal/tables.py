@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
 
+import numpy as np
 import polars as pl
 from rich import box
 from rich.cells import cell_len
@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from epivane.core.arrays import Floats
 from epivane.core.errors import printable
 
 Tables = Mapping[str, pl.DataFrame]
@@ -18,29 +19,26 @@ MAX_ROWS = 40
 _WRAPPED_FROM = 24  # characters; longer text may take several lines
 
 
-def show_table(
-    table: pl.DataFrame, title: str = "", columns: Sequence[str] | None = None, most: int = MAX_ROWS
-) -> None:
+def show_table(table: pl.DataFrame, title: str = "", columns: Sequence[str] | None = None) -> None:
     """The table's first rows, with those of `columns` that it has.
 
     If it is too wide, a single row is turned on its side, and several go on in blocks that repeat the first column.
     """
     console = Console(highlight=False)
     names = [name for name in dict.fromkeys(columns or table.columns) if name in table.columns]
-    cells = {name: _cells(table[name].head(most)) for name in names}
+    cells = {name: _cells(table[name].head(MAX_ROWS)) for name in names}
     blocks = _blocks({name: _width(name, own) for name, own in cells.items()}, console.width)
     if title:
         console.print(Text(title, style="bold"))
     if table.height == 1 and len(blocks) > 1:
-        console.print(_grid([Column(), Column()], ([name, *own] for name, own in cells.items()), show_header=False))
+        console.print(make_grid([Column(), Column()], ([name, *own] for name, own in cells.items())))
     else:
         for block in blocks:
             heads = [_column(table[name], cells[name]) for name in block]
-            console.print(
-                *[""] * (block is not blocks[0]), _grid(heads, zip(*(cells[name] for name in block), strict=True))
-            )
-    if table.height > most:
-        console.print(f"... and {table.height - most:,} more rows; a file holds them all.", style="dim")
+            rows = zip(*(cells[name] for name in block), strict=True)
+            console.print(*[""] * (block is not blocks[0]), make_grid(heads, rows))
+    if table.height > MAX_ROWS:
+        console.print(f"... and {table.height - MAX_ROWS:,} more rows; a file holds them all.", style="dim")
     console.print()
 
 
@@ -66,18 +64,27 @@ def _blocks(widths: Mapping[str, int], room: int) -> list[list[str]]:
 
 
 def _column(column: pl.Series, cells: Sequence[str]) -> Column:
-    side: Literal["right", "left"] = "right" if column.dtype.is_numeric() else "left"
-    short = _width(column.name, cells) < _WRAPPED_FROM
-    return Column(Text(printable(column.name)), justify=side, no_wrap=short, overflow="fold")
+    heading, short = Text(printable(column.name)), _width(column.name, cells) < _WRAPPED_FROM
+    return Column(heading, justify="right" if column.dtype.is_numeric() else "left", no_wrap=short, overflow="fold")
 
 
-def _grid(heads: Sequence[Column], rows: Iterable[Sequence[str]], show_header: bool = True) -> Table:
-    grid = Table(
-        *heads, box=box.SIMPLE_HEAD, show_header=show_header, show_edge=False, pad_edge=False, collapse_padding=True
-    )
+def make_grid(heads: Sequence[Column], rows: Iterable[Sequence[str]] = ()) -> Table:
+    grid = Table(*heads, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    grid.show_header = any(column.header for column in heads)
     for row in rows:
         grid.add_row(*map(Text, row))  # Text, so that brackets in a name are not taken for markup
     return grid
+
+
+def draw_sparkline(values: pl.Series | Floats) -> str:
+    """A letter for each value, as high as its share of the highest."""
+    heights = "_.,-~=*#" if Console().options.ascii_only else "▁▂▃▄▅▆▇█"
+    return "".join(" " if math.isnan(share) else heights[round(7 * share)] for share in share_of_highest(values))
+
+
+def share_of_highest(values: pl.Series | Floats) -> Floats:
+    numbers = np.array(values, dtype=np.float64)
+    return numbers / (np.fmax.reduce(numbers, initial=0) or 1.0)
 
 
 def format_cell(value: object) -> str:

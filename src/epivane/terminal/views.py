@@ -31,11 +31,8 @@ def show_fit(tables: Tables, by: Sequence[str]) -> list[str]:
 def show_backtest(tables: Tables, by: Sequence[str]) -> None:
     origins = tables["scores"][own_name("origin", by)].unique().sort()
     span = f"{len(origins)} origins, {origins[0]} to {origins[-1]}" if len(origins) > 1 else f"the origin {origins[0]}"
-    show_table(
-        tables["overall"],
-        f"Scores from {span} (relative_wis below 1 beats {find_baseline(tables['by_horizon'])})",
-        _HEADLINE,
-    )
+    baseline = find_baseline(tables["by_horizon"])
+    show_table(tables["overall"], f"Scores from {span} (relative_wis below 1 beats {baseline})", _HEADLINE)
     horizon = own_name("horizon", tables["overall"]["model"].to_list())
     by_horizon = tables["by_horizon"].select("model", "relative_wis", pl.col("horizon").alias(horizon))
     show_table(by_horizon.pivot("model", index=horizon).sort(horizon), "Relative WIS by horizon")
@@ -47,23 +44,15 @@ def show_backtest(tables: Tables, by: Sequence[str]) -> None:
 def show_nowcast(cases: Cases, panel: Panel, rows: pl.DataFrame, window: int) -> None:
     """One series' periods, or the last that has ended of each of several."""
     if len(panel) > 1:
-        rows = rows.filter(
-            period=rows.filter(pl.col("period") <= panel.lasts.max())["period"].max() or rows["period"][0]
-        )
+        ended = rows.filter(pl.col("period") <= panel.lasts.max())
+        rows = rows.filter(period=ended["period"].max() or rows["period"][0])
     wording = Wording.of(panel.series[rows["position"][0]], cases.value_name)
-    shown = rows.tail(MAX_ROWS) if len(panel) == 1 else rows
-    shown = shown.select(
-        "position", "period", "reported", complete=pl.Series(map(percent, shown["complete"])), median="q0.5"
-    ).with_columns(
-        pl.Series(
-            "95% range",
-            [f"{wording.rough(low)} to {wording.rough(high)}" for low, high in shown["q0.025", "q0.975"].rows()],
-        )
-    )
-    show_table(
-        label_rows(shown, panel),
-        printable(f"{wording.axis if window == 1 else wording.over(window)}, as known on {cases.today}"),
-    )
+    rows = rows.tail(MAX_ROWS) if len(panel) == 1 else rows
+    ranges = pl.Series("95% range", map(wording.between, rows["q0.025"], rows["q0.975"]))
+    complete = pl.Series("complete", map(percent, rows["complete"]))
+    shown = rows.select("position", "period", "reported", complete, pl.col("q0.5").alias("median"), ranges)
+    title = f"{wording.axis if window == 1 else wording.over(window)}, as known on {cases.today}"
+    show_table(label_rows(shown, panel), printable(title))
 
 
 def show_scores(table: pl.DataFrame, by: Sequence[str]) -> None:
