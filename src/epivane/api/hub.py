@@ -14,7 +14,7 @@ from epivane.core.calendar import SATURDAY
 from epivane.core.errors import EpivaneError
 from epivane.hubs.config import read_hub
 from epivane.hubs.files import FILE_NAME, name_faults, read_submission
-from epivane.hubs.plan import Request, plan_submission
+from epivane.hubs.plan import plan_submission
 from epivane.hubs.rules import faults, type_faults
 from epivane.hubs.submission import check_scale, make_submission
 from epivane.options.commands import ForecastOptions
@@ -39,32 +39,25 @@ class Submission(Result):
 def submit(data: Source, model: ModelChoice, options: ForecastOptions) -> Submission:
     if "plot" in options:
         raise EpivaneError("`--plot` does not go with a hub submission. Draw it without `--format hubverse`.")
-    request = _request(options)
-    weeks = {"weeks": "mmwr"} if request.reference_date.weekday() == SATURDAY else {}
-    job = Job(data, {**weeks, **options}, options.get("tasks"), formats=(".csv", ".parquet"))
-    chosen = job.model(model)
-    if request.horizon is not None:
-        check_horizon(request.horizon, job.panel)
-    plan = plan_submission(request, job.panel, job.notify)
-    check_scale(plan, job.panel)
-    table = make_submission(plan, job.sampler(job.forecast(job.fit(chosen, plan.steps), plan.steps)), job.notify)
-    if request.hub and (path := options.get("output")):
-        day = str(request.reference_date)
-        for fault in name_faults(Path(path), day if day in plan.round.names else plan.round.names[0]):
-            job.warn(f"Before you submit: {fault}.")
-    return Submission(job, {"submission": table})
-
-
-def _request(options: ForecastOptions) -> Request:
-    target, date, tasks = options.get("target"), options.get("reference_date"), options.get("tasks")
-    if not target or date is None:
+    if not options.get("target") or (date := options.get("reference_date")) is None:
         raise EpivaneError('`--format hubverse` needs `--target`, such as "wk inc flu hosp", and `--reference-date`.')
     try:
         day = datetime.datetime.fromisoformat(str(date)).date()
     except ValueError:
         raise EpivaneError(f"`--reference-date {date!r}` is not a date like 2024-01-06.") from None
-    hub = None if tasks is None else read_hub(tasks)
-    return Request(target, day, hub, options.get("samples"), options.get("location"), options.get("horizon"))
+    hub = read_hub(tasks) if (tasks := options.get("tasks")) else None
+    weeks = {"weeks": "mmwr"} if day.weekday() == SATURDAY else {}
+    job = Job(data, {**weeks, **options}, tasks, formats=(".csv", ".parquet"))
+    chosen = job.model(model)
+    if "horizon" in options:
+        check_horizon(job.horizon, job.panel)
+    plan = plan_submission(day, hub, options, job.panel, job.warn)
+    check_scale(plan, job.panel)
+    table = make_submission(plan, job.sampler(job.forecast(job.fit(chosen, plan.steps), plan.steps)), job.warn)
+    if hub and (path := options.get("output")):
+        for fault in name_faults(Path(path), str(day) if str(day) in plan.round.names else plan.round.names[0]):
+            job.warn(f"Before you submit: {fault}.")
+    return Submission(job, {"submission": table})
 
 
 @command

@@ -77,7 +77,7 @@ def _open(forecasts: OneSource, data: Source, options: ScoreOptions) -> tuple[Jo
         inputs: Sequence[object] = list_hub_files(forecasts) or [forecasts]
         weeks = {"weeks": "mmwr"} if ends_on_saturday(table) else {}
         job = Job(data, {**weeks, **options, "by": by}, *inputs)
-        return job, hub_forecasts(table, target, job.panel, job.notify)
+        return job, hub_forecasts(table, target, job.panel, job.warn)
     if target is not None:
         raise EpivaneError("`--target` is for hubverse files, and these forecasts are not one. Leave it out.")
     from_csv = not hasattr(forecasts, "columns") and not str(forecasts).lower().endswith((".parquet", ".xlsx"))

@@ -26,5 +26,6 @@ class Note(Message):
 
 
 Notify = Callable[[Note], object]
+Warn = Callable[[str], object]
 # Given a description and a total, gives a function to call with each amount done.
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], object]]]

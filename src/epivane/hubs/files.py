@@ -41,7 +41,7 @@ def read_forecast_files(source: object) -> pl.DataFrame:
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     if path is None or not path.is_dir():
         table = read_table(source)
-        return _named(table, path) if is_hub_table(table) else table
+        return _add_model_id(table, path) if is_hub_table(table) else table
     files = list_hub_files(path)
     if not files:
         raise EpivaneError(f"The folder {path} holds no hub file, named like 2024-01-06-TEAM-MODEL.csv. Name a file.")
@@ -67,15 +67,11 @@ def _hub_file(path: Path) -> pl.DataFrame:
         raise EpivaneError(
             f"{path} lacks one of the columns {list_briefly(OUTPUT_COLUMNS)}. Move it out of the folder."
         )
-    return _named(table, path)
+    return _add_model_id(table, path)
 
 
-def _named(table: pl.DataFrame, path: Path | None) -> pl.DataFrame:
+def _add_model_id(table: pl.DataFrame, path: Path | None) -> pl.DataFrame:
     if "model_id" not in table.columns:
-        table = table.with_columns(model_id=pl.lit(_model_of(path) if path else "submission"))
+        parts = path and FILE_NAME.fullmatch(path.name)
+        table = table.with_columns(model_id=pl.lit(parts["model"] if parts else path.stem if path else "submission"))
     return table.cast(pl.String).filter(_SCORED)
-
-
-def _model_of(path: Path) -> str:
-    parts = FILE_NAME.fullmatch(path.name)
-    return parts["model"] if parts else path.stem

@@ -40,11 +40,11 @@ def series_ids(panel: Panel, spellings: Mapping[str, Sequence[str]]) -> pl.DataF
             f"but the hub's by {list_briefly(list(spellings)) or 'nothing'}. "
             "Keep one disease in the file, and name other key columns as the hub does."
         )
-    spelled = {name: _respelled(values, spellings[name]) for name, values in columns.items()}
+    spelled = {name: _restore_zeros(values, spellings[name]) for name, values in columns.items()}
     return pl.DataFrame({"position": np.arange(len(panel)), **spelled})
 
 
-def _respelled(codes: Sequence[str], known: Sequence[str]) -> list[str]:
+def _restore_zeros(codes: Sequence[str], known: Sequence[str]) -> list[str]:
     present = set(codes)
     padded = {code.lstrip("0"): code for code in known if code.isdigit() and code not in present}
     return [padded.get(code, code) for code in codes]

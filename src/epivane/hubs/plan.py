@@ -1,43 +1,24 @@
 """What to submit to a hub: settled, and refused if it cannot be met, before any model runs."""
 
-import datetime
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
+from typing import Any
 
 import polars as pl
 
 from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError, list_briefly, require_between, suggest
-from epivane.core.notes import Note, Notify
+from epivane.core.notes import Warn
 from epivane.core.panel import Panel
 from epivane.hubs.flusight import like_flusight
 from epivane.hubs.keys import periods_of, series_ids
-from epivane.hubs.tasks import (
-    MAX_SAMPLES,
-    ORIGIN_NAMES,
-    TARGET_DATE_NAMES,
-    Choices,
-    Hub,
-    ModelTask,
-    Output,
-    Round,
-    Target,
-)
-
-
-@dataclass(frozen=True)
-class Request:
-    target: str
-    reference_date: datetime.date
-    hub: Hub | None = None
-    samples: int | None = None
-    location: str | None = None  # for a file of one series
-    horizon: int | None = None
+from epivane.hubs.tasks import DATE_NAMES, MAX_SAMPLES, Choices, Hub, ModelTask, Output, Round, Target
 
 
 @dataclass(frozen=True, eq=False)
 class SubmissionPlan:
-    reference_date: datetime.date
+    reference_date: date
     reference: int  # its period
     types: Mapping[str, pl.DataType]
     round: Round
@@ -49,20 +30,19 @@ class SubmissionPlan:
     samples: int
 
 
-def plan_submission(request: Request, panel: Panel, notify: Notify) -> SubmissionPlan:
+def plan_submission(day: date, hub: Hub | None, options: Mapping[str, Any], panel: Panel, warn: Warn) -> SubmissionPlan:
     """Without a hub's configuration, the plan follows FluSight's, with whole numbers if the cases are counts."""
-    counted = all(series.holds_counts for series in panel)
-    calendar = panel.calendar
-    reference = int(periods_of(str(request.reference_date), calendar, "`--reference-date`")[0])
-    lasts = _lasts(panel, reference, notify)
+    calendar, counted = panel.calendar, all(series.holds_counts for series in panel)
+    reference = int(periods_of(str(day), calendar, "`--reference-date`")[0])
+    lasts = _lasts(panel, reference, warn)
     latest = max(lasts.values()) - reference
-    furthest = None if request.horizon is None else latest + request.horizon
-    hub = request.hub or like_flusight(request.target, request.reference_date, calendar, furthest, counted)
-    hub_round = hub.round(str(request.reference_date))
-    task, target = _find_target(hub_round, request.target, calendar)
-    series = _series(request, panel, task, target, notify).filter(pl.col("position").is_in(list(lasts)))
+    furthest = latest + options["horizon"] if "horizon" in options else None
+    hub = hub or like_flusight(options["target"], day, calendar, furthest, counted)
+    hub_round = hub.round(str(day))
+    task, target = _find_target(hub_round, options["target"], calendar)
+    series = _series(options.get("location"), panel, task, target, warn).filter(pl.col("position").is_in(list(lasts)))
     if series.is_empty():
-        raise EpivaneError(f"None of the hub's series has a value in the year before {request.reference_date}.")
+        raise EpivaneError(f"None of the hub's series has a value in the year before {day}.")
 
     horizons = sorted(int(horizon) for horizon in task.ids["horizon"].allowed)
     if furthest is not None:
@@ -70,13 +50,11 @@ def plan_submission(request: Request, panel: Panel, notify: Notify) -> Submissio
     if not horizons or horizons[-1] <= latest:
         raise EpivaneError("No horizon of the hub lies within the forecast. Raise `--horizon`, or leave it out.")
     steps = reference + horizons[-1] - min(lasts[position] for position in series["position"])
-    samples = _samples(request.samples, task, series)
-    return SubmissionPlan(
-        request.reference_date, reference, hub.types, hub_round, task, target, series, (*horizons,), steps, samples
-    )
+    samples = _samples(options.get("samples"), task, series)
+    return SubmissionPlan(day, reference, hub.types, hub_round, task, target, series, (*horizons,), steps, samples)
 
 
-def _lasts(panel: Panel, reference: int, notify: Notify) -> dict[int, int]:
+def _lasts(panel: Panel, reference: int, warn: Warn) -> dict[int, int]:
     """The last period of each series that is still reported."""
     calendar = panel.calendar
     lasts = {position: series.last for position, series in enumerate(panel) if len(series)}
@@ -91,14 +69,14 @@ def _lasts(panel: Panel, reference: int, notify: Notify) -> dict[int, int]:
         raise EpivaneError("The cases hold no value in the year before `--reference-date`. Check that date.")
     if latest != reference - 1:
         expected = f"the {calendar.unit} before the reference date's"
-        notify(Note(f"The cases end with {calendar.label(latest)}, not with {expected}."))
+        warn(f"The cases end with {calendar.label(latest)}, not with {expected}.")
     if ended := [panel.series[position].name for position in lasts.keys() - current.keys()]:
-        notify(Note(f"Left out, having no value in the last year: {list_briefly(sorted(ended))}."))
+        warn(f"Left out, having no value in the last year: {list_briefly(sorted(ended))}.")
     return current
 
 
 def _find_target(hub_round: Round, name: str, calendar: Calendar) -> tuple[ModelTask, Target]:
-    found = {target.name: (task, target) for task in reversed(hub_round.tasks) for target in task.targets}
+    found = {target.name for task in hub_round.tasks for target in task.targets}
     able = {
         target.name: (task, target)
         for task in reversed(hub_round.tasks)
@@ -116,14 +94,14 @@ def _find_target(hub_round: Round, name: str, calendar: Calendar) -> tuple[Model
     raise EpivaneError(f"{name!r} is not a number for each {calendar.unit} ahead, which these cases give. {others}")
 
 
-def _series(request: Request, panel: Panel, task: ModelTask, target: Target, notify: Notify) -> pl.DataFrame:
-    set_elsewhere = (*ORIGIN_NAMES, *TARGET_DATE_NAMES, "horizon", *target.keys)
+def _series(location: str | None, panel: Panel, task: ModelTask, target: Target, warn: Warn) -> pl.DataFrame:
+    set_elsewhere = (*DATE_NAMES, "horizon", *target.keys)
     free = {name: own for name, own in task.ids.items() if name not in set_elsewhere and (own.allowed or own.anything)}
     rows = series_ids(panel, {name: own.allowed for name, own in free.items()})
-    if request.location is not None:
+    if location is not None:
         if len(panel) > 1 or "location" not in free:
             raise EpivaneError("`--location` is for a file of one series and a hub with locations. Leave it out.")
-        rows = rows.with_columns(location=pl.lit(request.location))
+        rows = rows.with_columns(location=pl.lit(location))
     for name, choices in free.items():
         if name not in rows.columns and len(choices.allowed) == 1:
             rows = rows.with_columns(pl.lit(choices.allowed[0]).alias(name))
@@ -131,11 +109,11 @@ def _series(request: Request, panel: Panel, task: ModelTask, target: Target, not
             remedy = "or give `--location CODE`" if name == "location" else f"which must be named {name}"
             raise EpivaneError(f"The hub wants each series' {name}. Name its column with `--by`, {remedy}.")
         elif not choices.anything:
-            rows = _known(rows, name, choices, notify)
+            rows = _known(rows, name, choices, warn)
     return rows.with_columns(pl.lit(value).alias(name) for name, value in target.keys.items())
 
 
-def _known(rows: pl.DataFrame, name: str, choices: Choices, notify: Notify) -> pl.DataFrame:
+def _known(rows: pl.DataFrame, name: str, choices: Choices, warn: Warn) -> pl.DataFrame:
     known = rows[name].is_in(choices.allowed)
     unknown = rows[name].filter(~known).unique(maintain_order=True).to_list()
     if not known.any():
@@ -143,7 +121,7 @@ def _known(rows: pl.DataFrame, name: str, choices: Choices, notify: Notify) -> p
             f"The hub has no {name} {list_briefly(unknown)}. Use its codes: {list_briefly(choices.allowed)}."
         )
     if unknown:
-        notify(Note(f"Left out, since the hub has no such {name}: {list_briefly(unknown)}."))
+        warn(f"Left out, since the hub has no such {name}: {list_briefly(unknown)}.")
     return rows.filter(known)
 
 

@@ -92,7 +92,7 @@ def _stray_faults(rows: pl.DataFrame, hub_round: Round) -> Iterator[str]:
 def _task_faults(rows: pl.DataFrame, task: ModelTask) -> Iterator[str]:
     ids = [name for name in task.ids if name not in TARGET_DATE_NAMES or "horizon" not in task.ids]
     yield from _date_faults(rows, task)
-    yield from _fault("required rows are missing", _missing(rows, task, ids))
+    yield from _fault("required rows are missing", _find_missing(rows, task, ids))
     for name, output in task.outputs.items():
         own = rows.filter(name == _TYPE)
         yield from _value_faults(own, output)
@@ -100,9 +100,8 @@ def _task_faults(rows: pl.DataFrame, task: ModelTask) -> Iterator[str]:
             rank = _ID.cast(pl.Float64) if name == "quantile" else _ID.cast(pl.Enum(output.ids.allowed))
             yield from _fault(f"{name} values decrease", own.sort(rank).filter(_VALUE.diff().over(ids) < 0))
         elif name == "pmf":
-            yield from _fault(
-                "probabilities do not sum to 1", own.filter((_VALUE.sum().over(ids) - 1).abs() > _PMF_TOLERANCE)
-            )
+            off = (_VALUE.sum().over(ids) - 1).abs() > _PMF_TOLERANCE
+            yield from _fault("probabilities do not sum to 1", own.filter(off))
         elif output.sampling:
             yield from _sample_faults(own, ids, output.sampling)
 
@@ -116,7 +115,7 @@ def _date_faults(rows: pl.DataFrame, task: ModelTask) -> Iterator[str]:
         yield from _fault(f"{end} is not reference_date plus horizon weeks", rows.filter(wrong))
 
 
-def _missing(rows: pl.DataFrame, task: ModelTask, ids: Sequence[str]) -> pl.DataFrame:
+def _find_missing(rows: pl.DataFrame, task: ModelTask, ids: Sequence[str]) -> pl.DataFrame:
     """A task that is submitted brings with it those of every required value, and each needs the required outputs."""
     wanted = rows.select(ids).unique(maintain_order=True)
     required = {name: task.ids[name].required for name in ids if task.ids[name].required}

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from epivane.core.errors import EpivaneError
-from epivane.core.notes import Note, Notify
+from epivane.core.notes import Warn
 from epivane.core.panel import Panel
 from epivane.core.quantiles import COLUMNS, MEDIAN, at_scores, score_of
 from epivane.hubs.keys import target_dates
@@ -35,12 +35,12 @@ def check_scale(plan: SubmissionPlan, panel: Panel) -> None:
             )
 
 
-def make_submission(plan: SubmissionPlan, sampler: Sampler, notify: Notify) -> pl.DataFrame:
+def make_submission(plan: SubmissionPlan, sampler: Sampler, warn: Warn) -> pl.DataFrame:
     """The table for the sampler's forecast, with the hub's column types. It has passed the hub's rules."""
     calendar = sampler.forecast.training.panel.calendar
     rows = sampler.forecast.rows().join(plan.series, on="position", how="semi", maintain_order="left")
     rows = rows.with_columns(horizon=pl.col("period") - plan.reference)
-    table = pl.concat(_bounded(part, name, plan) for name, part in _outputs(plan, rows, sampler))
+    table = pl.concat(_bound(part, name, plan) for name, part in _outputs(plan, rows, sampler))
     table = table.filter(pl.col("horizon").is_in(plan.horizons)).join(plan.series, on="position", maintain_order="left")
     ends = pl.Series(target_dates(plan.reference_date, table["horizon"].to_numpy(), calendar))
     dates = dict.fromkeys(ORIGIN_NAMES, pl.lit(plan.reference_date)) | dict.fromkeys(TARGET_DATE_NAMES, pl.lit(ends))
@@ -50,12 +50,10 @@ def make_submission(plan: SubmissionPlan, sampler: Sampler, notify: Notify) -> p
         if name not in table.columns
     }
     table = table.with_columns(**absent).select(*plan.round.id_columns, *OUTPUT_COLUMNS)
-    _check(table, plan, notify)
-    return table.select(_typed(table[name], plan.types[name]) for name in table.columns)
-
-
-def _typed(column: pl.Series, kind: pl.DataType) -> pl.Series:
-    return column.str.to_date("%Y-%m-%d") if column.dtype == pl.String and kind == pl.Date else column.cast(kind)
+    _check(table, plan, warn)
+    days = [name for name, kind in table.schema.items() if kind == pl.String and plan.types[name] == pl.Date]
+    table = table.with_columns(pl.col(days).str.to_date("%Y-%m-%d"))
+    return table.cast({name: plan.types[name] for name in table.columns})
 
 
 def _outputs(plan: SubmissionPlan, rows: pl.DataFrame, sampler: Sampler) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -83,7 +81,7 @@ def _long(rows: pl.DataFrame, ids: np.ndarray, values: np.ndarray) -> pl.DataFra
     return repeated.with_columns(output_type_id=pl.Series(ids.ravel()).cast(pl.String), value=values.ravel())
 
 
-def _bounded(part: pl.DataFrame, name: str, plan: SubmissionPlan) -> pl.DataFrame:
+def _bound(part: pl.DataFrame, name: str, plan: SubmissionPlan) -> pl.DataFrame:
     """FluSight's configuration allows fractions of a count, but its README does not; a mean alone stays exact."""
     output, value = plan.task.outputs[name], pl.col("value")
     whole = output.whole or (plan.target.counted and name != "mean")
@@ -91,7 +89,7 @@ def _bounded(part: pl.DataFrame, name: str, plan: SubmissionPlan) -> pl.DataFram
     return part.with_columns(value, output_type=pl.lit(name))
 
 
-def _check(table: pl.DataFrame, plan: SubmissionPlan, notify: Notify) -> None:
+def _check(table: pl.DataFrame, plan: SubmissionPlan, warn: Warn) -> None:
     """The rest of the round may need other targets, whose rows the user adds from other runs."""
     ours = {name: Choices(optional=(value,)) for name, value in plan.target.keys.items()}
     alone = replace(plan.round, tasks=(replace(plan.task, ids={**plan.task.ids, **ours}),))
@@ -99,4 +97,4 @@ def _check(table: pl.DataFrame, plan: SubmissionPlan, notify: Notify) -> None:
         raise EpivaneError("The hub would reject this submission:" + "".join(f"\n  {fault}" for fault in broken))
     if alone != plan.round:
         for fault in faults(table, plan.round):
-            notify(Note(f"The hub needs more than this target in a submission: {fault}."))
+            warn(f"The hub needs more than this target in a submission: {fault}.")

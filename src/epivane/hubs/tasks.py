@@ -12,6 +12,7 @@ OUTPUT_COLUMNS = ("output_type", "output_type_id", "value")
 # The spec gives each of these task IDs several standard names.
 ORIGIN_NAMES = ("reference_date", "origin_date", "forecast_date")
 TARGET_DATE_NAMES = ("target_end_date", "target_date")
+DATE_NAMES = (*TARGET_DATE_NAMES, *ORIGIN_NAMES)
 
 
 @dataclass(frozen=True)
