@@ -75,9 +75,7 @@ class EnsembleFit:
             )
         total[total == 0] = np.nan
         quantiles, mean = (roots / total[:, None]) ** 2, (mean / total) ** 2
-        return Forecast(
-            quantiles, mean, list(map(_label, names)), _failed_in_all(failures), tuple(dict.fromkeys(notes))
-        )
+        return Forecast(quantiles, mean, list(map(_label, names)), _failed_in_all(failures), tuple(notes))
 
     def in_sample(self, run: Run) -> Sequence[InSample | None]:
         by_series = zip(*(member.in_sample(run) for member in self.members), strict=True)

@@ -12,7 +12,7 @@ from epivane.core.errors import EpivaneError, require_between
 from epivane.core.model import Capabilities, combine_capabilities
 from epivane.core.panel import Series
 from epivane.forecasters.folds import Fold, Learner, held_out_origins, truth_after
-from epivane.forecasters.per_series import PerSeries, SeriesFit, Transformed, require_observations
+from epivane.forecasters.per_series import PerSeries, Transformed, require_observations
 from epivane.forecasters.transform import Transform
 
 ORIGINS = 4  # the linear model is fitted afresh at each
@@ -37,7 +37,7 @@ class Hybrid(PerSeries):
     def capabilities(self) -> Capabilities:
         return combine_capabilities([self.linear, self.net], transform=True)
 
-    def fit_series(self, series: Series, horizon: int, rng: np.random.Generator) -> SeriesFit:
+    def fit_series(self, series: Series, horizon: int, rng: np.random.Generator) -> Transformed:
         # An inner model that names its own transform expects the data as they are.
         as_given = self.transform == "auto" and {self.linear.transform, self.net.transform} != {"auto"}
         transform = Transform.choose("none" if as_given else self.transform, series)
@@ -75,9 +75,8 @@ class Hybrid(PerSeries):
             linear = self.linear.fit_series(past, reach, rng)
             prediction = linear.forecast(reach)
         except EpivaneError as error:
-            raise EpivaneError(
-                f"a hybrid is tried out on the data up to {series.calendar.label(past.last)}, and there {error.text}"
-            ) from None
+            end = series.calendar.label(past.last)
+            raise EpivaneError(f"a hybrid is tried out on the data up to {end}, and there {error.text}") from None
         ahead, spread = np.pad([prediction.mean, spread_of(prediction)], ((0, 0), (0, horizon - reach)), "edge")
         data = link.prepare(past, np.concatenate([predict_linear(linear, 0), ahead]))
         truth = link.target(truth_after(series, np.array([origin]), horizon), ahead)

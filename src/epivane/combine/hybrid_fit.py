@@ -92,19 +92,14 @@ class HybridFit:
 
     def tables(self) -> Mapping[str, Columns]:
         net = self.net.tables()
-        summary = {"linear": [self.linear.label], **net["summary"], "share": [self.share], **self._held_out_summary()}
+        summary = {"linear": [self.linear.label], **net["summary"], "share": [self.share]}
+        if self.changes.any():
+            summary["linear_held_out_mae"] = [float(np.nanmean(np.abs(self.errors)))]
+            summary["hybrid_held_out_mae"] = [float(np.nanmean(np.abs(self.errors - self.share * self.changes)))]
         tables = {**self.linear.tables(), **net, "summary": summary}
         with suppress(EpivaneError):  # the covariates' future, which a forecast needs, may be unknown
             tables["contribution"] = self._contribution(self.errors.shape[1])
         return tables
-
-    def _held_out_summary(self) -> Columns:
-        if not self.changes.any():
-            return {}
-        return {
-            "linear_held_out_mae": [float(np.nanmean(np.abs(self.errors)))],
-            "hybrid_held_out_mae": [float(np.nanmean(np.abs(self.errors - self.share * self.changes)))],
-        }
 
     def _contribution(self, horizon: int) -> Columns:
         ahead = self.linear.forecast(horizon).mean

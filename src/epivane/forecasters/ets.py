@@ -45,7 +45,8 @@ class Ets(PerSeries):
         scaled = _Scaled(series, float(series.known.mean()), float(series.known.std()) or 1.0, self._waves(series))
         forms = self._forms(scaled)
         problem, frees = scaled.problem(0), [form.free(scaled.waves) for form in forms]
-        parameters = np.tile(_start(problem[0]), (len(forms), 1))
+        level, no_slope_or_season = np.nanmean(problem[0][:6, 0]), np.zeros(1 + scaled.waves)
+        parameters = np.tile([*_FIRST_SMOOTHING, level, *no_slope_or_season], (len(forms), 1))
         squares = [ets.fit(problem, form.switches(series), parameters[at], frees[at]) for at, form in enumerate(forms)]
         observations = len(series.known)
         variances = (np.array(squares) + MIN_SQUARES) * scaled.spread**2 / observations
@@ -55,12 +56,8 @@ class Ets(PerSeries):
 
     def _forms(self, scaled: "_Scaled") -> "list[_Form]":
         is_long = len(scaled.series.known) >= _YEARS_FOR_TREND * scaled.series.calendar.season
-        trends: list[Trend] = ["none", "damped"] if is_long else ["none"]
-        seasons = [False, True] if scaled.waves else [False]
-        if self.trend is not None:
-            trends = [self.trend]
-        if self.seasonal is not None:
-            seasons = [self.seasonal]
+        trends: list[Trend] = [self.trend] if self.trend else ["none", "damped"] if is_long else ["none"]
+        seasons = [False, True] if scaled.waves and self.seasonal is None else [bool(self.seasonal)]
         return [_Form(trend, seasonal) for seasonal, trend in product(seasons, trends)]
 
     def _waves(self, series: Series) -> int:
@@ -90,10 +87,8 @@ class _Form:
 
     def free(self, waves: int) -> Ints:
         """The places of the parameters that this form fits: alpha, beta, gamma, phi, level, slope, waves."""
-        trend = self.trend != "none"
-        return np.flatnonzero(
-            [True, trend, self.seasonal, self.trend == "damped", True, trend, *[self.seasonal] * waves]
-        )
+        trend, damped = self.trend != "none", self.trend == "damped"
+        return np.flatnonzero([True, trend, self.seasonal, damped, True, trend, *[self.seasonal] * waves])
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,8 +182,3 @@ def _error_growth(residuals: Floats, echoes: Floats, season: int) -> Floats:
         seen[lag] = errors[: len(shocks)] ** 2 @ weights
     trust = known.sum() / (known.sum() + _THEORY_WEIGHT)
     return trust * np.maximum.accumulate(seen) + (1 - trust) * np.cumsum(echoes**2)
-
-
-def _start(data: Floats) -> Floats:
-    """A level from the first few values, no slope and no season."""
-    return np.array([*_FIRST_SMOOTHING, np.nanmean(data[:6, 0]), *np.zeros(data.shape[1])])

@@ -62,7 +62,7 @@ class PerSeries(ABC):
     def scale_for(self, series: Series) -> Transform:
         return Transform.choose(self.transform, series)
 
-    def fit_series(self, series: Series, horizon: int, rng: np.random.Generator) -> SeriesFit:
+    def fit_series(self, series: Series, horizon: int, rng: np.random.Generator) -> "Transformed":
         transform = self.scale_for(series)
         covariates = series.covariates if self.capabilities.covariates else {}
         rescaled = replace(series, values=transform.forward(series.values), covariates=covariates, rescaled=True)
@@ -97,27 +97,16 @@ class Transformed:
 
 
 @dataclass(frozen=True)
-class Eliminated:
+class Eliminated(Transformed):
     """A fit to a disease that has gone. Its errors from the years with cases would give it a large mean."""
 
-    inner: SeriesFit
     zeros: int
     one_case: float
 
-    @property
-    def label(self) -> str:
-        return self.inner.label
-
     def forecast(self, horizon: int) -> Prediction:
-        made, chance = self.inner.forecast(horizon), 1 / (self.zeros + 2)  # of a case, by the rule of succession
+        made, chance = super().forecast(horizon), 1 / (self.zeros + 2)  # of a case, by the rule of succession
         quantiles = np.minimum(made.quantiles, np.where(1 - chance < LEVELS, self.one_case, 0.0))
         return replace(made, quantiles=quantiles, mean=np.minimum(made.mean, chance * self.one_case))
-
-    def in_sample(self) -> InSample:
-        return self.inner.in_sample()
-
-    def tables(self) -> Mapping[str, Columns]:
-        return self.inner.tables()
 
 
 @dataclass(frozen=True)
@@ -144,19 +133,14 @@ class FittedPanel:
 
 
 def require_observations(series: Series, least: int, model: str) -> None:
-    count = len(series.known)
-    if count < least:
-        raise too_few(count, least, model)
-
-
-def too_few(count: int, least: int, model: str) -> EpivaneError:
-    held = "1 observation is" if count == 1 else f"{count} observations are"
-    return EpivaneError(f"{held} too few: {model} needs at least {least}. Try `--model auto`.")
+    if (count := len(series.known)) < least:
+        held = "1 observation is" if count == 1 else f"{count} observations are"
+        raise EpivaneError(f"{held} too few: {model} needs at least {least}. Try `--model auto`.")
 
 
 def _fit(model: PerSeries, horizon: int, run: Run, series: Series) -> SeriesFit:
     fit, zeros = model.fit_series(series, horizon, run.rng()), _zeros_since_elimination(series)
-    return Eliminated(fit, zeros, series.one_case) if zeros else fit
+    return Eliminated(fit.inner, fit.transform, zeros, series.one_case) if zeros else fit
 
 
 def _zeros_since_elimination(series: Series) -> int:

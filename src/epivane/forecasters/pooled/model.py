@@ -35,11 +35,11 @@ class Pooled:
         self.capabilities.require(history.calendar.frequency, "pooled")
         general = Pretrained().fit(history, horizon, run)
         # Series that end together learn together, so none learns from values after its own end.
-        cohorts = [replace(one, tuning=_tuning(general.packed, one, run)) for one in general.cohorts]
+        cohorts = [replace(one, tuning=_tune(general.packed, one, run)) for one in general.cohorts]
         return PretrainedFit(general.packed, cohorts)
 
 
-def _tuning(packed: PackedPanel, cohort: Cohort, run: Run) -> Floats | None:
+def _tune(packed: PackedPanel, cohort: Cohort, run: Run) -> Floats | None:
     """One ridge-penalised Newton step on a robust likelihood of the errors' centre, and one on their size."""
     work = list(batches(cohort.families))
     work = work[:: -(-len(work) * BATCH // _MAX_SERIES)]

@@ -53,9 +53,8 @@ class Batch:
         windows = packed.cut(rows, origins, layout_of(packed.calendar.frequency).past)
         grids = grid(windows)
         units = network_units(windows, grids)
-        cases = np.split(
-            (windows / units[:, None]).astype(np.float32), np.cumsum([len(family.rows) for family in families])[:-1]
-        )
+        ends = np.cumsum([len(family.rows) for family in families])
+        cases = np.split((windows / units[:, None]).astype(np.float32), ends[:-1])
         pooled = [_pool_relatives(packed, family, own) for family, own in zip(families, cases, strict=True)]
         logs, known, facts = (np.concatenate([one[part][0] for one in pooled]) for part in range(3))
         return cls(rows, origins, units, grids, logs, known, facts)
@@ -67,10 +66,8 @@ class Batch:
             np.take_along_axis(part[members], source.clip(min=0), -1) * (source >= 0)
             for part in (self.logs, self.known)
         )
-        rows, origins = self.rows[members], self.origins[members] - steps
-        return type(self)(
-            rows, origins, self.units[members], self.grids[members], logs, known, self.pool_facts[members]
-        )
+        rows, origins, facts = self.rows[members], self.origins[members] - steps, self.pool_facts[members]
+        return type(self)(rows, origins, self.units[members], self.grids[members], logs, known, facts)
 
     def shown(self, calendar: Calendar, horizon: int) -> Features:
         layout, first = layout_of(calendar.frequency), int(self.origins.min())

@@ -98,11 +98,6 @@ def consensus(frequency: Frequency, shown: Features, most: int | None = None) ->
     return calibrated, states[0] / np.linalg.norm(states[0], axis=-1, keepdims=True)
 
 
-def spread(logs: Floats) -> Floats:
-    """The standard deviation of a Gaussian with the same 80% interval."""
-    return (logs[..., UPPER] - logs[..., LOWER]) / _DEVIATIONS_APART
-
-
 def _forecast(packed: PackedPanel, horizon: int, cohort: Cohort) -> tuple[Ints, Floats, Floats]:
     batch, calendar = Batch.of(packed, cohort.families), packed.calendar
     shown = batch.shown(calendar, min(horizon, layout_of(calendar.frequency).future))
@@ -110,7 +105,8 @@ def _forecast(packed: PackedPanel, horizon: int, cohort: Cohort) -> tuple[Ints, 
     if cohort.tuning is not None:
         shift, stretch = np.split((state @ cohort.tuning).clip(-1, 1), 2, axis=-1)
         median = logs[..., MEDIAN, None]
-        logs = median + shift * spread(logs)[..., None] + (logs - median) * np.exp(stretch)
+        spread = (logs[..., UPPER, None] - logs[..., LOWER, None]) / _DEVIATIONS_APART
+        logs = median + shift * spread + (logs - median) * np.exp(stretch)
     values, mean = _on_own_scale(_extend(packed, logs, horizon), batch)
     return batch.rows, on_grid(values, batch.grids[:, None, None]), mean
 

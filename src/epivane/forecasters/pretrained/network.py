@@ -43,7 +43,7 @@ def hidden(xp: Any, weights: Weights, shown: Features) -> Array:
     context = _linear(weights, "context", shown.context)
     for block in _blocks(weights, "encoder"):
         context = context + _linear(weights, f"{block}.down", _linear(weights, f"{block}.up", context).clip(min=0))
-    context = _normalise(xp, context)
+    context = context / xp.sqrt((context * context).mean(axis=-1, keepdims=True) + 1e-4)
     state = _linear(weights, "target", shown.targets) + _linear(weights, "start", context)[:, None]
     state = state + _linear(weights, "analogue", _analogues(xp, weights, shown, context))
     for block in _blocks(weights, "head"):
@@ -72,10 +72,6 @@ def _analogues(xp: Any, weights: Weights, shown: Features, context: Array) -> Ar
     mean = attention @ shown.outcomes / total
     variance = (attention @ (shown.outcomes * shown.outcomes) / total - mean * mean).clip(min=0)
     return xp.concatenate([squash(mean), xp.sqrt(variance + 0.01), xp.log(total) / 5], axis=1).mT
-
-
-def _normalise(xp: Any, values: Array) -> Array:
-    return values / xp.sqrt((values * values).mean(axis=-1, keepdims=True) + 1e-4)
 
 
 def _blocks(weights: Weights, stack: str) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from epivane.core.arrays import Floats, Ints, interpolate_gaps
 from epivane.core.errors import EpivaneError
 from epivane.forecasters.criteria import Criterion, criteria, penalties
-from epivane.forecasters.per_series import too_few
+from epivane.forecasters.per_series import require_observations
 from epivane.forecasters.sarima.differencing import Differencing, polynomial
 from epivane.forecasters.sarima.regressors import Regressors
 from epivane.kernels.arma import Problem
@@ -62,25 +62,14 @@ def estimate(regressors: Regressors, limits: Ints, criterion: Criterion, exact: 
     differencing, rows = regressors.differencing, regressors.rows(0)
     observations = int(np.count_nonzero(~np.isnan(rows[differencing.lost :, 0])))
     needed = int(limits[0, :PARTS].sum()) + rows.shape[1] + 2
-    if observations < needed:
-        known = len(regressors.series.known)
-        least = known - observations + needed + max(differencing.lost - len(rows), 0)
-        raise too_few(known, least, "this sarima")
+    lost = len(regressors.series.known) - observations + max(differencing.lost - len(rows), 0)
+    require_observations(regressors.series, lost + needed, "this sarima")
     basis, least_squares = _orthonormal(rows, differencing, regressors.constant)
     start = np.concatenate([np.zeros(PARTS * limits[1, :PARTS].max()), least_squares])
     forms, accepted = np.empty((MAX_CANDIDATES, PARTS + 1), np.int64), np.empty(MAX_CANDIDATES, np.int64)
     parameters, squares = np.empty((MAX_CANDIDATES, len(start))), np.empty(MAX_CANDIDATES)
-    count, best = search(
-        problem(basis.apply(rows), differencing, exact),
-        limits,
-        start,
-        penalties(criterion, observations, len(start)),
-        observations,
-        forms,
-        parameters,
-        squares,
-        accepted,
-    )
+    data, penalty = problem(basis.apply(rows), differencing, exact), penalties(criterion, observations, len(start))
+    count, best = search(data, limits, start, penalty, observations, forms, parameters, squares, accepted)
     if not math.isfinite(squares[best]):
         raise EpivaneError("the likelihood of this SARIMA cannot be computed. Try other orders.")
     tried = (forms[:count].copy(), squares[:count].copy(), accepted[:count].copy())

@@ -20,7 +20,7 @@ from epivane.forecasters.sarima.regressors import Regressors, with_covariates_kn
 Order = tuple[int, int, int]
 
 MIN_TO_SEARCH = 12
-_GREATEST_ORDER, _GREATEST_SEASONAL = (24, 2, 24), (4, 2, 4)
+_GREATEST = {"p": 24, "d": 2, "q": 24, "P": 4, "D": 2, "Q": 4}
 _SEARCHED_ORDER, _SEARCHED_SEASONAL = 5, 2
 _OBSERVATIONS_A_LAG = 10
 # Seasonal lags need a short year of whole periods. Otherwise the season is a regression on harmonics.
@@ -43,12 +43,9 @@ class Sarima(PerSeries):
     criterion: Criterion = field(default="aicc", kw_only=True)
 
     def __post_init__(self) -> None:
-        for names, given, greatest in (
-            ("pdq", self.order, _GREATEST_ORDER),
-            ("PDQ", self.seasonal, _GREATEST_SEASONAL),
-        ):
-            for name, value, most in zip(names, given or (), greatest, strict=False):
-                require_between(f"sarima's {name}", value, 0, most)
+        orders = (*(self.order or (0, 0, 0)), *(self.seasonal or (0, 0, 0)))
+        for (name, most), value in zip(_GREATEST.items(), orders, strict=True):
+            require_between(f"sarima's {name}", value, 0, most)
         require_between("fourier", self.fourier or 0, 0, 25)
         require_between("differences", self.differences or 0, 0, 2)
         require_between("seasonal_differences", self.seasonal_differences or 0, 0, 2)
@@ -60,16 +57,15 @@ class Sarima(PerSeries):
         if self.order is None or not len(series.known):
             require_observations(series, MIN_TO_SEARCH, "sarima")
         fourier = self._fourier(series)
-        differencing = self._differencing(series, fourier)
+        differencing = self._choose_differences(series, fourier)
         constant = self.constant
         if constant is None:
             constant = differencing.count <= (0 if self.order else 1)
         optional = constant and self.constant is None and differencing.count == 1
         regressors = Regressors(series, differencing, fourier, constant)
         limits, exact = self._limits(series, fourier, optional), self.method == "ml"
-        return FittedSarima(
-            regressors, estimate(regressors, limits, self.criterion, exact), exact, series.start - first
-        )
+        estimates = estimate(regressors, limits, self.criterion, exact)
+        return FittedSarima(regressors, estimates, exact, series.start - first)
 
     @property
     def _seasonal(self) -> Order | None:
@@ -77,9 +73,8 @@ class Sarima(PerSeries):
 
     def _fourier(self, series: Series) -> int:
         if self.fourier is not None:
-            require_between(
-                f"fourier, for {series.calendar.frequency} data,", self.fourier, 0, (series.calendar.season - 1) // 2
-            )
+            frequency = series.calendar.frequency
+            require_between(f"fourier, for {frequency} data,", self.fourier, 0, (frequency.season - 1) // 2)
             return self.fourier
         by_lags = _SEASONAL_LAGS[series.calendar.frequency] or self._seasonal or self.seasonal_differences
         return 0 if by_lags else choose_harmonics(series)
@@ -87,7 +82,7 @@ class Sarima(PerSeries):
     def _searches_season(self, series: Series, fourier: int) -> bool:
         return self._seasonal is None and _SEASONAL_LAGS[series.calendar.frequency] and not fourier
 
-    def _differencing(self, series: Series, fourier: int) -> Differencing:
+    def _choose_differences(self, series: Series, fourier: int) -> Differencing:
         season = series.calendar.season
         regular = self.order[1] if self.order else self.differences
         seasonal = self._seasonal[1] if self._seasonal else self.seasonal_differences
@@ -102,14 +97,10 @@ class Sarima(PerSeries):
 
     def _limits(self, series: Series, fourier: int, optional_constant: bool) -> Ints:
         """The least and the greatest p, q, P, Q and use of the constant."""
-        third = len(series.known) // 3
         most = min(_SEARCHED_ORDER, len(series.known) // _OBSERVATIONS_A_LAG)
-        most_seasonal = 0
-        if self._searches_season(series, fourier):
-            most_seasonal = min(_SEARCHED_SEASONAL, third // series.calendar.season)
-        limits = np.array(
-            [[0, 0, 0, 0, not optional_constant], [most, most, most_seasonal, most_seasonal, 1]], np.int64
-        )
+        third_of_years = len(series.known) // 3 // series.calendar.season
+        seasonal = min(_SEARCHED_SEASONAL, third_of_years) if self._searches_season(series, fourier) else 0
+        limits = np.array([[0, 0, 0, 0, not optional_constant], [most, most, seasonal, seasonal, 1]], np.int64)
         if self.order:
             limits[:, :2] = self.order[::2]
         if self._seasonal:
