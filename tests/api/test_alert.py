@@ -137,7 +137,7 @@ def test_a_series_without_seasons_fails_unless_a_threshold_is_given():
     "options", [{"threshold": -1}, {"threshold": float("nan")}, {"threshold": "many"}, {"season_start": 40}]
 )
 def test_bad_threshold_options_are_refused(options):
-    with pytest.raises(EpivaneError, match=r"threshold=|season_start="):
+    with pytest.raises(EpivaneError, match=r"^threshold=|^season_start \(a month\)"):
         epivane.thresholds(ending(), "naive", **options)
 
 
