@@ -197,3 +197,9 @@ def test_local_midnights_in_utc_keep_their_day(read, zone):
     moments = pl.Series(WEEKS).cast(pl.Datetime).dt.replace_time_zone(zone).dt.convert_time_zone("UTC")
     for written in (moments, moments.dt.epoch("ms")):
         assert read(pl.DataFrame({"date": written, "cases": 4})).dates == list(map(str, WEEKS))
+
+
+def test_a_few_rows_of_periods_across_are_not_left_out_for_long_notes(read, workbook):
+    notes = [["term", "meaning"], *([f"term {letter}", "as defined"] for letter in "abcdefghijklmnopqrstuvwxyz")]
+    data = [["region", "2018-01", "2018-02"], ["a", 4, 5]]
+    assert read(workbook({"notes": notes, "data": data})).values == [4, 5]

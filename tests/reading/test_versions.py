@@ -189,3 +189,8 @@ def test_options_that_would_give_wrong_counts_are_refused(refusal):
 def test_versions_may_stand_before_the_keys_and_be_published_at_any_hour(read):
     text = "issue,r,date,value\n2018-03-05T16:00:00Z,a,2018-01-01,5\n2018-04-05T15:00:00Z,a,2018-02-01,3\n"
     assert read(text, as_of="issue").cases.today == date(2018, 4, 5)
+
+
+def test_the_last_version_of_a_day_counts(read):
+    text = "month,n,issue\n2018-01,6,2018-03-05 17:00\n2018-01,5,2018-03-05 09:30\n2018-02,3,2018-03-05 09:30\n"
+    assert read(text, as_of="issue").values == [6, 3]

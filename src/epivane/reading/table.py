@@ -34,27 +34,25 @@ class UnknownColumnError(EpivaneError):
 @dataclass(frozen=True, eq=False)
 class RawTable:
     # Columns are called c0, c1 ... so that no header can clash with `line` or be taken for a polars pattern.
-    # Stages add `label`, `step` and `series`; `across` and `cell` to a table of periods across; and `part` to
-    # one joined from several.
+    # Stages add `label`, `step` and `series`; `across` and `cell` to a table of periods across; `part` to one joined
+    # from several; `hour` to versions with a time of day; and `failure` to rows that cannot be read.
     cells: pl.DataFrame
     headers: dict[str, str]
     name: str = ""  # of its sheet, or the caption above it
     titles: tuple[str, ...] = ()
     point_is_usual: bool = False  # whether, in this kind of source, 1.234 is a decimal unless shown otherwise
 
-    def column(self, header: str, option: str) -> str:
+    def find(self, header: str) -> str | None:
         """The column that the user means by `header`, forgiving case, spaces and punctuation."""
         for form in (str.strip, lambda text: text.strip().casefold(), lambda text: fold(text).replace(" ", "")):
-            found = [column for column, known in self.headers.items() if form(known) == form(header)]
-            if len(found) == 1:
+            if len(found := [column for column, known in self.headers.items() if form(known) == form(header)]) == 1:
                 return found[0]
-        raise UnknownColumnError(option, header, list(self.headers.values()))
+        return None
 
-    def find(self, header: str) -> str | None:
-        try:
-            return self.column(header, "")
-        except UnknownColumnError:
-            return None
+    def column(self, header: str, option: str) -> str:
+        if (column := self.find(header)) is None:
+            raise UnknownColumnError(option, header, list(self.headers.values()))
+        return column
 
     def with_cells(self, *columns: pl.Series | pl.Expr, **named: object) -> Self:
         return replace(self, cells=self.cells.with_columns(*columns, **named))  # type: ignore[arg-type]

@@ -93,7 +93,10 @@ OCCUPANCY = (
 )
 RATE = r"\b(rates?|ratio|taux|tasa|taxa|100k)\b|(\b(per|pro|por) |/)(100[ ,.]?0|capita|million)|率|10万|inzidenz"
 PERCENT = r"[%％]|\b(pct|perc|per cent)\b|percent|prozent|pourcent|porcent|positivi[td]|百分|[阳陽]性率"
-PATIENTS = r"\b(icu|a[ck]tiv(e|os)|prevalence|census)\b|hospital(i[sz](ed|ad|é)| cases)|patient|ventil|intensiv|ricov"
+PATIENTS = (
+    r"\b(icu|a[ck]tiv(e|os)|prevalence|census|patients|hospital cases)\b"
+    "|hospitali[sz](ed|ad|é)|patienten|ventilat|intensiv|ricoverat|stationär"
+)
 ROLLING = r"\b(7|14|seven).?(days?|tage)\b|rolling.?sum"
 NEW = r"\b(new|adm|admissions?|admitted|incident|visits|nuev[oa]s|nuovi|neue?|nouveaux|ingress[io]|ingresos)\b"
 COUNTED = r"\b(cases|counts?|deaths|admissions|infections|notifications|casos|fälle)\b"

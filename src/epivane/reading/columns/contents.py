@@ -62,18 +62,18 @@ def find_fixtures(table: RawTable, columns: list[str], keys: list[str]) -> list[
     series = table.cells.n_unique(keys) if keys else 1
     for column in columns if table.cells.height >= _LONG_ENOUGH * series else ():
         cells = table.cells[column]
-        if cells.head(SAMPLE).n_unique() <= series and not words.COUNT.within(table.headers[column]):
-            fixed = table.cells.n_unique([column, *keys]) == series
-            found += [column] * (fixed and cells.head(SAMPLE).cast(pl.String).str.contains("[1-9]").any())
+        if (keys or cells[0] == cells[-1]) and (head := cells.head(SAMPLE)).n_unique() <= series:
+            fixed = (table.cells.n_unique([column, *keys]) if keys else cells.n_unique()) == series
+            nonzero = head.cast(pl.String).str.contains("[1-9]").any()
+            found += [column] * (fixed and nonzero and not words.COUNT.within(table.headers[column]))
     return found if set(found) < set(columns) else []
 
 
 def names_stretches(cells: pl.Series) -> bool:
     """Series that never share a period repeat none, and would be joined end to end unnoticed."""
     cells = cells.head(SAMPLE)
-    return (
-        not (cells.has_nulls() or holds_numbers(cells)) and 1 < cells.n_unique() == len(cells.rle()) <= len(cells) / 6
-    )
+    unbroken = 1 < cells.n_unique() == len(cells.rle()) <= len(cells) / 6
+    return unbroken and not (cells.has_nulls() or holds_numbers(cells))
 
 
 def _is_count(header: str) -> bool:
@@ -95,7 +95,7 @@ def _measures(header: str, cells: pl.Series) -> bool:
     if duration or (_identifies(header) and not words.COUNT.within(header)):
         return False
     if cells.name == "c0" and re.fullmatch(r"(unnamed 0|index( level 0)?)?", words.fold(header)):  # pandas' index
-        return False
+        return not cells.head(SAMPLE).is_unique().all() and bool(words.fold(header))
     if words.fold(header) and not words.ROW_NUMBER.within(header):
         return True
     steps = cells.head(SAMPLE).cast(pl.Float64, strict=False).diff().drop_nulls()

@@ -43,7 +43,10 @@ def _sort_versions(table: PeriodTable, as_of: str, reading: Reading) -> PeriodTa
     if len(lines := table.cells.filter(pl.col(as_of).is_null())["line"].head(1)):
         place = f"{table.headers[as_of]!r} on {reading.where(lines)}"
         raise EpivaneError(f"`--as-of`: {place} is not a date. Give every row one.")
-    return replace(table, cells=table.cells.sort(as_of, maintain_order=True))
+    cells = table.cells
+    if "hour" in cells:  # only the last of a day counts
+        cells = cells.filter(pl.col("hour").eq_missing(pl.max("hour").over("series", "step", as_of))).drop("hour")
+    return replace(table, cells=cells.sort(as_of, maintain_order=True))
 
 
 def _reduce(table: PeriodTable, roles: Roles, reading: Reading) -> PeriodTable:

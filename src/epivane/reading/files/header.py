@@ -1,6 +1,7 @@
 """Finds the header among titles and notes, and the tables that stand one below another."""
 
 from collections import Counter
+from dataclasses import replace
 
 import polars as pl
 
@@ -39,10 +40,8 @@ def find_tables(grid: pl.DataFrame, name: str, reading: Reading) -> list[RawTabl
         place = reading.where([grid["line"][at]])
         raise EpivaneError(f"The header on {place} has {quote(repeated)} twice. Give each column its own name.")
     starts = _find_repeats(body, columns, top[at]) if at >= 0 else []
-    body = body.select("line", *named)
-    if not starts:
-        return [RawTable(body, named, name, titles)]
-    return _split_stacked(body, starts, named, name, titles)
+    table = RawTable(body.select("line", *named), named, name, titles)
+    return _split_stacked(table, starts) if starts else [table]
 
 
 def _count_filled(row: Row) -> int:
@@ -100,26 +99,22 @@ def _join_rows(header: Row, above: Row) -> Row:
 
 def _find_repeats(body: pl.DataFrame, columns: list[str], header: Row) -> list[int]:
     """The rows that repeat the header."""
-    same = [
-        pl.col(column).str.strip_chars() == cell for column, cell in zip(columns[:20], header, strict=False) if cell
-    ]
-    column, cell = next((column, cell) for column, cell in zip(columns, header, strict=True) if cell)
-    rows = (body[column] == cell).arg_true()
+    named = [(column, cell) for column, cell in zip(columns, header, strict=True) if cell]
+    same = [pl.col(column).str.strip_chars() == cell for column, cell in named[:20]]
+    rows = (body[named[0][0]] == named[0][1]).arg_true()
     if len(same) < 2 or rows.is_empty():
         return []
     return rows.filter(body[rows].select(pl.all_horizontal(same)).to_series()).to_list()
 
 
-def _split_stacked(
-    body: pl.DataFrame, starts: list[int], headers: dict[str, str], sheet: str, titles: tuple[str, ...]
-) -> list[RawTable]:
+def _split_stacked(whole: RawTable, starts: list[int]) -> list[RawTable]:
     """One table for each repeat of the header, named by the caption above it."""
-    tables, caption, begin = [], titles[-1] if titles else "", 0
+    tables, body, caption, begin = [], whole.cells, whole.titles[-1] if whole.titles else "", 0
     for end in [*starts, body.height]:
         cells = body[begin:end]
         last = [cell for cell in cells.row(-1)[1:] if cell] if cells.height and end < body.height else []
         captioned = len(last) == 1 and not parse_label(last[0]).dated
-        name = f"{sheet} {caption}".strip()
-        tables.append(RawTable(cells.head(-1) if captioned else cells, headers, name, titles))
+        name = f"{whole.name} {caption}".strip()
+        tables.append(replace(whole, cells=cells.head(-1) if captioned else cells, name=name))
         caption, begin = last[0].strip() if captioned else caption, end + 1
     return tables

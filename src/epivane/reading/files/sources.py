@@ -147,9 +147,8 @@ def _unpack(content: Path | bytes, reading: Reading, packed: bool = False) -> li
                 return _open_archive(stream.read(), reading, packed)
         except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
             raise EpivaneError(f"The file cannot be unpacked ({error}). Download or save it again.") from None
-    grid, separator = read_grid(
-        content, head, reading.options.get("encoding"), partial(_choose_columns, reading.options)
-    )
+    options = reading.options
+    grid, separator = read_grid(content, head, options.get("encoding"), partial(_choose_columns, options))
     return [replace(table, point_is_usual=separator == ",") for table in find_tables(grid, "", reading)]
 
 

@@ -60,6 +60,8 @@ def _parse_column(table: RawTable, column: str, reading: Reading) -> RawTable:
             period = f"{day:%Y-%m}" if labels[code].kind == "month" else f"{labels[code].year}-W{labels[code].number}"
             days[code] = days_of(period, day.weekday() > 0, "")[1]
     dates = pl.Series(column, [days.get(code) for code in range(len(texts))], dtype=pl.Date)
+    if reading.options.get("as_of") and ":" in str(table.cells[column][0]):  # a day may have several versions
+        table = table.with_cells(hour=pl.col(column).cast(pl.String).str.extract(r"[T ](\d\d:\d\d[^AaPp]*)$"))
     return table.with_cells(dates.gather(codes))
 
 
@@ -72,11 +74,9 @@ def _date_by_name(tables: list[RawTable], reading: Reading) -> list[RawTable]:
     names = [_DATE_IN_NAME.sub(" ", table.name).strip(" -_.") for table in tables]
     if len(set(written)) == len(tables):  # the rest may hold the time of the export
         names = [re.sub(r"[\W\d_]+", " ", name).strip() for name in names]
-    if len(set(names)) == len(names):
+    if len(set(names)) == len(names) or not all(parse_label(text).dated for text in written):
         return []
     cells = pl.DataFrame({"line": [table.cells["line"][0] for table in tables], "c0": written})
-    if not all(parse_label(text).dated for text in written):
-        return []
     days = _parse_column(RawTable(cells, {"c0": "name"}), "c0", reading).cells["c0"]
     return [
         replace(table.with_cells(version=day), name=name, headers={**table.headers, "version": NAME_DATE})

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import numpy as np
+import polars as pl
 
 from epivane.core.errors import EpivaneError, suggest
 from epivane.options.declaring import as_tuple
@@ -21,7 +22,7 @@ def select_rows(tables: list[RawTable], reading: Reading) -> list[RawTable]:
             found = [(table, [table.name], np.zeros(table.cells.height, dtype=int)) for table in tables]
         else:
             holding = [table for table in tables if table.find(header)] or tables
-            found = [(table, *_encode_column(table, table.column(header, "where"))) for table in holding]
+            found = [(table, *_encode_names(table.cells[table.column(header, "where")])) for table in holding]
         known = dict.fromkeys(text for _, texts, _ in found for text in texts)
         chosen: set[str] = set()
         for value in wanted:
@@ -52,8 +53,7 @@ def parse_where(where: Where) -> dict[str, list[str]]:
     return wanted
 
 
-def _encode_column(table: RawTable, column: str) -> tuple[list[str], np.ndarray]:
+def _encode_names(cells: pl.Series) -> tuple[list[str], np.ndarray]:
     """A name that is typed only on the first of its rows stands for all of them."""
-    cells = table.cells[column]
     typed_once = cells[0] is not None and 2 * cells.null_count() >= len(cells) and cells.drop_nulls().is_unique().all()
     return encode(cells.forward_fill() if typed_once else cells)

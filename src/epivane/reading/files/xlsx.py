@@ -37,9 +37,8 @@ def _list_sheets(archive: ZipFile) -> dict[str, str]:
     """The member of the archive that holds each sheet, by the sheet's name."""
     members = {PurePosixPath(name).name: name for name in archive.namelist() if "worksheets/" in name}
     try:
-        book, links = (
-            ElementTree.fromstring(archive.read(f"xl/{part}")) for part in ("workbook.xml", "_rels/workbook.xml.rels")
-        )
+        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     except (KeyError, ElementTree.ParseError):  # the library will say what is wrong
         return {name: member for name, member in members.items() if name.endswith(".xml")}
     targets = {link.get("Id"): members.get(PurePosixPath(link.get("Target", "")).name) for link in links}

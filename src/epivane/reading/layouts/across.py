@@ -45,14 +45,9 @@ def find_periods_across(
     return [free[index] for index in chosen], PeriodColumn("across", unit, kind, whole, varies=True, evident=True)
 
 
-def _says_unit(table: RawTable) -> bool:
-    texts = [*table.headers.values(), *table.titles[-1:]]
-    return any(known.within(text) for known in (words.WEEK, words.MONTH) for text in texts)
-
-
 def unpivot(table: RawTable, periods: list[str], down: list[str], reading: Reading) -> tuple[RawTable, tuple[str, ...]]:
     """One row for each cell under a period, and the columns that name the series."""
-    others = sorted(table.headers.keys() - periods, key=lambda column: table.cells.get_column_index(column))
+    others = sorted(table.headers.keys() - periods, key=table.cells.get_column_index)
     free = [column for column in others if column not in down and table.cells[column].dtype != pl.Date]
     _check_others(table, periods, free, reading)
     if not down:
@@ -68,7 +63,7 @@ def unpivot(table: RawTable, periods: list[str], down: list[str], reading: Readi
     last_names = [name for key in keys for name in cells[key].tail(1).cast(pl.String) if name]
     if totals := [name for name in last_names if words.fold(name) in words.TOTAL.whole]:
         reading.warn(f"The row {quote(totals)} is read as a series of its own.")
-    headers = {**{column: table.headers[column] for column in others}, "across": "", "cell": "cases"}
+    headers = {column: table.headers[column] for column in others} | {"across": "", "cell": "cases"}
     if keys and not headers[keys[0]]:
         headers[keys[0]] = "series"
     # Rows stay in the file's order, in which a year typed once carries down.
@@ -79,12 +74,11 @@ def _check_others(table: RawTable, periods: list[str], others: list[str], readin
     order = {column: index for index, column in enumerate(table.headers)}
     inside = range(order[periods[0]], order[periods[-1]])
     numeric = [column for column in others if holds_numbers(table.cells[column])]
+    dated = parse_label(table.headers[periods[0]]).dated
     for column in numeric:
         header = table.headers[column]
         coarser = parse_label(header).kind in ("year", "quarter")
-        misspelt = order[column] in inside or (
-            parse_label(table.headers[periods[0]]).dated and re.match(r"\d+\W", header)
-        )
+        misspelt = order[column] in inside or (dated and re.match(r"\d+\W", header))
         if misspelt and not (coarser or words.TOTAL.within(header)):
             raise EpivaneError(f"The header {quote([header])} stands among periods but is not one. Correct it.")
     if totals := [table.headers[column] for column in numeric if order[column] > inside.start]:

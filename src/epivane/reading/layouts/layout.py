@@ -91,9 +91,7 @@ def _side_by_side(table: RawTable, dates: list[str]) -> bool:
 
 def _explain_no_periods(table: RawTable, asked: str | None, reading: Reading) -> NoPeriodsError:
     forms = "Write periods like 2024-01-31, 2024-01 or 2024-W05"
-    meant = asked or next(
-        (column for column, header in table.headers.items() if words.fold(header) in ("date", "month", "week")), None
-    )
+    meant = asked or table.find("date") or table.find("month") or table.find("week")
     if meant and table.cells[meant].null_count() < table.cells.height:
         line, cell = table.cells.select("line", pl.col(meant).cast(pl.String)).drop_nulls().row(0)
         place = f"{reading.where([line])}, column {table.headers[meant]!r},"

@@ -116,9 +116,7 @@ def _with_centuries(texts: list[str]) -> list[str]:
     short = [re.fullmatch(r"(0?[1-9]|1[0-2])[-/](\d\d)", text, re.ASCII) for text in texts]
     if not any(found and int(found[2]) > 12 for found in short):
         return texts
-    return [
-        f"{full_year(int(found[2]))}-{found[1]}" if found else text for found, text in zip(short, texts, strict=True)
-    ]
+    return [f"{full_year(int(one[2]))}-{one[1]}" if one else text for one, text in zip(short, texts, strict=True)]
 
 
 def _find_unit(labels: list[Label], header: str) -> Kind:

@@ -53,11 +53,8 @@ def _join_columns(coarse: Piece, fine: Piece) -> Piece:
     (labels, texts, codes), (more_labels, more_texts, more_codes) = coarse, fine
     firsts, seconds, codes = combine(codes, more_codes, len(more_texts))
     pairs = list(zip(firsts.tolist(), seconds.tolist(), strict=True))
-    return (
-        [_join(labels[first], more_labels[second]) for first, second in pairs],
-        [f"{texts[first]} {more_texts[second]}".strip() for first, second in pairs],
-        codes,
-    )
+    joined = [_join(labels[first], more_labels[second]) for first, second in pairs]
+    return joined, [f"{texts[first]} {more_texts[second]}".strip() for first, second in pairs], codes
 
 
 def read_piece(cells: pl.Series, header: str, foreign: bool) -> Piece:
@@ -92,9 +89,7 @@ def _turn_years(labels: list[Label], piece: Piece, guessed: bool) -> list[Label]
             "there is only one, give the first with `--year`."
         )
     later = {number for number in numbers if turns and number < numbers[0]}
-    return [
-        one._replace(year=one.year + 1) if one.year and one.season and one.number in later else one for one in labels
-    ]
+    return [one._replace(year=one.year + (one.season and one.number in later)) if one.year else one for one in labels]
 
 
 def _find_year(table: RawTable, piece: PeriodColumn, reading: Reading) -> int:

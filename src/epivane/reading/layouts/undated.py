@@ -21,16 +21,13 @@ _MAX_EXAMINED = 10_000  # rows; any more are only counted
 def drop_undated(dated: PeriodTable, reading: Reading) -> PeriodTable:
     kinds = Counter(label.kind for label in dated.labels if label.dated)
     subtotals = kinds["quarter"] < kinds.total() / 2
-    codes = [
-        code for code, label in enumerate(dated.labels) if not label.dated or (label.kind == "quarter" and subtotals)
-    ]
+    codes = {code for code, one in enumerate(dated.labels) if not one.dated or (one.kind == "quarter" and subtotals)}
     if not codes:
         return dated
     cells = dated.cells
-    is_undated = cells["label"].is_in(codes)
-    rows = cells.with_columns(
-        below=(~is_undated).cum_sum(reverse=True) == 0, above=(~is_undated).cum_sum() == 0
-    ).filter(is_undated)
+    is_undated = cells["label"].is_in(list(codes))
+    below, above = (is_undated.cum_min(reverse=reverse).cast(pl.Boolean) for reverse in (True, False))
+    rows = cells.with_columns(below=below, above=above).filter(is_undated)
     found: dict[str, dict[int, None]] = {"total": {}, "undated": {}, "note": {}}
     for row in rows.head(_MAX_EXAMINED).cast(dict.fromkeys(dated.headers, pl.String)).iter_rows(named=True):
         found[_judge(row, dated, reading)][row["line"]] = None
@@ -43,8 +40,7 @@ def drop_undated(dated: PeriodTable, reading: Reading) -> PeriodTable:
         reading.warn(f"Left out for want of a date in {dated.header}: {count}, on {reading.where(undated)}.")
     if remarks := [line for line in found["note"] if line not in found["total"] and line not in found["undated"]]:
         reading.note(f"Notes are left out: {reading.where(remarks)}.")
-    dropped = set(codes)
-    labels = [Label() if code in dropped else label for code, label in enumerate(dated.labels)]
+    labels = [Label() if code in codes else label for code, label in enumerate(dated.labels)]
     return replace(dated.keep(~is_undated), labels=labels)
 
 

@@ -35,7 +35,8 @@ def to_days(dated: PeriodTable, reading: Reading) -> dict[int, date]:
     if "week" in groups:
         if len(groups) > 1:
             rare = min(groups[min(groups, key=lambda kind: len(groups[kind]))])
-            raise EpivaneError(f"{dated.example(rare, reading)} is not written like the other periods. Correct it.")
+            remedy = "Correct it, or choose the rows of one frequency with `--where`."
+            raise EpivaneError(f"{dated.example(rare, reading)} is not written like the other periods. {remedy}")
         return week_dates(used, dated, reading)
     days = {}
     for code, label in (groups["month"] | groups["day"]).items():

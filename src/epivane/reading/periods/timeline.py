@@ -3,7 +3,7 @@
 import re
 from calendar import day_name
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from epivane.reading.table import PeriodTable
 _HOLIDAY_SHIFT = ByFrequency("The reader", {DAILY: 0, WEEKLY: 3, MONTHLY: 0})  # days that a date may be early
 _MOST_MOVED = 0.1  # the share of weekly dates that holidays may have moved
 _CHOOSE = "Choose `--frequency weekly` or `--frequency monthly` to sum to."
-_LONGEST_PLAIN_GAP = 10 * 365
+_LONGEST_PLAIN_GAP, _FEWEST_DATES = timedelta(10 * 365), 8  # for a date to be a stray
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +36,12 @@ def find_timeline(
 ) -> Timeline:
     """`dated` holds the rows that have a say."""
     asked, line_list = reading.options.get("frequency"), not roles.values
-    known = {code: days[code] for code in np.flatnonzero(np.bincount(dated.cells["label"].to_numpy())).tolist()}
-    distinct = np.unique(np.array(list(known.values()), dtype="datetime64[D]"))
-    if not line_list:
-        _refuse_strays(distinct, known, dated, reading)
-    kinds = {dated.labels[code].kind for code in known}
+    used = np.flatnonzero(np.bincount(dated.cells["label"].to_numpy())).tolist()
+    known = {days[code]: code for code in reversed(used)}
+    distinct = np.array(sorted(known), dtype="datetime64[D]")
+    if not line_list and reading.options.get("blanks") != "zero":
+        _refuse_strays(known, dated, reading)
+    kinds = {dated.labels[code].kind for code in used}
     by_day = not kinds & {"week", "month"}
     monthly = "month" in kinds or (by_day and _is_monthly(distinct, asked))
     weekday = int(np.bincount(weekdays(distinct)).argmax())
@@ -128,10 +129,9 @@ def _refuse_sparse(periods: Ints, names: dict[int, str]) -> None:
         )
 
 
-def _check_weekly(days: Days, weekday: int, known: dict[int, date], dated: PeriodTable, reading: Reading) -> None:
-    off = days[weekdays(days) != weekday]
-    if len(off):
-        first = dated.example(next(code for code, day in known.items() if day == off[0].item()), reading)
+def _check_weekly(days: Days, weekday: int, known: dict[date, int], dated: PeriodTable, reading: Reading) -> None:
+    if len(off := days[weekdays(days) != weekday]):
+        first = dated.example(known[off[0].item()], reading)
         usual = f"{first} is a {day_name[off[0].item().weekday()]}, while most dates are {day_name[weekday]}s"
         # One date moved by a holiday can be put back. A run of them is another calendar.
         if len(off) > _MOST_MOVED * len(days) or np.sum(np.diff(off) == 7) > 2:
@@ -144,15 +144,12 @@ def _check_weekly(days: Days, weekday: int, known: dict[int, date], dated: Perio
     _refuse_sparse(weeks, {2: "fortnightly", 4: "four-weekly", 13: "quarterly", 52: "yearly"})
 
 
-def _refuse_strays(days: Days, known: dict[int, date], dated: PeriodTable, reading: Reading) -> None:
+def _refuse_strays(known: dict[date, int], dated: PeriodTable, reading: Reading) -> None:
     """A date or two further from the rest than the rest are long is a mistyped year."""
-    if len(days) < 8 or reading.options.get("blanks") == "zero":
-        return
-    for lone in (1, 2):
-        for stray, near, far in ((days[lone - 1], days[lone], days[-1]), (days[-lone], days[-lone - 1], days[0])):
-            if abs(stray - near).astype(np.int64) > max(_LONGEST_PLAIN_GAP, abs(near - far).astype(np.int64)):
-                code = next(code for code, day in known.items() if day == stray.item())
-                raise EpivaneError(
-                    f"{dated.example(code, reading)} lies years from the other periods, of which the nearest is "
-                    f"{near}. Correct its year, or remove the {reading.noun}."
-                )
+    ends = [sorted(known), sorted(known, reverse=True)] if len(known) >= _FEWEST_DATES else []
+    for stray, near, far in ((days[lone], days[lone + 1], days[-1]) for lone in (0, 1) for days in ends):
+        if abs(stray - near) > max(_LONGEST_PLAIN_GAP, abs(near - far)):
+            raise EpivaneError(
+                f"{dated.example(known[stray], reading)} lies years from the other periods, of which the nearest is "
+                f"{near}. Correct its year, or remove the {reading.noun}."
+            )

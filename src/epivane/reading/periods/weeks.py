@@ -43,14 +43,9 @@ def week_dates(labels: dict[int, Label], dated: PeriodTable, reading: Reading) -
 
 def _choose(systems: list[str], weeks: set[tuple[int, int]], dated: PeriodTable, reading: Reading) -> str:
     """Of the systems that have all these weeks, the one with the fewest weeks 53 skipped, or that the table names."""
-    skipped = {
-        name: sum(
-            _exists(year, 53, name) and (year, 53) not in weeks and (year + 1, 1) in weeks
-            for year, week in weeks
-            if week == 52
-        )
-        for name in systems
-    }
+    # A year that goes from week 52 straight to the next year's first.
+    short = [year for year, week in weeks if week == 52 and (year, 53) not in weeks and (year + 1, 1) in weeks]
+    skipped = {name: sum(_exists(year, 53, name) for year in short) for name in systems}
     systems = [name for name in systems if skipped[name] == min(skipped.values())]
     says = re.sub(r"\d", " ", " ".join([dated.header, *dated.titles, *dated.texts[:3]]))
     named = [name for name, known in (("iso", words.ISO), ("mmwr", words.MMWR)) if known.within(says)]

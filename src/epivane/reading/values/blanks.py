@@ -21,9 +21,8 @@ def lacks_zeros(values: np.ndarray) -> bool:
 def ask_about_blanks(rows: pl.DataFrame) -> None:
     if not lacks_zeros(rows["value"].to_numpy()):
         return
-    own = find_spans(
-        rows.filter(pl.col("value").is_not_null() | pl.col("marked")).unique(["series", "step"], maintain_order=True)
-    )
+    given = rows.filter(pl.col("value").is_not_null() | pl.col("marked"))
+    own = find_spans(given.unique(["series", "step"], maintain_order=True))
     blank = count_periods(own) - int(own["count"].sum())
     if blank >= max(3, 0.05 * count_periods(own)):
         raise EpivaneError(
@@ -35,17 +34,14 @@ def ask_about_blanks(rows: pl.DataFrame) -> None:
 def fill_zeros(rows: pl.DataFrame, first: int | None, reading: Reading) -> pl.DataFrame:
     """Zeros from each series' first row, or from `first`, to the last period that any series reports."""
     last = rows.filter(pl.col("value").is_not_null()).select(pl.max("step")).item()
-    own = find_spans(rows).with_columns(last=pl.lit(last, pl.Int32))
-    if first is not None:
-        own = own.with_columns(first=pl.lit(first, pl.Int32))
-    own = own.filter(pl.col("first") <= last)
+    start = pl.col("first") if first is None else pl.lit(first, pl.Int32)
+    own = find_spans(rows).with_columns(first=start, last=pl.lit(last, pl.Int32)).filter(pl.col("first") <= last)
     require_at_most(count_periods(own), MAX_PERIODS // 5, "periods to fill with zeros")
     every = own.select("series", step=pl.int_ranges("first", pl.col("last") + 1, dtype=pl.Int32)).explode("step")
     if "as_of" in rows.columns:  # a period was 0 from the first release that reached it
         releases = rows.group_by("step").agg(pl.min("as_of")).sort("step")
-        every = every.sort("step").join_asof(
-            releases.with_columns(pl.col("as_of").cum_min(reverse=True)), on="step", strategy="forward"
-        )
+        releases = releases.with_columns(pl.col("as_of").cum_min(reverse=True))
+        every = every.sort("step").join_asof(releases, on="step", strategy="forward")
     rows = every.join(rows, every.columns, how="full", coalesce=True).sort(every.columns)
     rows = rows.with_columns(pl.col("marked").fill_null(False))
     blank = rows["value"].is_null() & ~rows["marked"] & (rows["step"] <= last)

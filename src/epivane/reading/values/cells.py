@@ -45,10 +45,10 @@ def _parse(cells: ValueCells, counted: bool) -> pl.DataFrame:
     """Each `value`, and whether it is `marked` as not given, which is never a zero, or even `coded` so by a number."""
     reading, decimal = cells.reading, cells.reading.options.get("decimal")
     missing = [code.strip() for code in as_tuple(reading.options.get("missing"))]
-    plain, nowhere = cast_plain(cells.written, decimal), np.zeros(len(cells.written), dtype=bool)
-    values, marked, dashes = (
-        (plain.to_numpy(), nowhere, nowhere) if plain.dtype == pl.Float64 else _from_text(cells, missing)
-    )
+    if (plain := cast_plain(cells.written, decimal)).dtype == pl.Float64:
+        values, (marked, dashes) = plain.to_numpy(), np.zeros((2, len(plain)), dtype=bool)
+    else:
+        values, marked, dashes = _from_text(cells, missing)
     columns, lowest = {}, np.fmin.reduce(values, initial=0)
     if missing or lowest < 0:  # -99, -999 and so on are customary, but a covariate may well be -99
         nines = (1 - 10.0**digits for digits in range(2 if cells.are_values else 3, 10))
@@ -62,17 +62,13 @@ def _parse(cells: ValueCells, counted: bool) -> pl.DataFrame:
             reading.warn(f"Cells with {quote(marks)} are read as missing.")
     if cells.are_values and dashes.any():
         values = _read_dashes(values, dashes, counted, reading)
-    return pl.DataFrame({"value": values, **columns}, nan_to_null=True).with_columns(
-        marked=pl.Series(marked) if marked.any() else False
-    )
+    return pl.DataFrame({"value": values, "marked": marked, **columns}, nan_to_null=True)
 
 
 def _read_dashes(values: Floats, dashes: Bools, counted: bool, reading: Reading) -> Floats:
     blanks, count = reading.options.get("blanks"), count_noun(int(dashes.sum()), "cell")
-    may_be_grades = (
-        not counted and np.sum(~dashes) > max(dashes.sum(), _FEW_GRADES) and np.fmax.reduce(values) <= _HIGHEST_GRADE
-    )
-    if blanks == "zero" or (blanks is None and lacks_zeros(values) and not may_be_grades):
+    may_be_grades = np.sum(~dashes) > max(dashes.sum(), _FEW_GRADES) and np.fmax.reduce(values) <= _HIGHEST_GRADE
+    if blanks == "zero" or (blanks is None and lacks_zeros(values) and (counted or not may_be_grades)):
         reason = "" if blanks else ", since no cell is 0 and the smallest counts are 1 (see `--blanks`)"
         reading.warn(f"A dash is read as 0{reason}: {count}.")
         return np.where(dashes, 0.0, values)

@@ -20,9 +20,8 @@ def find_spans(rows: pl.DataFrame) -> pl.DataFrame:
     series, steps = rows["series"].to_numpy(), rows["step"].to_numpy()
     starts = np.flatnonzero(np.concatenate([[len(series) > 0], series[1:] != series[:-1]]))
     counts = np.diff(starts, append=len(series))
-    return pl.DataFrame(
-        {"series": series[starts], "first": steps[starts], "last": steps[starts + counts - 1], "count": counts}
-    )
+    ends = steps[starts + counts - 1]
+    return pl.DataFrame({"series": series[starts], "first": steps[starts], "last": ends, "count": counts})
 
 
 def count_periods(own: pl.DataFrame) -> int:

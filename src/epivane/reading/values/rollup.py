@@ -41,10 +41,7 @@ def sum_days(rows: pl.DataFrame, running: list[int], calendar: Calendar, reading
     say_how(calendar, "Days are averaged" if is_averaged.all() else "Days are summed", reading)
     if is_averaged.any():
         reading.warn(f"Occupancy, rates and percentages are averaged over each {calendar.unit} (see `--measure`).")
-    means = {
-        name: pl.when(pl.col(f"{name} days") > 0).then(pl.col(name) / pl.col(f"{name} days"))
-        for name in ["value", *extras]
-    }
+    means = {name: (pl.col(name) / pl.col(f"{name} days").replace(0, None)) for name in ["value", *extras]}
     value = pl.when(pl.Series(is_averaged)).then(means.pop("value")).otherwise("value")
     whole = (pl.col("days") >= pl.col("needed")) & (pl.col("value days") > 0)
     return summed.select("series", "step", *versions, value=pl.when(whole).then(value), **means)
@@ -53,9 +50,8 @@ def sum_days(rows: pl.DataFrame, running: list[int], calendar: Calendar, reading
 def _add_up(rows: pl.DataFrame, columns: list[str], calendar: Calendar) -> pl.DataFrame:
     """Each column's sum, and its count of `days`. A day keeps its value from one version until its next."""
     sums = pl.col(*columns, *(f"{name} days" for name in columns))
-    rows = rows.with_columns(
-        pl.col(columns).is_not_null().cast(pl.Int32).name.suffix(" days"), pl.col(columns).fill_null(0)
-    )
+    days = pl.col(columns).is_not_null().cast(pl.Int32).name.suffix(" days")
+    rows = rows.with_columns(days, pl.col(columns).fill_null(0))
     identity = ["series", "step", *(["as_of"] if "as_of" in rows.columns else [])]
     if "as_of" in rows.columns:
         same_day = (pl.col("series").diff() == 0) & (pl.col("step").diff() == 0)
