@@ -203,3 +203,10 @@ def test_a_few_rows_of_periods_across_are_not_left_out_for_long_notes(read, work
     notes = [["term", "meaning"], *([f"term {letter}", "as defined"] for letter in "abcdefghijklmnopqrstuvwxyz")]
     data = [["region", "2018-01", "2018-02"], ["a", 4, 5]]
     assert read(workbook({"notes": notes, "data": data})).values == [4, 5]
+
+
+def test_the_return_of_a_disease_is_no_stray_however_long_the_list(read):
+    epidemic = line_list()["onset"].to_list() * 20
+    cluster, slips = ([date(2025, 3, 3) + timedelta(apart * n) for n in range(4)] for apart in (5, 100))
+    for later, kept in ((cluster, 4), (slips, 0)):
+        assert sum(read(pl.DataFrame({"onset": epidemic + later}), frequency="weekly").values) == len(epidemic) + kept

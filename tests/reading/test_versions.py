@@ -194,3 +194,20 @@ def test_versions_may_stand_before_the_keys_and_be_published_at_any_hour(read):
 def test_the_last_version_of_a_day_counts(read):
     text = "month,n,issue\n2018-01,6,2018-03-05 17:00\n2018-01,5,2018-03-05 09:30\n2018-02,3,2018-03-05 09:30\n"
     assert read(text, as_of="issue").values == [6, 3]
+
+
+def test_covariates_of_later_periods_are_known_on_an_earlier_day_and_values_are_not(read):
+    text = "month,n,heat,issue\n2018-01,5,1,2018-02-05\n2018-01,6,1,2018-03-05\n2018-02,3,2,2018-03-05\n"
+    known = read(text, as_of="issue", covariate="heat").cases.known_on(date(2018, 2, 5))
+    assert known.frame.select("value", "heat").rows() == [(5, 1), (None, 2)]
+
+
+def test_a_list_of_a_few_days_is_pointed_to_days(refusal):
+    assert "Leave out --frequency" in refusal(
+        LIST.filter(pl.col("report_date") < day(4)), **OPTIONS, reported="report_date"
+    )
+
+
+def test_a_mistyped_report_date_of_many_cases_does_not_set_today(read):
+    typo = pl.concat([COUNTS, COUNTS.tail(1).with_columns(report_date=day(430), cases=pl.lit(9, pl.UInt32))])
+    assert read(typo, **OPTIONS, reported="report_date").cases.today == LIST["report_date"].max()

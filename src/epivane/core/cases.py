@@ -59,11 +59,16 @@ class Cases:
         frame = keep_latest(versions, [*self.by, "date"])
         if self.continuous:
             frame = self._fill_unreported(frame)
-        # Later periods stay only for their covariates.
-        frame = frame.with_columns(pl.when(ended).then("value")) if self.covariates else frame.filter(ended)
+        frame = self._with_later_covariates(frame.filter(ended)) if self.covariates else frame.filter(ended)
         if self.by:
             versions = versions.join(frame.select(self.by).unique(), self.by, how="semi", maintain_order="left")
         return replace(self, frame=frame, versions=versions, today=day)
+
+    def _with_later_covariates(self, known: pl.DataFrame) -> pl.DataFrame:
+        """Later periods stay, for their covariates alone, which a backtest takes as known."""
+        every = self.frame.join(known, self.by, how="semi", maintain_order="left") if self.by else self.frame
+        blank = pl.when(False).then(pl.exclude(*self.by, "date", *self.covariates)).name.keep()
+        return every.with_columns(blank).update(known, on=[*self.by, "date"])
 
     def _fill_unreported(self, known: pl.DataFrame) -> pl.DataFrame:
         """Zeros in the series that have a report, from the first period that has one to the last."""

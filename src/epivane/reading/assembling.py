@@ -34,7 +34,9 @@ def assemble_cases(
         continuous=roles.continuous and versions is not None,
     )
     if reading.today and (cases := cases.known_on(reading.today)).frame["value"].count() == 0:
-        raise EpivaneError(f"No {calendar.unit} with a value had ended by {reading.today}. Give a later `--today`.")
+        summed = reading.options.get("frequency") not in (None, "daily")
+        remedy = "Leave out `--frequency` to keep days in `epivane nowcast`, or give" if summed else "Give"
+        raise EpivaneError(f"No {calendar.unit} with a value had ended by {reading.today}. {remedy} a later `--today`.")
     return cases
 
 
