@@ -167,3 +167,80 @@ def test_an_incomplete_week_that_is_already_high_is_not_called_baseline():
     options = {"value": "cases", "until": "2011-06-06", "horizon": 1}
     levels = epivane.thresholds("example:campyDE", **options, incomplete=2).levels
     assert levels.select("date", "intensity").row(0) == (date(2011, 6, 6), "very high")
+
+
+def known(frame):
+    return frame.filter(pl.col("reported") <= TODAY)
+
+
+def scaled(frame, week, factor):
+    return frame.with_columns(cases=pl.when(date=MONDAYS[week]).then(pl.col("cases") * factor).otherwise("cases"))
+
+
+@pytest.mark.parametrize("factor", [60, 1000])
+def test_one_huge_week_does_not_lift_the_weeks_after_it(factor):
+    late = scaled(reports(10, 10), -3, factor)
+    assert epivane.nowcast(late, **LATE)["q0.5"][-2:].max() < 25
+    assert not any(epivane.alert(late, **LATE)["alert"][-2:])
+
+
+def test_a_typo_in_the_latest_version_is_not_taken_for_a_delay():
+    typo = pl.when(date=MONDAYS[-3], reported=TODAY).then(200_000).otherwise("cases")
+    medians = epivane.nowcast(reports().with_columns(cases=typo), **LATE)["q0.5"][-2:]
+    np.testing.assert_allclose(medians, 200, rtol=0.25)
+
+
+def test_reports_that_refute_the_forecast_of_the_running_week_replace_it_by_the_nowcast():
+    late = scaled(reports(10, 10), -1, 30).with_columns(pl.col("reported") - timedelta(3))
+    options = LATE | {"today": TODAY - timedelta(3)}
+    now, ahead = epivane.nowcast(late, **options)[-1], epivane.forecast(late, horizon=2, **options)[-2:]
+    assert ahead[0].select("date", "q0.1", "q0.5", "q0.9").equals(now.select("date", "q0.1", "q0.5", "q0.9"))
+    assert (ahead["q0.9"] - ahead["q0.1"]).min() >= (now["q0.9"] - now["q0.1"]).item() > 20
+    assert epivane.alert(late, incomplete=1, **options)[-1].select("date", "alert").row(0) == (MONDAYS[-1], True)
+
+
+def test_a_region_that_falls_silent_is_named_is_not_cleared_and_is_forecast_from_before():
+    silent = reports(seed=1).filter(pl.col("reported") <= TODAY - timedelta(21))
+    both, options = regions({"a": reports(), "b": silent}), LATE | {"by": "region"}
+    for command in (epivane.nowcast, epivane.forecast):
+        with pytest.warns(epivane.EpivaneWarning, match=r"Reports seem to have stopped.* b \(from"):
+            made = command(both, **options)
+    assert made.filter(region="b", horizon=1)["q0.5"].item() == pytest.approx(200, rel=0.15)
+    assert epivane.alert(both, last=1, **options)["alert"].to_list() == [False, None]
+
+
+def as_versions(frame):
+    return known(frame).with_columns(pl.col("cases").cum_sum().over("date")).rename({"reported": "as_of"})
+
+
+def test_a_week_without_a_row_in_the_versions_has_no_value_and_no_verdict():
+    both = regions(
+        {"a": as_versions(reports()), "b": as_versions(reports(seed=1)).filter(pl.col("date") < MONDAYS[-1])}
+    )
+    assert epivane.alert(both, by="region", as_of="as_of", last=1)["value", "alert"].row(1) == (None, None)
+
+
+def test_a_count_that_is_expected_to_fall_raises_no_alert_and_its_nowcast_has_a_rate():
+    first = (pl.col("as_of") - pl.col("date")).dt.total_days() == 6
+    final = reports().with_columns(cases=pl.col("cases").sum().over("date"), people=1e6)
+    versions = known(final).rename({"reported": "as_of"}).with_columns(pl.col("cases") * (1 + first.cast(int)))
+    row = epivane.alert(versions, value="cases", as_of="as_of", population="people", last=1).row(0, named=True)
+    assert row["value"] > row["threshold"] and not row["alert"]
+    assert row["rate_nowcast"] == pytest.approx(row["nowcast"] / 10)
+
+
+def test_weeks_stay_open_when_no_version_has_come_since():
+    made = epivane.forecast(as_versions(reports()), as_of="as_of", today=TODAY + timedelta(60), horizon=1)
+    assert made["q0.5"][-1] == pytest.approx(200, rel=0.1)
+
+
+def test_rows_run_from_the_first_case_to_until():
+    young = reports().filter(pl.col("date") >= MONDAYS[-3])
+    assert epivane.nowcast(young, max_delay=70, **LATE)["date"].to_list() == MONDAYS[-3:]
+    assert epivane.nowcast(reports(), until=MONDAYS[-2], **LATE)["date"].max() == MONDAYS[-2]
+
+
+def test_a_window_of_percentages_averages_the_values_that_there_are():
+    shares = as_versions(reports()).with_columns(cases=40 + pl.col("cases") / 100)
+    made = epivane.nowcast(shares, as_of="as_of", measure="percent", window=3, today=TODAY + timedelta(2))
+    np.testing.assert_allclose(made["reported", "mean"][-1].row(0), 41.5, atol=1)

@@ -5,7 +5,7 @@ import polars as pl
 
 from epivane.alerting.farrington import farrington_limits
 from epivane.alerting.forecast_limits import forecast_limits
-from epivane.alerting.verdicts import nowcast_verdicts, verdicts
+from epivane.alerting.verdicts import nowcast_verdicts, overlay, verdicts
 from epivane.checking.check import Checked
 from epivane.checking.findings import HIGH, SET_ASIDE
 from epivane.core.errors import EpivaneError, require_between
@@ -39,14 +39,18 @@ def alert_rows(training: TrainingSet, run: Run, last: int | None = None, model: 
     # A stray row or a period still running is none of these, but no high value is hidden: it is shown if it alerts.
     later = pl.col("period").is_between(end + 1, end + panel.calendar.season)
     strays = checked.findings.filter(later, pl.col("value") > 0)
-    running = training.nowcast.periods[training.nowcast.periods > end] if training.nowcast else periods[:0]
+    late = training.nowcast or training.versions
+    running = np.unique(late.periods[late.periods > end]) if late else periods[:0]
     periods = np.union1d(periods, np.append(strays["period"].to_numpy(), running))
     history = panel.with_series(exclusions.hide(one, training.complete_until) for one in checked.tamed)
     limits = forecast_limits(history, periods, model, run) if model else farrington_limits(history, periods, run)
     if training.nowcast:
         rows = nowcast_verdicts(checked.given, periods, limits, training.nowcast, end)
     else:
-        rows = verdicts(checked.given, periods, limits, training.complete_until)
+        given = checked.given
+        if training.versions and len(running):
+            given = overlay(given, running, training.versions.known(running, training.versions.release_days[-1]))
+        rows = verdicts(given, periods, limits, training.complete_until)
     rows = _with_findings(rows, checked)
     return rows.filter(pl.col("alert").fill_null(False) | (pl.col("period") <= end))
 

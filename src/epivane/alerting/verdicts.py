@@ -63,14 +63,12 @@ def verdicts(panel: Panel, periods: Ints, limits: Limits, complete_until: int) -
 def nowcast_verdicts(panel: Panel, periods: Ints, limits: Limits, made: Nowcast, end: int) -> pl.DataFrame:
     """Verdicts on the `nowcast` of each period up to `end`, with its `chance` of passing the threshold.
 
-    What is reported so far counts too, and it alone counts in a period that is still running.
+    In a period that is still running, only what is reported so far counts. One without a row is never cleared.
     """
-    medians = np.where(made.periods <= end, made.quantiles[..., MEDIAN], np.nan)
-    judged = np.fmax(medians, np.where(made.reported > 0, made.reported, np.nan))
-    completed = panel.with_series(
-        _overlay(series, made.periods, own) for series, own in zip(panel, judged, strict=True)
-    )
-    rows = verdicts(completed, periods, limits, int(periods[-1]))
+    no_row = (made.reported == 0) & np.isnan([series.at(made.periods) for series in panel])
+    reported, medians = (np.where(no_row, np.nan, values) for values in (made.reported, made.quantiles[..., MEDIAN]))
+    judged = np.where(made.periods <= end, medians, np.fmin(medians, reported))
+    rows = verdicts(overlay(panel, made.periods, judged), periods, limits, int(periods[-1]))
     columns, open_ = (periods - made.periods[0]).clip(0, len(made.periods) - 1), np.isin(periods, made.periods)
     chances = (
         1 - level_of(made.quantiles[:, columns], limits.threshold) + 0 * (limits.threshold + made.mean[:, columns])
@@ -80,20 +78,30 @@ def nowcast_verdicts(panel: Panel, periods: Ints, limits: Limits, made: Nowcast,
         return pl.Series(np.where(open_, values, np.nan).ravel(), nan_to_null=True)
 
     rows = rows.with_columns(
-        value=column(made.reported[:, columns]).fill_null(rows["value"]),
+        value=column(reported[:, columns]).fill_null(rows["value"]),
         nowcast=column(made.quantiles[:, columns, MEDIAN]),
         chance=column(chances),
     )
-    early = ~pl.col("alert") & (pl.col("chance") >= ALL_CLEAR) & pl.col("reason").is_null()
+    clear = ~pl.col("alert") & pl.col("reason").is_null()
+    early = clear & (pl.col("chance") >= ALL_CLEAR)
+    silent = clear & column(np.isnan(made.mean[:, columns]) * 1.0).eq(1)
     return rows.with_columns(
-        alert=pl.when(early).then(None).otherwise("alert"),
-        reason=pl.when(early).then(pl.lit("still being reported, and may pass the threshold")).otherwise("reason"),
+        alert=pl.when(early | silent).then(None).otherwise("alert"),
+        reason=pl.when(early)
+        .then(pl.lit("still being reported, and may pass the threshold"))
+        .when(silent)
+        .then(pl.lit("reports seem to have stopped"))
+        .otherwise("reason"),
     )
 
 
-def _overlay(series: Series, periods: Ints, values: Floats) -> Series:
-    """The series with these values, wherever they are known."""
-    whole = np.arange(series.start, max(series.last, periods[-1]) + 1)
-    merged, known = series.at(whole), ~np.isnan(values) & (periods >= series.start)
-    merged[periods[known] - series.start] = values[known]
-    return series.with_values(merged) if len(series) else series
+def overlay(panel: Panel, periods: Ints, values: Floats) -> Panel:
+    """The panel with these values [series, periods], wherever they are known."""
+
+    def merge(series: Series, own: Floats) -> Series:
+        merged = series.at(np.arange(series.start, max(series.last, periods[-1]) + 1))
+        known = ~np.isnan(own) & (periods >= series.start)
+        merged[periods[known] - series.start] = own[known]
+        return series.with_values(merged)
+
+    return panel.with_series(merge(one, own) if len(one) else one for one, own in zip(panel, values, strict=True))

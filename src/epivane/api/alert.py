@@ -58,7 +58,8 @@ def alert(data: Source, **options: Unpack[AlertOptions]) -> Result:
     if len(unjudged := rows.filter(pl.col("threshold").is_null())):
         causes = unjudged.unique("position", keep="last", maintain_order=True)["position", "reason"].rows()
         job.warn(f"{len(unjudged):,} of {len(rows):,} periods have no threshold:{job.list_causes(causes)}")
-    return Alerts(job, {"alerts": _for_users(job, rows, ["value", "expected", "threshold"])})
+    counts: list[str] = [name for name in ("value", "expected", "threshold", "nowcast") if name in rows.columns]
+    return Alerts(job, {"alerts": _for_users(job, rows, counts)})
 
 
 @command

@@ -19,6 +19,7 @@ from epivane.core.model import Model
 from epivane.core.panel import Key, Panel
 from epivane.core.process import one_blas_thread
 from epivane.core.run import Run
+from epivane.nowcasting.silence import describe_silent
 from epivane.options.declaring import as_tuple
 from epivane.options.reading import ReaderOptions
 from epivane.pipeline.forecasting import FittedModel, PanelForecast
@@ -83,6 +84,7 @@ class Job(Notebook):
     def training(self) -> TrainingSet:
         training = TrainingSet.prepare(self.cases, self.exclusions)
         self.warn(*describe_findings(training.checked.findings, training.panel))
+        self.warn(*describe_silent(training.panel, training.silent))
         if self.exclusions.nowcasts and self.cases.versions is not None and self.cases.versions["as_of"].n_unique() < 2:
             self.warn("One version shows no delays, so there is no nowcast. Add versions, or use `--incomplete N`.")
         return training

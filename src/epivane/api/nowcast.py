@@ -11,10 +11,12 @@ from epivane.core.cases import to_panel
 from epivane.core.errors import EpivaneError
 from epivane.core.quantiles import COLUMNS
 from epivane.nowcasting.nowcast import Nowcast, nowcast_panel
+from epivane.nowcasting.silence import describe_silent, find_silent
 from epivane.nowcasting.versions import Versions
 from epivane.options.commands import NowcastOptions
 from epivane.options.shared import Source
 from epivane.pipeline.training import Exclusions, TrainingSet
+from epivane.reading.read import period_of
 from epivane.writing.frames import own_name
 
 
@@ -62,6 +64,11 @@ def nowcast(data: Source, **options: Unpack[NowcastOptions]) -> Result:
     job = open_for_nowcast(data, options)
     *_, made = nowcast_job(job)
     job.report_failures(made.failures, "nowcast")
+    job.warn(*describe_silent(job.panel, find_silent(job.panel, made, job.training.end)))
+    if (until := options.get("until")) is not None:
+        made = made.only(made.periods <= period_of(until, job.cases.calendar, "`--until`")[1])
+        if not len(made.periods):
+            raise EpivaneError("Every period up to `--until` is final. For the nowcast of a past day, use `--today`.")
     return NowcastResult(job, made)
 
 

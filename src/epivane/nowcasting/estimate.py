@@ -17,6 +17,7 @@ _PLACEHOLDER, _NEARLY_ALL = 30, 0.98  # a zero is no report if this many cases w
 _ALIKE = 1.5  # a period's links err together, so the share's variance is more than the sum of theirs
 _LEAST_DOUBT = 0.1  # of the log share, since delays drift
 _SURPRISE = 4  # a squared error, in variances, beyond which one of the two estimates is doubted
+_LEAP = 3  # a rise of the level in one period
 _GROWTH_GAIN, _DAMPING = 0.25, 0.75  # a week or a month
 
 
@@ -45,6 +46,7 @@ def estimate(triangle: Triangle, ladder: Ladder) -> Estimate:
 
     made = np.zeros((8, lags, series, count), np.float32)
     level, growth = np.zeros((2, series, count), np.float32)
+    leapt = np.zeros_like(level, bool)
     doubt: Array = np.full_like(level, np.inf)  # the level's relative variance
     for lag in range(lags + pace.warm_up - 1, -1, -1):
         periods = slice(history.shape[1] - count - lag, history.shape[1] - lag)
@@ -80,6 +82,10 @@ def estimate(triangle: Triangle, ladder: Ladder) -> Estimate:
             made[:, lag] = final, reported, weight * (total - of_delay), level, weight, share, growth, steps[:, periods]
 
         updated = level + of_level / total * error
-        growth = damping * (growth + gain * np.log((np.maximum(updated, 0) + 3) / (level + 3)).clip(-1, 1))
-        level, doubt = updated, np.where(new & absent, np.inf, of_level * (1 - of_level / total) / size**2)
+        move = np.log((np.maximum(updated, 0) + 3) / (level + 3))
+        # A leap may be one batch, one typo or one meal, so it is believed in full only if the next period bears it out.
+        level, leapt = np.where(leapt, updated, np.minimum(updated, _LEAP * (level + 3))), move > np.log(_LEAP)
+        doubt = np.maximum(of_level * (1 - of_level / total) / size**2, np.square(move) * leapt)
+        doubt = np.where(new & absent, np.inf, doubt)
+        growth = damping * (growth + gain * move.clip(-1, 1))
     return Estimate(*np.ascontiguousarray(made.transpose(0, 2, 3, 1)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from epivane.nowcasting.estimate import Estimate, estimate
 from epivane.nowcasting.ladder import Ladder, fit_ladder
+from epivane.nowcasting.links import recency
 from epivane.nowcasting.record import past_errors, sum_windows
 from epivane.nowcasting.triangle import Array, Triangle
 
@@ -21,6 +22,7 @@ class Inputs:
     features: Array  # [series, lag, feature]
     center: Array
     scale: Array
+    usual_share: Array  # of a period that has been reported by that lag
 
 
 def describe(triangle: Triangle, window: int) -> Inputs:
@@ -49,7 +51,9 @@ def describe(triangle: Triangle, window: int) -> Inputs:
     sizes = [np.log(scale), np.log1p(amounts["final"])]
     columns = [*scaled, *record, *sizes, *state.values(), *_calendar(triangle, window)]
     features = np.stack(np.broadcast_arrays(*columns), axis=2, dtype=np.float32)
-    return Inputs(features, amounts["to_come"], scale)
+    recent = (ladder.fresh * recency(ladder.fresh.shape[1], triangle.pace.memory)[-1])[:, None]
+    usual_share = (recent @ first.share)[:, 0] / (recent.sum(axis=2) + 1e-9)
+    return Inputs(features, amounts["to_come"], scale, usual_share)
 
 
 def _state(triangle: Triangle, ladder: Ladder, first: Estimate, news: Array) -> dict[str, Array]:

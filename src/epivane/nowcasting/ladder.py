@@ -13,6 +13,7 @@ from epivane.nowcasting.triangle import Array, Triangle
 from epivane.nowcasting.weekdays import on_links, weekday_effects
 
 _POISSON_UP_TO = 50  # cases; larger counts are overdispersed, so their weight grows with their square root
+_WILD = 30  # times a series' recent level, beyond which a value may be a typo, and counts less the larger it is
 _OUTLYING = 4  # mean absolute residuals, beyond which a link is a batch or a restatement
 _USUALLY = 0.7  # a snapshot without news was skipped if this share of its kind bring plenty
 _BRIEF, _LONG = {"latest": 0.1, "short": 0.35}, 4  # memories, as multiples of the usual half-life
@@ -38,7 +39,10 @@ def fit_ladder(triangle: Triangle) -> Ladder:
     news = triangle.pool(np.abs(after - before).sum(axis=2) + np.nan_to_num(values[..., 0]))
     skipped = _skipped(news, pace.weekdays)
     usable &= ~(skipped | np.roll(skipped, 1, axis=1))[..., None]
-    weights = usable / np.sqrt(1 + np.abs(after).mean(axis=2, keepdims=True) / _POISSON_UP_TO)
+    level = np.median(np.nan_to_num(triangle.latest[:, -triangle.lags - pace.warm_up :]), axis=1).astype(np.float32)
+    most = _WILD * (level[:, None, None] + _POISSON_UP_TO)
+    weights = usable * np.square(most / np.maximum(np.maximum(before, after), most))
+    weights /= np.sqrt(1 + np.minimum(after, most).mean(axis=2, keepdims=True) / _POISSON_UP_TO)
 
     usual, long = recency(count, pace.memory), recency(count, _LONG * pace.memory)
     by_day, by_holiday = weekday_effects(triangle, long[-1], before * weights, after * weights)

@@ -14,12 +14,11 @@ from epivane.core.panel import Key, Panel
 from epivane.core.process import one_blas_thread
 from epivane.core.quantiles import COLUMNS, LEVELS, expectation
 from epivane.nowcasting.families import in_families
-from epivane.nowcasting.features import describe
+from epivane.nowcasting.features import Inputs, describe
 from epivane.nowcasting.network import predict_errors
-from epivane.nowcasting.triangle import Triangle
+from epivane.nowcasting.triangle import MAX_LAGS, Triangle
 from epivane.nowcasting.versions import Versions
 
-MAX_LAGS = 400  # periods that are not yet final
 MAX_WINDOW = 60  # periods
 _NOTICEABLE = 0.01  # of all series' values together
 
@@ -33,6 +32,7 @@ class Nowcast:
     reported: Floats  # [series, periods]; 0 where there is no report yet
     mean: Floats  # [series, periods]
     quantiles: Floats  # [series, periods, 23]
+    usual_share: Floats  # [series, periods]: how much of a single period has lately been reported at that age
     max_delay: int  # in days, as given or chosen
     failures: Mapping[int, str]  # by position in the panel
 
@@ -46,13 +46,21 @@ class Nowcast:
         rows = {key: row for row, key in enumerate(self.keys)}
         return np.array([rows[series.key] for series in panel], np.int64)
 
-    def unsettled(self, end: int) -> Self | None:
-        """From the first period that is expected to change noticeably, or else from `end`. None if `end` is final."""
+    def unsettled(self, end: int) -> Self:
+        """From the first period that is expected to change noticeably, or else from `end`."""
         moves = np.abs(self.mean - self.reported)
         open_ = (np.nansum(moves, axis=0) > _NOTICEABLE * np.nansum(self.mean, axis=0)) | (self.periods >= end)
-        kept = slice(int(open_.argmax()), None)
-        arrays = {name: getattr(self, name)[:, kept] for name in ("reported", "mean", "quantiles")}
-        return replace(self, periods=self.periods[kept], **arrays) if end >= self.periods[0] else None
+        return self.only(np.cumsum(open_) > 0)
+
+    def only(self, kept: Bools) -> Self:
+        """Some of the periods."""
+        arrays = {name: getattr(self, name)[:, kept] for name in ("reported", "mean", "quantiles", "usual_share")}
+        return replace(self, periods=self.periods[kept], **arrays)
+
+    def without(self, cells: Bools) -> Self:
+        """With no nowcast in these cells of [series, periods]."""
+        quantiles = np.where(cells[..., None], np.nan, self.quantiles)
+        return replace(self, mean=np.where(cells, np.nan, self.mean), quantiles=quantiles)
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each period of each series that did not fail."""
@@ -64,13 +72,20 @@ class Nowcast:
 
 def nowcast_panel(versions: Versions, panel: Panel, today: date, max_delay: int | None, window: int = 1) -> Nowcast:
     """As each series' measure says: never above its ceiling, and over a window a total of cases or else a mean."""
-    made = nowcast(versions, today, max_delay, window)
-    summed = np.array([[1 if series.measure.additive else window] for series in panel])
-    most = np.array([[series.ceiling] for series in panel]) * window / summed
-    quantiles = np.minimum(made.quantiles / summed[..., None], most[..., None])
-    return replace(
-        made, reported=made.reported / summed, mean=np.minimum(made.mean / summed, most), quantiles=quantiles
+    made, day = nowcast(versions, today, max_delay, window), (today - date(1970, 1, 1)).days
+    summed = made.periods[:, None] - np.arange(window)
+    additive = np.array([[series.measure.additive] for series in panel])
+    # A mean is over the periods that have a value, or are still to get one.
+    present = ~np.isnan(versions.known(summed, day)) | versions.continuous
+    so_far, in_the_end = (
+        np.where(additive, 1, has.sum(axis=2).clip(min=1)) for has in (present, present | (summed >= made.periods[0]))
     )
+    most = np.array([[series.ceiling] for series in panel]) * np.where(additive, window, 1)
+    mean, quantiles = (
+        np.minimum(made.mean / in_the_end, most),
+        np.minimum(made.quantiles / in_the_end[..., None], most[..., None]),
+    )
+    return replace(made, reported=made.reported / so_far, mean=mean, quantiles=quantiles)
 
 
 def nowcast(versions: Versions, today: date, max_delay: int | None = None, window: int = 1) -> Nowcast:
@@ -87,10 +102,12 @@ def nowcast(versions: Versions, today: date, max_delay: int | None = None, windo
     whole = Triangle.of(versions, day, max_delay)
     periods = whole.last + np.arange(1 - whole.lags, 1)
     to_come = np.full((len(versions.keys), whole.lags, len(LEVELS)), np.nan)
-    only_adds = np.zeros(len(versions.keys), bool)
+    usual_share, only_adds = np.zeros(to_come.shape[:2]), np.zeros(len(versions.keys), bool)
     with one_blas_thread():
         for triangle in in_families(whole, versions.keys):
-            to_come[triangle.positions] = _still_to_come(triangle, window)[:, ::-1]
+            inputs = describe(triangle, window)
+            to_come[triangle.positions] = _still_to_come(triangle, inputs)[:, ::-1]
+            usual_share[triangle.positions] = inputs.usual_share[:, ::-1]
             only_adds[triangle.positions] = _only_adds(triangle)
 
     known = np.nan_to_num(versions.known(np.arange(periods[0] - window + 1, periods[-1] + 1), day))
@@ -103,12 +120,12 @@ def nowcast(versions: Versions, today: date, max_delay: int | None = None, windo
     counts = versions.holds_counts(day)
     quantiles[counts] = np.rint(quantiles[counts])
     failures = dict.fromkeys(np.flatnonzero(failed).tolist(), "it has no recent report to make a nowcast from.")
-    return Nowcast(versions.keys, periods, reported, mean, quantiles, max_delay, failures)
+    made = Nowcast(versions.keys, periods, reported, mean, quantiles, usual_share, max_delay, failures)
+    return made.only(periods >= min(versions.periods[versions.days <= day].min(), whole.last))
 
 
-def _still_to_come(triangle: Triangle, window: int) -> Floats:
+def _still_to_come(triangle: Triangle, inputs: Inputs) -> Floats:
     """[series, lag, 23], on the data's scale; NaN for a series that has not begun, or has ended."""
-    inputs = describe(triangle, window)
     to_come = (inputs.center[..., None] + inputs.scale[..., None] * predict_errors(inputs.features)).astype(np.float64)
     to_come[np.abs(to_come) < 0.5] = 0  # a series moves by a whole unit or not at all
     to_come[np.isnan(triangle.latest[:, -triangle.lags - triangle.pace.warm_up :]).all(axis=1)] = np.nan

@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 
 from epivane.core.arrays import Ints
 from epivane.core.calendar import Calendar
+from epivane.core.errors import EpivaneError
 from epivane.core.frequency import DAILY, MONTHLY, WEEKLY, ByFrequency
 from epivane.core.holidays import EFFECTS, calendar_effects
 from epivane.nowcasting.versions import Versions
 
 Array = NDArray[Any]  # large ones are in single precision, which halves their time and memory
 
+MAX_LAGS = 400  # periods that are not yet final
 _LARGEST_COUNT = 1e6  # in units; beyond it, single precision could not tell a change of one unit
 _CHANGES_FOR_A_UNIT = 30  # fewer whole numbers could share a step by chance
 
@@ -67,10 +69,16 @@ class Triangle:
         """Of the series that have had a report by `today`, as one family."""
         calendar, pace = versions.calendar, PACES[versions.calendar.frequency]
         last = int(calendar.containing(np.datetime64(today, "D")))
-        lags = max(last - int(calendar.containing(np.datetime64(today - max_delay + 1, "D"))) + 1, 1)
+        # What was still open in the last release stays so, however long ago that was.
+        released = today if versions.continuous else int(versions.release_days[versions.release_days <= today][-1])
+        lags = max(last - int(calendar.containing(np.datetime64(released - max_delay + 1, "D"))) + 1, 1)
+        if lags > MAX_LAGS:
+            raise EpivaneError(
+                f"Over {MAX_LAGS} {calendar.unit}s are not final. Lower `--max-delay`, or give an earlier `--today`."
+            )
         periods = last + np.arange(1 - pace.snapshots, 1)[:, None] - np.arange(lags + 1)
         final_days = calendar.last_days(periods).view(np.int64) + max_delay
-        days = np.minimum(_snapshot_days(versions, today, pace.snapshots)[:, None], final_days)
+        days = np.minimum(_snapshot_days(versions, released, pace.snapshots)[:, None], final_days)
         days[:, -1] = np.minimum(final_days[:, -1], today)
         history = last + np.arange(1 - pace.history - lags, 1)
         first_days, omits_zeros = versions.first_days(), versions.omits_zeros(today)
@@ -127,10 +135,10 @@ class Triangle:
         return calendar_effects(self.calendar, self.last - self.latest.shape[1] + 1, self.last + 1)
 
 
-def _snapshot_days(versions: Versions, today: int, count: int) -> Ints:
-    """The last report's day, and the same day of earlier periods, each moved to a release that came early or late."""
-    calendar, releases = versions.calendar, versions.release_days[versions.release_days <= today]
-    anchor = np.datetime64(today if versions.continuous else int(releases[-1]), "D")
+def _snapshot_days(versions: Versions, latest: int, count: int) -> Ints:
+    """The latest snapshot's day, and the same day of earlier periods, or a release that came early or late."""
+    calendar, releases = versions.calendar, versions.release_days[versions.release_days <= latest]
+    anchor = np.datetime64(latest, "D")
     periods = calendar.containing(anchor) + np.arange(1 - count, 1)
     dates = calendar.first_days(periods) + (anchor - calendar.first_days(periods[-1]))
     days = np.minimum(dates, calendar.last_days(periods)).view(np.int64)

@@ -1,7 +1,7 @@
 """From the cases as read to what models are shown: checked, completed by a nowcast, and less what is excluded."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from epivane.core.errors import EpivaneError, require_between
 from epivane.core.panel import Panel, Series
 from epivane.nowcasting.forecasting import complete_history
 from epivane.nowcasting.nowcast import Nowcast, nowcast_panel
+from epivane.nowcasting.silence import find_silent
 from epivane.nowcasting.versions import Versions
 
 MAX_YEARS_AHEAD = 10
@@ -47,27 +48,35 @@ class TrainingSet:
     complete_until: int
     left_out: Mapping[int, str]  # why, by position in the panel
     nowcast: Nowcast | None = None  # of the periods after `complete_until`
+    silent: Mapping[int, int] = field(default_factory=dict)  # by position, the period from which reports have stopped
+    versions: Versions | None = None  # if the source has any that no nowcast uses
 
     @classmethod
     def prepare(cls, cases: Cases, exclusions: Exclusions) -> "TrainingSet":
         """The whole flow. A backtest runs it on the cases as they were known at each origin."""
         panel = to_panel(cases)
-        if (
-            cases.today is None
-            or not exclusions.nowcasts
-            or not (versions := Versions.of_cases(cases, panel)).has_delays
-        ):
+        if cases.today is None:
             return cls.of(panel, exclusions)
-        made = nowcast_panel(versions, panel, cases.today, exclusions.max_delay)
-        return cls.of(panel, exclusions, made.unsettled(find_end(panel)))
+        versions = Versions.of_cases(cases, panel)
+        if not (exclusions.nowcasts and versions.has_delays):
+            return replace(cls.of(panel, exclusions), versions=versions)
+        made, end = nowcast_panel(versions, panel, cases.today, exclusions.max_delay), find_end(panel)
+        if end < made.periods[0]:
+            return cls.of(panel, exclusions)
+        return cls.of(panel, exclusions, made, {} if exclusions.as_is else find_silent(panel, made, end))
 
     @classmethod
-    def of(cls, panel: Panel, exclusions: Exclusions, made: Nowcast | None = None) -> "TrainingSet":
-        incomplete = find_end(panel) + 1 - int(made.periods[0]) if made else exclusions.incomplete
+    def of(
+        cls, panel: Panel, exclusions: Exclusions, made: Nowcast | None = None, silent: Mapping[int, int] | None = None
+    ) -> "TrainingSet":
+        end = find_end(panel)
+        first_open = int(made.unsettled(end).periods[0]) if made else end + 1 - exclusions.incomplete
+        incomplete = end + 1 - first_open
         checked = Checked.as_is(panel) if exclusions.as_is else check_panel(panel, exclusions.ignored, incomplete)
         if made:
-            checked = replace(checked, tamed=complete_history(checked.tamed, made))
-        complete_until = int(made.periods[0]) - 1 if made else find_end(checked.reported) - incomplete
+            made, tamed_panel = _complete(checked, made, silent or {})
+            checked, made = replace(checked, tamed=tamed_panel), made.only(made.periods >= first_open)
+        complete_until = first_open - 1 if made else find_end(checked.reported) - incomplete
         shown, left_out = {}, {}
         for position, (whole, tamed) in enumerate(zip(checked.reported, checked.tamed, strict=True)):
             series = exclusions.hide(tamed, complete_until)
@@ -80,7 +89,16 @@ class TrainingSet:
             else:
                 shown[position] = series
         positions = np.array(list(shown), dtype=np.int64)
-        return cls(checked, exclusions, panel.with_series(shown.values()), positions, complete_until, left_out, made)
+        return cls(
+            checked,
+            exclusions,
+            panel.with_series(shown.values()),
+            positions,
+            complete_until,
+            left_out,
+            made,
+            silent or {},
+        )
 
     @property
     def panel(self) -> Panel:
@@ -121,6 +139,15 @@ class TrainingSet:
     def failures(self, in_history: Mapping[int, str]) -> dict[int, str]:
         """Causes by position in the panel."""
         return {**self.left_out, **{int(self.positions[index]): cause for index, cause in in_history.items()}}
+
+
+def _complete(checked: Checked, made: Nowcast, silent: Mapping[int, int]) -> tuple[Nowcast, Panel]:
+    """The nowcast less what follows a silence, and the tamed panel completed by it. A tamed value stays tamed."""
+    stops = [silent.get(position, int(made.periods[-1]) + 1) for position in range(len(checked.tamed))]
+    made = made.without(made.periods >= np.array(stops)[:, None])
+    tamed, reported = (np.array([one.at(made.periods) for one in view]) for view in (checked.tamed, checked.reported))
+    panel = checked.tamed.with_series(one.until(stop - 1) for one, stop in zip(checked.tamed, stops, strict=True))
+    return made, complete_history(panel, made.without(tamed != reported))
 
 
 def find_end(panel: Panel) -> int:
