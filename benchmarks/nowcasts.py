@@ -94,7 +94,7 @@ def flusight_row(suite):
         "flusight",
         len(suite.origins),
         "drop 0",
-        f"{score(suite.versions, as_of='as_of') / score(suite.history):.3f}",
+        f"{score(suite.versions, as_of='as_of') / score(suite.history):.4f}",
         "",
         "",
     )
