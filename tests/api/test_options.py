@@ -92,6 +92,7 @@ def test_values_of_numpy_pandas_and_r_mean_what_the_plain_ones_do(given, plain):
         ({"horizon": True}, "horizon= must be a whole number, not True."),
         ({"horizon": float("nan")}, "horizon= must be a whole number, not nan."),
         ({"horizon": 0}, "horizon (months) must be between 1 and 120, not 0."),
+        ({"population": 10**400}, "population= must be text or a number, not this int."),
         ({"country": 49}, "country='49' is not an ISO country code"),
         ({"country": ["DE"]}, "country= must be text, not ['DE']."),
         ({"by": [None]}, "by= must be text, or a list, not [None]."),

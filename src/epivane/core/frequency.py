@@ -60,4 +60,5 @@ class ByFrequency(dict[Frequency, Value]):
 
     def __missing__(self, frequency: Frequency) -> Value:
         taken = " or ".join(one.name for one in self)
-        raise EpivaneError(f"{self.method} takes {taken} data, not {frequency}. Choose one with `--frequency`.")
+        remedy = "Sum the days with `--frequency`." if frequency == DAILY else "Choose another model or method."
+        raise EpivaneError(f"{self.method} takes {taken} data, not {frequency}. {remedy}")

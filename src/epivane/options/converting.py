@@ -59,7 +59,7 @@ def _convert_one(parameter: Parameter, value: Any) -> Any:
         return expanded if takes(DataFrame) else Path(expanded)
     if isinstance(value, str):
         return value if takes(str) or value in parameter.choices else None
-    if isinstance(value, int | float):
+    if isinstance(value, float) or (isinstance(value, int) and value.bit_length() <= 64):
         number = value if value % 1 else int(value)
         if takes(float) or (takes(int) and isinstance(number, int)):
             return number
