@@ -125,5 +125,5 @@ def test_fit_gives_tables_and_the_same_forecast(spec):
 
 def test_years_of_zeros_are_believed(spec):
     forecast = epivane.forecast(months([*5 * seasonal(60), *[0] * 36]), spec)
-    assert forecast["mean"].max() < 5  # 1% of the earlier level
-    assert forecast["q0.75"].max() <= 1
+    assert forecast["mean"].max() < 0.2
+    assert forecast["q0.95"].max() == 0

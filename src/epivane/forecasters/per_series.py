@@ -13,14 +13,10 @@ from epivane.core.errors import EpivaneError
 from epivane.core.forecast import Forecast, Prediction
 from epivane.core.model import Capabilities, InSample
 from epivane.core.panel import Panel, Series
-from epivane.core.quantiles import LEVELS
 from epivane.core.run import Run
 from epivane.forecasters.transform import Transform, TransformName
 
 Result = TypeVar("Result")
-
-_YEARS_TO_ELIMINATION = 2  # one season can fail to come
-_LEAST_ZEROS = 4  # where periods are long
 
 UNIVARIATE = Capabilities(transform=True, frequencies=("weekly", "monthly"))
 WITH_COVARIATES = replace(UNIVARIATE, covariates=True)
@@ -97,19 +93,6 @@ class Transformed:
 
 
 @dataclass(frozen=True)
-class Eliminated(Transformed):
-    """A fit to a disease that has gone. Its errors from the years with cases would give it a large mean."""
-
-    zeros: int
-    one_case: float
-
-    def forecast(self, horizon: int) -> Prediction:
-        made, chance = super().forecast(horizon), 1 / (self.zeros + 2)  # of a case, by the rule of succession
-        quantiles = np.minimum(made.quantiles, np.where(1 - chance < LEVELS, self.one_case, 0.0))
-        return replace(made, quantiles=quantiles, mean=np.minimum(made.mean, chance * self.one_case))
-
-
-@dataclass(frozen=True)
 class FittedPanel:
     fits: Sequence[SeriesFit | EpivaneError]
 
@@ -139,18 +122,7 @@ def require_observations(series: Series, least: int, model: str) -> None:
 
 
 def _fit(model: PerSeries, horizon: int, run: Run, series: Series) -> SeriesFit:
-    fit, zeros = model.fit_series(series, horizon, run.rng()), _zeros_since_elimination(series)
-    return Eliminated(fit.inner, fit.transform, zeros, series.one_case) if zeros else fit
-
-
-def _zeros_since_elimination(series: Series) -> int:
-    """The closing zeros, if they have lasted for years and over twice as long as any before; otherwise 0."""
-    if series.values[-1] != 0:
-        return 0
-    known = series.known
-    *earlier, closing = (np.diff(np.flatnonzero(known), prepend=-1, append=len(known)) - 1).tolist()
-    lasting = closing >= max(_YEARS_TO_ELIMINATION * series.calendar.season, _LEAST_ZEROS)
-    return closing if earlier and lasting and closing > 2 * max(earlier[1:], default=0) else 0
+    return model.fit_series(series, horizon, run.rng())
 
 
 def _answer(question: Callable[[Any], Result], asked: object) -> Result | EpivaneError:

@@ -12,6 +12,7 @@ from epivane.core.model import Fitted, Model
 from epivane.core.panel import Panel
 from epivane.core.quantiles import COLUMNS
 from epivane.core.run import Run
+from epivane.pipeline.elimination import cap_eliminated
 from epivane.pipeline.late import apply_floors, apply_nowcast
 from epivane.pipeline.training import Exclusions, TrainingSet
 
@@ -30,6 +31,7 @@ class FittedModel:
     def forecast(self, horizon: int, run: Run) -> "PanelForecast":
         training, steps = self.training, self.training.steps(horizon)
         forecast = (self.fitted.forecast(steps, run) if self.fitted else Forecast.stack([], steps)).finished()
+        forecast = cap_eliminated(forecast, training.history)
         if self.fitted and training.nowcast:
             forecast = apply_nowcast(forecast, training, training.nowcast).finished()
         elif self.fitted and training.exclusions.incomplete:
