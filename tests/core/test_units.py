@@ -42,3 +42,11 @@ def test_one_case_is_recovered_from_rounded_rates(mean, decimals):
 def test_an_imputed_value_is_not_a_case(population):
     counts = np.append(np.random.default_rng(0).negative_binomial(2, 0.25, 150), 1.123)
     assert population * unit(np.round(counts / population, 4)) == pytest.approx(1, rel=0.02)
+
+
+@pytest.mark.parametrize("places", [[80], [40, 42]])
+def test_a_typo_hardly_moves_a_case_that_is_estimated_from_the_noise(places):
+    rates = np.random.default_rng(0).negative_binomial(40, 40 / 140, 100) / np.linspace(60, 66, 100)
+    clean = unit(rates)
+    rates[places] *= 100
+    assert unit(rates) == pytest.approx(clean, rel=0.15)

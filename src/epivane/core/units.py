@@ -12,6 +12,7 @@ _FINEST_GRID = 1e-7  # of the largest value; anything finer is rounding error
 _BEYOND_CHANCE = np.log(1000)
 _ENOUGH_FRACTIONS = 5  # distinct ones; fewer always share some divisor
 _MOST_IMPUTED = 0.25  # well below a half, the share of fractions among halves
+_WILD_BEND = 5  # times the usual one; a typo bends a series so, and noise does not
 _OFTEN_ZERO = 0.1  # a share of the values
 _SKIPPED_STEPS = 9.5  # between zero and the smallest value, times the evidence, that chance does not explain
 
@@ -98,5 +99,9 @@ def _remainders(values: Floats, steps: Floats) -> Floats:
 def _implied_by_noise(rates: Floats) -> Floats:
     # Square roots of Poisson counts have variance 1/4, so their second differences have a mean size of about 1.
     bends = np.abs(np.diff(np.sqrt(rates), 2))
+    # Sparse series are mostly flat, so the usual bend is the median of those that there are.
+    ordered = np.sort(np.where(bends > 0, bends, np.inf), axis=-1)
+    usual = np.take_along_axis(ordered, (bends > 0).sum(axis=-1, keepdims=True) // 2, -1) if bends.size else 0
+    bends[bends > _WILD_BEND * usual] = np.nan
     count = (~np.isnan(bends)).sum(axis=-1)
     return np.where(count >= 3, (np.nansum(bends, axis=-1) / count.clip(min=1)) ** 2 / _NOISE_OVER_POISSON, 0.02)

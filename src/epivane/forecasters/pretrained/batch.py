@@ -15,7 +15,7 @@ from epivane.forecasters.pretrained.layout import Array, layout_of
 from epivane.forecasters.pretrained.packed import PackedPanel
 from epivane.forecasters.pretrained.pools import pools
 from epivane.forecasters.pretrained.relatives import Family
-from epivane.forecasters.pretrained.units import in_cases, network_units
+from epivane.forecasters.pretrained.units import in_cases, in_units, network_units
 
 BATCH = 64  # fixed, so that no result depends on the number of cores
 
@@ -54,7 +54,7 @@ class Batch:
         grids = grid(windows)
         units = network_units(windows, grids)
         ends = np.cumsum([len(family.rows) for family in families])
-        cases = np.split((windows / units[:, None]).astype(np.float32), ends[:-1])
+        cases = np.split(in_units(windows, grids, units), ends[:-1])
         pooled = [_pool_relatives(packed, family, own) for family, own in zip(families, cases, strict=True)]
         logs, known, facts = (np.concatenate([one[part][0] for one in pooled]) for part in range(3))
         return cls(rows, origins, units, grids, logs, known, facts)

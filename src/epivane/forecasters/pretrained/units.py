@@ -16,7 +16,13 @@ def network_units(windows: Floats, grids: Floats) -> Floats:
 
 
 def in_cases(windows: Floats) -> Array:
-    return (windows / network_units(windows, grid(windows))[:, None]).astype(np.float32)
+    grids = grid(windows)
+    return in_units(windows, grids, network_units(windows, grids))
+
+
+def in_units(windows: Floats, grids: Floats, units: Floats) -> Array:
+    """A rounded rate becomes whole cases again: the networks tell 1 case from 0.9."""
+    return (on_grid(windows, grids[:, None]) / units[:, None]).astype(np.float32)
 
 
 def on_grid(values: Floats, grids: Floats) -> Floats:
