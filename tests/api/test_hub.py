@@ -156,6 +156,13 @@ def test_percentages_are_not_cut_down_to_a_proportion(tmp_path):
         submit(tasks=tasks)
 
 
+def test_a_typo_that_is_set_aside_does_not_pass_the_hubs_bound(tmp_path):
+    tasks = hubs.saved(tmp_path, lambda tasks: tasks[0]["output_type"]["quantile"]["value"].update(maximum=5000))
+    typo = pl.when(pl.int_range(pl.len()) == 50).then(90_000).otherwise("cases").alias("cases")
+    with pytest.warns(EpivaneWarning, match="90,000"):
+        assert submit(CASES.with_columns(typo), tasks=tasks)["value"].max() < 5000
+
+
 def test_hub_options_need_the_format():
     with pytest.raises(EpivaneError, match="need format="):
         epivane.forecast(CASES, "naive", by="region", target="hosp")

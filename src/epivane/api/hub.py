@@ -52,7 +52,7 @@ def submit(data: Source, model: ModelChoice, options: ForecastOptions) -> Submis
     if "horizon" in options:
         check_horizon(job.horizon, job.panel)
     plan = plan_submission(day, hub, options, job.panel, job.warn)
-    check_scale(plan, job.panel)
+    check_scale(plan, job.training.checked.tamed)
     table = make_submission(plan, job.sampler(job.forecast(job.fit(chosen, plan.steps), plan.steps)), job.warn)
     if hub and (path := options.get("output")):
         for fault in name_faults(Path(path), str(day) if str(day) in plan.round.names else plan.round.names[0]):

@@ -28,7 +28,7 @@ def check_scale(plan: SubmissionPlan, panel: Panel) -> None:
         )
     most = min(output.maximum for name, output in plan.task.outputs.items() if name not in ("pmf", "cdf"))
     for series in (panel.series[position] for position in plan.series["position"]):
-        if (highest := series.known.max()) > most:
+        if (highest := series.known.max(initial=0)) > most:
             raise EpivaneError(
                 f"The hub takes {plan.target.name!r} up to {most:g}, but {series.name} reaches {highest:g}. "
                 "Give the cases in the target's units, such as proportions for percentages."
