@@ -35,6 +35,7 @@ def test_a_threshold_uses_nothing_of_its_own_period_or_later(method):
 
 
 @pytest.mark.parametrize("method", [{}, {"method": "forecast", "model": "naive"}])
+@pytest.mark.filterwarnings("ignore:Far outside the usual")
 def test_incomplete_periods_raise_an_alert_but_clear_none_and_stay_out_of_fitting(method):
     tails = ([100, 30, 3000, 10], [100, 90, 90, 90])
     table, other = (epivane.alert(ending(*tail), last=4, incomplete=3, **method) for tail in tails)

@@ -97,6 +97,48 @@ def test_a_stray_row_moves_neither_incomplete_nor_the_periods_checked(stray, ale
     assert checked["date"].unique().sort().to_list() == [date(2022, month, 1) for month in (10, 11, 12)] + alerts
 
 
+@pytest.mark.parametrize("later", [[30], [np.nan, 3]])
+def test_one_series_ahead_of_the_rest_does_not_cancel_incomplete(later):
+    def others(first):
+        cases = regions({"a": months(first), **dict.fromkeys("bcdef", months(times(CLEAN, -1, 0.25)))})
+        return epivane.forecast(cases, "ets", by="region", incomplete=1).filter(region="b")
+
+    assert_frame_equal(others([*CLEAN, *later]), others(CLEAN))
+
+
+def test_a_stray_row_is_the_only_warning_unless_it_is_believed(command):
+    regions({"a": months(CLEAN), "b": months([*CLEAN, *[np.nan] * 8, 3])}).write_csv("cases.csv")
+    err = command("forecast cases.csv --by region")[2]
+    assert (err.count("Warning"), "a lone row" in err) == (1, True)
+    assert "end early" in command("forecast cases.csv --by region --as-is")[2]
+
+
+def test_an_impossible_incomplete_value_is_no_floor():
+    wild, clean = (epivane.forecast(weeks(times(WEEKS, -1, factor)), incomplete=1) for factor in (1000, 0.1))
+    assert_frame_equal(wild, clean, rel_tol=0.01)
+
+
+def test_two_old_typos_hide_no_outbreak():
+    assert epivane.alert(weeks(times(times(WEEKS, [-53, -52], 100), -1, 3)))["alert"][-1]
+
+
+@pytest.mark.parametrize(("place", "named"), [(-3, True), (-40, False)])
+def test_the_top_of_a_report_names_a_recent_spike(place, named, tmp_path):
+    cases = regions({"a": weeks(times(WEEKS, place, 1000)), "b": weeks(WEEKS)})
+    one, both = (
+        epivane.report(rows, "naive", by="region", origins=1, output=tmp_path / "report.html").path.read_text()
+        for rows in (cases.filter(region="a"), cases)
+    )
+    assert ("A recent spike" in one, "No unusual rise" in one) == (named, not named)
+    assert ("had a recent spike" in both) == named
+
+
+def test_rates_rounded_to_two_decimals_give_the_forecast_of_their_counts():
+    counts = np.random.default_rng(0).poisson(np.geomspace(40, 0.5, 100))
+    exact, rounded = (epivane.forecast(months(values))["mean"] for values in (counts, np.round(counts / 43.21, 2)))
+    assert 43.21 * rounded.sum() == pytest.approx(exact.sum(), rel=0.01)
+
+
 def test_a_typo_moves_neither_thresholds_nor_the_description():
     clean, wild = months(CLEAN), months(times(CLEAN, 86, 1000))
     levels = [epivane.thresholds(one, "naive").levels.select("onset", "high") for one in (clean, wild)]
@@ -130,7 +172,7 @@ def test_outcomes_set_aside_are_not_scored_and_kept_ones_are():
 def test_the_report_and_the_chart_show_what_is_set_aside(tmp_path):
     cases = months([*times(CLEAN, 90, 1000), 0, 0])
     page = epivane.report(cases, "naive", origins=1, output=tmp_path / "report.html").path.read_text()
-    assert "Set aside: July 2022 (too far above" in page
+    assert "Set aside: July 2022 (so far above" in page
     rows = next(iter(epivane.plot(cases, "naive").to_dict()["datasets"].values()))
     aside = [(row["aside"], row["value"]) for row in rows if row["aside"] is not None]
     assert aside == [(1000 * CLEAN[90], None), (0, None), (0, None)]

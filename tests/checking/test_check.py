@@ -79,6 +79,29 @@ def test_a_typo_is_not_excused_by_an_outbreak_a_year_later():
     assert found(changed(STEADY, at80=60_000, at92=40_000)).keys() == {(0, 80), (0, 92)}
 
 
+@pytest.mark.parametrize("apart", [1, 2, 3, 4])
+@pytest.mark.parametrize("factors", [(100, 100), (12, 15), (1000, 20)])
+def test_two_wild_values_do_not_excuse_each_other(apart, factors):
+    values, places = WEEKS.copy(), [150, 150 + apart]
+    values[places] *= factors
+    assert found(values, calendar=made.WEEKLY).keys() == {(0, place) for place in places}
+    assert check(values, calendar=made.WEEKLY).tamed.series[0].values == pytest.approx(WEEKS, rel=0.4)
+
+
+def test_two_high_last_values_are_learned_as_they_are():
+    values = [*STEADY, 900_000, 950_000]
+    assert found(values) == dict.fromkeys([(0, 96), (0, 97)], Finding.JUMP)
+    assert np.array_equal(check(values).tamed.series[0].values, values)
+
+
+def test_a_strong_year_of_a_two_month_season_is_not_a_pair_of_spikes():
+    assert not found(changed(np.tile([5, 4, 6, 5, 50, 60, 5, 3, 6, 4, 5, 4], 5), at40=300, at41=350))
+
+
+def test_an_old_typo_is_no_record_for_a_last_value():
+    assert found(changed(STEADY, at30=900_000, at95=700_000)) == dict.fromkeys([(0, 30), (0, 95)], Finding.TOO_HIGH)
+
+
 def test_zeros_between_substantial_values_are_set_aside():
     assert found(changed(STEADY, at30=0, at60=0, at61=0)) == dict.fromkeys(
         [(0, 30), (0, 60), (0, 61)], Finding.FALSE_ZERO
@@ -118,12 +141,42 @@ def test_modest_counts_are_not_followed_by_many_zeros():
     assert not found([*noisy, 0])
 
 
+@pytest.mark.parametrize("place", [0, 1, 5, 11])
+@pytest.mark.parametrize("scale", [1, 1 / 43.21])
+def test_an_odd_case_among_closing_zeros_goes_with_them(place, scale):
+    values = np.round(scale * np.append(WEEKS // 5, np.arange(12) == place), 4)
+    assert check(values, calendar=made.WEEKLY).reported.lasts == [207]
+
+
+def test_a_typo_in_rounded_rates_does_not_make_closing_zeros_true():
+    rates = np.round(np.random.default_rng(0).poisson(115, 200) / 43.21, 1)
+    assert check([*changed(rates, at180=100 * rates[180]), 0, 0, 0], calendar=made.WEEKLY).reported.lasts == [199]
+
+
+FLAT = 110 + np.arange(60) % 21
+
+
+@pytest.mark.parametrize("end", [[130, 25], [901, 250]])
+def test_a_fall_of_one_period_or_to_many_cases_excuses_no_zeros(end):
+    assert check([*FLAT + 1000 * (end[0] > 200), *end, 0, 0, 0, 0]).reported.lasts == [61]
+
+
+def test_a_lockdown_is_kept_and_named_but_models_do_not_learn_it():
+    values = np.where(np.arange(60) // 5 == 8, 0, FLAT)
+    assert found(values) == {(0, place): Finding.LULL for place in range(40, 45)}
+    assert np.array_equal(check(values).believed.series[0].values, values)
+    assert check(values).tamed.series[0].known.min() == 110
+
+
 SEASON = [0, 0, 0, 0, 1, 110, 400, 60, 0, 0, 0, 0]
 TRUE = {
     "an eliminated disease": ([*STEADY, *[0] * 36], made.MONTHLY),
     "the off-season": ([*SEASON * 4, *SEASON[:10]], made.MONTHLY),
     "a one-month season": ([5, 3, 4, 6, 300, 4, 5, 2, 3, 6, 4, 5] * 4, made.MONTHLY),
     "a lockdown": ([*WEEKS, 400, 120, 30, 6, 1, *[0] * 30], made.WEEKLY),
+    "a fall over two months": ([*FLAT, 90, 25, *[0] * 10], made.MONTHLY),
+    "a fall over four months": ([*FLAT, 100, 60, 30, 12, 0, 0, 0, 0], made.MONTHLY),
+    "a fall that leaves a few cases": ([*FLAT, 50, 2, 0, 0, 0], made.MONTHLY),
     "a holiday week": (changed(WEEKS, at100=WEEKS[100] // 8), made.WEEKLY),
     "a yearly closure": (changed(WEEKS, at51=0, at103=0, at156=0, at207=0), made.WEEKLY),
     "a short outbreak": ([*[0, 1] * 20, 0, 90, 0, 0], made.MONTHLY),
@@ -155,6 +208,10 @@ def test_a_stray_row_does_not_move_the_end():
     assert found(stray) == {(0, 104): Finding.STRAY_ROW}
 
 
+def test_a_row_is_stray_after_one_period_that_no_series_reports():
+    assert found(STEADY, STEADY, [*STEADY, np.nan, 3]) == {(2, 97): Finding.STRAY_ROW}
+
+
 def test_a_return_to_reporting_is_not_stray():
     back = [*STEADY, *[np.nan] * 8, 900]
     assert not found(back, back, back)
@@ -163,7 +220,22 @@ def test_a_return_to_reporting_is_not_stray():
     assert not found(np.where(np.arange(105) // 8 == 5, np.nan, back))
 
 
-def test_incomplete_and_ignored_periods_are_not_judged():
+@pytest.mark.parametrize("later", [[], [300], [600, 300, 20]])
+def test_high_values_are_judged_in_incomplete_periods(later):
+    assert found([*STEADY, 900_000, *later], incomplete=4) == {(0, 96): Finding.TOO_HIGH}
+    assert found([*STEADY, 15_000, *later], incomplete=4) == {(0, 96): Finding.JUMP}
+
+
+def test_an_incomplete_value_is_no_side_of_a_bridge():
+    assert np.isnan(check([*STEADY, 900_000, 30], incomplete=1).tamed.series[0].values[96])
+
+
+def test_two_later_periods_show_an_incomplete_value_to_be_lone():
+    assert found([*STEADY, 70_000, 600, 300], incomplete=3) == {(0, 96): Finding.TOO_HIGH}
+    assert found([*STEADY, 70_000, 600], incomplete=3) == {(0, 96): Finding.JUMP}
+
+
+def test_low_incomplete_values_and_ignored_ones_are_not_judged():
     assert not found([*STEADY, 0], incomplete=1)
     assert check([*STEADY, 0], incomplete=1).reported.lasts == [96]
     assert not found([*changed(STEADY, at50=1e6), 0, 0], ignored=[(50, 50), (96, 97)])

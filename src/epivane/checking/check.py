@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from epivane.checking.ends import find_closing_zeros, find_stray_rows
+from epivane.checking.ends import find_closing_zeros, find_stray_rows, without_stragglers
 from epivane.checking.findings import SET_ASIDE, Finding
 from epivane.checking.lone import find_high, find_low
 from epivane.checking.values import Values
@@ -37,22 +37,22 @@ class Checked:
 
 
 def check_panel(panel: Panel, ignored: Sequence[tuple[int, int]] = (), incomplete: int = 0) -> Checked:
-    """Check all values but those in the `ignored` spans of periods, and in the last `incomplete` periods."""
+    """Check all values but those in the `ignored` spans. In the last `incomplete` periods, only high ones."""
     known = Values.of(panel)
     if not len(known):
         return Checked.as_is(panel)
-    stray = find_stray_rows(known) & ~_within(known, ignored)
+    stray = find_stray_rows(known.periods, panel.calendar.frequency) & ~_within(known, ignored)
     unreported = [Finding.STRAY_ROW.rows(*known.columns(stray))]
     known = known.only(~stray)
 
-    closing, unpublished = _closing_zeros(known, ignored, incomplete)
+    closing, unpublished = _closing_zeros(without_stragglers(known), ignored, incomplete)
     unreported.append(Finding.CLOSING_ZEROS.rows(*known.columns(unpublished)))
     lone = [Finding.FALSE_ZERO.rows(*known.columns(closing & ~unpublished))]
-    complete = known.periods <= known.periods[~unpublished].max() - incomplete
-    known = known.only(complete & ~closing & ~_within(known, ignored))
-    lone += [*find_high(known), *find_low(known)]
-
     reported = _replace(panel, pl.concat(unreported))
+    complete_until = reported.usual_end - incomplete if incomplete else int(known.periods.max())
+    known = known.only(~closing & ~_within(known, ignored))
+    lone += [*find_high(known, complete_until), *find_low(known.only(known.periods <= complete_until))]
+
     believed = _replace(reported, pl.concat(lone).filter(action=SET_ASIDE).with_columns(learned=np.nan))
     tamed = _replace(reported, pl.concat(lone))
     return Checked(panel, reported, believed, tamed, pl.concat([*unreported, *lone]).sort("position", "period"))

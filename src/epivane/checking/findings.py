@@ -20,9 +20,10 @@ class Finding(Enum):
     CLOSING_ZEROS = "closing zeros after substantial values", SET_ASIDE
     FALSE_ZERO = "a zero among substantial values", SET_ASIDE
     TOO_LOW = "a tiny fraction of the values around it", SET_ASIDE
-    TOO_HIGH = "too far above the values around it to be true", SET_ASIDE
-    SPIKE = "a lone value far above those around it", KEPT
-    JUMP = "far above the values before it", KEPT
+    TOO_HIGH = "so far above those around it that it is taken for a typo, though it may be an outbreak", SET_ASIDE
+    SPIKE = "far above the values around it, as in a short outbreak", KEPT
+    LULL = "a run of zeros between substantial values, as in a lockdown", KEPT
+    JUMP = "far above the values before it, as when an outbreak begins", KEPT
 
     def rows(self, positions: Ints, periods: Ints, values: Floats, learned: Floats | None = None) -> pl.DataFrame:
         """`position` in the panel, `period`, `value`, `finding`, `action`, and the value that models `learned`."""
@@ -39,9 +40,9 @@ def describe_findings(findings: pl.DataFrame, panel: Panel) -> list[str]:
     """A note on what is set aside and one on what is doubtful, where there is any."""
     notes = []
     if aside := _list(findings.filter(action=SET_ASIDE), panel):
-        notes.append(f"Set aside, as they cannot be true (`epivane check` lists all; `--as-is` believes them):{aside}")
+        notes.append(f"Set aside as errors (`epivane check` lists all; `--as-is` believes them):{aside}")
     if kept := _list(findings.filter(action=KEPT), panel):
-        notes.append(f"Far outside the usual, but kept, as they may be outbreaks (`epivane check` lists all):{kept}")
+        notes.append(f"Far outside the usual, but kept, as they may be true (`epivane check` lists all):{kept}")
     return notes
 
 

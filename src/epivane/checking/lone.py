@@ -10,35 +10,48 @@ from epivane.core.arrays import Bools, Floats, Ints
 LOW = 20  # the lower neighbour over the value; holidays and lockdowns take less
 _HIGH = 5  # the value over the higher neighbour
 _LEAST_SPIKE = 30  # cases; a smaller cluster harms no model
+_NEAR = 4  # places on either side, among which two high values are still lone
 _BEYOND_USUAL = 4  # times the usual step nearby
 _RECENT = 3  # last values, on which a forecast leans so heavily that a false low costs more than a lost true one
 _BEYOND_USUAL_LATELY, _SUBSTANTIAL_LATELY = 2, 7
+_MOST_FALSE_ZEROS = 2  # in a row; more may be a lockdown
 _ALIKE = 0.5  # an excess, in logs, that is this share of another is of the same kind
 _IMPOSSIBLE = 50  # times the higher neighbour, which a value of 100 times its true size passes despite noise
 _IMPOSSIBLE_RECORD = 100  # times the highest earlier value: a last value may begin an epidemic, so it needs more
 
 
-def find_high(known: Values) -> list[pl.DataFrame]:
+def find_high(known: Values, complete_until: int) -> list[pl.DataFrame]:
+    """A delay makes no value too high, so incomplete periods are judged too. But they cannot show that a rise ended."""
     merged = known.merged
-    higher = np.fmax(*merged.neighbours)
-    index = np.flatnonzero(merged.values > _HIGH * higher)
+    calm = _without_towers(merged)
+    index = np.flatnonzero(merged.values > _HIGH * np.fmax(*calm.neighbours))
     index = index[merged.values[index] >= _LEAST_SPIKE * merged.units(index)]
-    index = index[is_wild(merged, index)]
+    index = index[is_wild(merged, index, among=calm)]
 
-    values, higher, units, last = merged.values[index], higher[index], merged.units(index), merged.is_last[index]
+    values, higher, units = merged.values[index], np.fmax(*merged.neighbours)[index], merged.units(index)
+    lower_later = merged.around(index, np.array([1, 2])) * _HIGH < values[:, None]
+    ended = (lower_later & (merged.periods[index, None] + [1, 2] <= complete_until)).any(axis=1)
+    lone = (ended | lower_later.all(axis=1)) & (values >= _IMPOSSIBLE * (higher + SUBSTANTIAL * units))
     records = np.zeros(merged.positions.max(initial=0) + 1)
-    np.maximum.at(records, merged.positions, np.where(merged.is_last, 0.0, merged.values))
-    impossible = np.where(
-        last,
-        (values >= _IMPOSSIBLE_RECORD * records[merged.positions[index]]) & (higher >= SUBSTANTIAL * units),
-        values >= _IMPOSSIBLE * (higher + SUBSTANTIAL * units),
-    )
-    spike, jump = ~impossible & ~last, ~impossible & last
+    np.maximum.at(records, merged.positions, merged.with_values(index[lone | ~ended], 0).values)
+    unheard_of = values >= _IMPOSSIBLE_RECORD * np.fmax(records[merged.positions[index]], higher)
+    impossible = lone | unheard_of & (higher >= SUBSTANTIAL * units)
+    spike, jump = ~impossible & ended, ~impossible & ~ended
     return [
-        Finding.TOO_HIGH.rows(*merged.columns(index[impossible]), _bridge(merged, index[impossible])),
-        Finding.SPIKE.rows(*merged.columns(index[spike]), _between(merged, index[spike])),
+        Finding.TOO_HIGH.rows(
+            *merged.columns(index[impossible]), np.where(ended, _bridge(calm, index), np.nan)[impossible]
+        ),
+        Finding.SPIKE.rows(*merged.columns(index[spike]), _between(calm, index[spike])),
         Finding.JUMP.rows(*merged.columns(index[jump]), values[jump]),
     ]
+
+
+def _without_towers(merged: Values) -> Values:
+    """With each value that towers over all but one of those near it brought down, lest two typos excuse each other."""
+    index = np.flatnonzero(~(merged.values <= _HIGH * np.minimum(*merged.neighbours)))  # and those at the ends
+    third = -np.sort(-merged.around(index, np.arange(-_NEAR, _NEAR + 1)), axis=1)[:, 2]
+    towers = merged.values[index] > _HIGH * third
+    return merged.with_values(index[towers], third[towers])
 
 
 def find_low(known: Values) -> list[pl.DataFrame]:
@@ -52,11 +65,13 @@ def find_low(known: Values) -> list[pl.DataFrame]:
     substantial = lower[index] >= np.where(recent, _SUBSTANTIAL_LATELY, SUBSTANTIAL) * merged.units(index)
     index, recent = index[substantial], recent[substantial]
     index = index[is_wild(merged, index, np.where(recent, _BEYOND_USUAL_LATELY, _BEYOND_USUAL))]
-    zero, single = merged.values[index] == 0, known.run_lengths[index] == 1
+    zero, lengths = merged.values[index] == 0, known.run_lengths[index]
+    single, lull = lengths == 1, lengths > _MOST_FALSE_ZEROS
     return [
         Finding.TOO_LOW.rows(*merged.columns(index[~zero]), _bridge(merged, index[~zero])),
         Finding.FALSE_ZERO.rows(*merged.columns(index[zero & single]), _bridge(merged, index[zero & single])),
-        Finding.FALSE_ZERO.rows(*known.columns(known.in_runs(index[~single]))),
+        Finding.FALSE_ZERO.rows(*known.columns(known.in_runs(index[~single & ~lull]))),
+        Finding.LULL.rows(*known.columns(known.in_runs(index[lull]))),
     ]
 
 
@@ -72,21 +87,20 @@ def _bridge(merged: Values, index: Ints) -> Floats:
     return np.where(merged.is_first[index] | merged.is_last[index], np.nan, _between(merged, index))
 
 
-def is_wild(merged: Values, index: Ints, beyond_usual: Floats | float = _BEYOND_USUAL) -> Bools:
+def is_wild(merged: Values, index: Ints, beyond: Floats | float = _BEYOND_USUAL, among: Values | None = None) -> Bools:
     """Whether each value leaves its neighbours by far more than is usual, and nothing like it is near or yearly."""
-    units = merged.units(index)
-    excess = _excess(merged, index, units)
-    wild = np.abs(excess) >= merged.usual_step(index) + np.log(beyond_usual)
-    wild &= _excess(merged, index, units, reach=2) / excess >= _ALIKE
+    among = among or merged
+
+    def excess(places: Ints, reach: int = 1) -> Floats:
+        """How far, in logs, each value lies above both values `reach` places away, or below them if negative."""
+        before, after = logs(among.around(places, np.array([-reach, reach])), merged.units(places)[:, None]).T
+        own = logs(merged.values[places], merged.units(places))
+        return own - own.clip(np.fmin(before, after), np.fmax(before, after))
+
+    own = excess(index)
+    wild = (np.abs(own) >= among.usual_step(index) + np.log(beyond)) & (excess(index, 2) / own >= _ALIKE)
     # A short season or a yearly closure shows in most other years; two typos a year apart are neither.
     others = merged.in_other_years(index[wild])
-    theirs = _excess(merged, others.ravel(), units[wild].repeat(np.prod(others.shape[1:]))).reshape(others.shape)
-    alike = (others >= 0) & (theirs / excess[wild, None, None] >= _ALIKE)
+    alike = (others >= 0) & (excess(others.ravel()).reshape(others.shape) / own[wild, None, None] >= _ALIKE)
     wild[wild] = 2 * alike.any(axis=2).sum(axis=1) <= (others >= 0).any(axis=2).sum(axis=1)
     return wild
-
-
-def _excess(merged: Values, index: Ints, units: Floats, reach: int = 1) -> Floats:
-    """How far, in logs, each value lies above both values `reach` places away, or below them if negative."""
-    before, own, after = logs(merged.around(index, np.array([-reach, 0, reach])), units[:, None]).T
-    return own - own.clip(np.fmin(before, after), np.fmax(before, after))

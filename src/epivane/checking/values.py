@@ -1,6 +1,6 @@
 """A panel's known values in one array, so that a rule tests all of its series at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -48,6 +48,11 @@ class Values:
 
     def only(self, wanted: Bools) -> Self:
         return self if wanted.all() else type(self)(self.calendar, *self.columns(wanted), self.unit_of_series)
+
+    def with_values(self, index: Ints, values: Floats | float) -> Self:
+        changed = self.values.copy()
+        changed[index] = values
+        return replace(self, values=changed) if len(index) else self
 
     def total(self) -> Self:
         """The sum over series, as one series."""

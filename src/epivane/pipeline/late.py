@@ -34,7 +34,7 @@ def apply_nowcast(forecast: Forecast, training: TrainingSet, made: Nowcast) -> F
 
 def apply_floors(forecast: Forecast, training: TrainingSet) -> Forecast:
     """Without versions, an incomplete value is only a floor for the final one. A high one lifts later periods."""
-    series = [training.panel.series[position] for position in training.positions]
+    series = [training.checked.believed.series[position] for position in training.positions]
     periods = training.history.lasts[:, None] + np.arange(1, forecast.mean.shape[1] + 1)
     reported = np.array([one.at(own) for one, own in zip(series, periods, strict=True)])
     rises = np.array([one.measure is not Measure.PERCENT for one in series])  # a share can move either way

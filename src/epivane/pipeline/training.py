@@ -76,7 +76,8 @@ class TrainingSet:
         if made:
             made, tamed_panel = _complete(checked, made, silent or {})
             checked, made = replace(checked, tamed=tamed_panel), made.only(made.periods >= first_open)
-        complete_until = first_open - 1 if made else find_end(checked.reported) - incomplete
+        end = checked.reported.usual_end if incomplete else find_end(checked.reported)
+        complete_until = first_open - 1 if made else end - incomplete
         shown, left_out = {}, {}
         for position, (whole, tamed) in enumerate(zip(checked.reported, checked.tamed, strict=True)):
             series = exclusions.hide(tamed, complete_until)

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from epivane.alerting.verdicts import ALL_CLEAR
+from epivane.checking.findings import HIGH
 from epivane.core.arrays import Columns
 from epivane.core.cases import Cases
 from epivane.core.panel import Series
@@ -17,6 +18,7 @@ from epivane.summaries.backtest import BacktestSummary
 from epivane.summaries.horizon import HorizonSummary
 from epivane.summaries.wording import Wording
 
+_DAYS_OF_NOTICE = 90  # for which a spike is still named at the top of the page
 DESCRIBED = ("annual", "annual_change", "season", "seasonality", "month_plot", "hp", "decomposition")
 
 
@@ -79,6 +81,13 @@ class Findings:
         """The latest recent period whose nowcast may pass the threshold, though it is too early for an alert."""
         open_ = (check for check in reversed(self.recent_checks) if check["alert"] is None)
         return next((check for check in open_ if (check.get("chance") or 0) >= ALL_CLEAR), None)
+
+    @cached_property
+    def spike(self) -> dict[str, Any] | None:
+        """The latest wild high value of the last months. Nothing tells a typo from a short outbreak."""
+        since = self.setting.end - self.series.calendar.frequency.periods_in(_DAYS_OF_NOTICE)
+        spikes = self.doubts.filter(pl.col("finding").is_in(HIGH), pl.col("period") > since)
+        return spikes.row(-1, named=True) if spikes.height else None
 
     @cached_property
     def thresholds(self) -> list[dict[str, Any]]:

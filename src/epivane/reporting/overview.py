@@ -71,6 +71,7 @@ class Row:
     peak: Cell
     track_record: Cell
     alert: bool
+    spike: bool
     checked: bool
     compared: bool  # with last year
     rising: bool
@@ -101,6 +102,7 @@ class Row:
             Sparkline.of(found),
             *cells,
             bool(alert),
+            bool(found.spike),
             checked,
             compared,
             rising,
@@ -173,8 +175,11 @@ def _alerts(rows: Sequence[Row], recent: str) -> Point:
     if unchecked == len(rows):
         return Point("Unusual rises", "Not checked", "No series has enough history to say what is usual.")
     rest = f" Too little data kept {unchecked:,} from being checked." if unchecked else ""
+    if spikes := [row.name for row in rows if row.spike and not row.alert]:
+        rest += f" {list_briefly(spikes, 3)} had a recent spike, which may be an outbreak or an error."
     text = f"{list_briefly(alerts, 3) or 'No series'} passed the alert threshold in the last {recent}.{rest}"
-    return Point("Unusual rises", f"{len(alerts):,} series" if alerts else "None", text, warning=bool(alerts))
+    figure = f"{len(alerts):,} series" if alerts else "None now" if spikes else "None"
+    return Point("Unusual rises", figure, text, warning=bool(alerts or spikes))
 
 
 def _some(count: int) -> str:

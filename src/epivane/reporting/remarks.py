@@ -24,7 +24,7 @@ def cautions(found: Findings) -> list[str]:
     if spans := [wording.span(*span) for span in setting.exclusions.ignored]:
         notes.append(f"Set aside as unrepresentative: {'; '.join(spans)}.")
     for (action, finding), rows in found.doubts.group_by("action", "finding", maintain_order=True):
-        verdict = "Set aside" if action == SET_ASIDE else "Kept, as it may be an outbreak"
+        verdict = "Set aside" if action == SET_ASIDE else "Kept, as it may be true"
         notes.append(f"{verdict}: {_spans(wording, rows['period'].to_numpy())} ({finding}).")
     return notes
 

@@ -126,6 +126,9 @@ def latest(found: Findings) -> Point:
     if found.undecided:
         odds = f" The chance that it will pass it is {chance(found.undecided['chance'])}."
         return Point(label, "Too early to say", _against_usual(found, found.undecided) + odds, warning=True)
+    if spike := found.spike:
+        had = _against_usual(found, {**spike, "expected": None})
+        return Point(label, "A recent spike", f"{had} It may be an outbreak or an error, so check it.", warning=True)
     if not judged:
         series = found.series
         had = f"{capital(wording.when(series.last))} had {wording.amount(wording.exact(series.values[-1]))}."

@@ -6,6 +6,7 @@
 import numpy as np
 import polars as pl
 
+from epivane.checking.ends import find_stray_rows
 from epivane.core.arrays import Ints
 from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError, list_briefly
@@ -60,6 +61,12 @@ def report_gaps(rows: pl.DataFrame, calendar: Calendar, reading: Reading) -> Non
     known = rows.select("series", "step").filter(rows["value"].is_not_null())
     if "as_of" in rows.columns:
         known = known.unique(maintain_order=True)
+    if (stray := find_stray_rows(known["step"].to_numpy(), calendar.frequency)).any() and not reading.options.get(
+        "as_is"
+    ):
+        # The checks set these aside and say so. They leave no gap, and no other series ends early for them.
+        end, known = known["step"].filter(~stray).max(), known.filter(~stray)
+        rows = rows.filter(pl.col("step") <= end)
     whole, own = find_spans(rows), find_spans(known)
     gapped = own.filter(pl.col("last") - pl.col("first") + 1 > pl.col("count"))
     _fail_longer_periods(known, gapped, calendar, reading)
