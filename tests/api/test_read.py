@@ -65,3 +65,27 @@ def test_incomplete_periods_are_left_out():
 def test_a_chinese_month_may_end_in_fen():
     frame = pl.DataFrame({"日期": ["2018年11月份", "2018年12月份"], "发病数": [4, 5]})
     assert epivane.read(frame)["date"].cast(pl.String).to_list() == ["2018-11-01", "2018-12-01"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "frequency", "dates"),
+    [
+        (["2018Q4", "2019Q1", "2019Q2"], "quarterly", ["2018-10-01", "2019-01-01", "2019-04-01"]),
+        (["2018-12-31", "2019-03-31", "2019-06-30"], "quarterly", ["2018-10-01", "2019-01-01", "2019-04-01"]),
+        (["2017", "2018", "2019"], "yearly", ["2017-01-01", "2018-01-01", "2019-01-01"]),
+        (["2017-12-31", "2018-12-31", "2019-12-31"], "yearly", ["2017-01-01", "2018-01-01", "2019-01-01"]),
+    ],
+)
+def test_quarters_and_years_are_read_but_not_forecast(command, labels, frequency, dates):
+    pl.DataFrame({"period": labels, "cases": [5, 9, 7]}).write_csv("in.csv")
+    status, out, err = command("read in.csv")
+    assert (status, [line.split(",")[0] for line in out.splitlines()[1:]]) == (0, dates)
+    assert f"1 {frequency} series" in err
+    assert command("read in.csv -o tidy.csv")[0] == 0 and command("read tidy.csv")[1] == out
+    status, _, err = command("forecast in.csv")
+    assert (status, frequency in err) == (2, True)
+
+
+def test_fiscal_years_are_not_taken_for_the_calendars(command):
+    pl.DataFrame({"date": ["2017-04-01", "2018-04-01", "2019-04-01"], "cases": [5, 9, 7]}).write_csv("in.csv")
+    assert command("read in.csv")[0] == 2

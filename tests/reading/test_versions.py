@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from epivane.core.frequency import DAILY
+from epivane.core.frequency import DAILY, FREQUENCIES
 from epivane.reading.read import read_cases
 
 MONDAY = date(2024, 1, 1)
@@ -91,14 +91,14 @@ def test_later_reports_do_not_settle_how_the_file_is_read(read):
 
 def test_days_stay_days_only_when_asked(refusal):
     options = {"by": "area", "reported": "report_date"}
-    cases = read_cases(LIST, options, daily=True)
+    cases = read_cases(LIST, options, FREQUENCIES.values())
     assert (cases.calendar.frequency, cases.frame.height, cases.frame["value"].sum()) == (DAILY, 112, LIST.height)
     assert "--frequency weekly" in refusal(LIST, **options)
 
 
 def test_reports_dated_like_the_weeks_came_within_them():
     weeks = LIST.with_columns(pl.col("onset", "report_date").dt.truncate("1w"))
-    cases = read_cases(weeks, {"by": "area", "reported": "report_date", "today": day(28)}, daily=True)
+    cases = read_cases(weeks, {"by": "area", "reported": "report_date", "today": day(28)}, FREQUENCIES.values())
     assert (cases.today, cases.frame.rows()) == (day(34), count_weeks(day(34)))
 
 

@@ -10,6 +10,7 @@ from epivane.api.command import table_command
 from epivane.api.job import Job
 from epivane.api.results import Result
 from epivane.core.errors import EpivaneError
+from epivane.core.frequency import DAILY
 from epivane.evaluation.nowcasts import score_beside_uncorrected
 from epivane.evaluation.rolling import BASELINE, UNCORRECTED, Window, run_backtest, score_rows
 from epivane.evaluation.summary import summarise, with_baseline
@@ -82,9 +83,8 @@ def _open(forecasts: OneSource, data: Source, options: ScoreOptions) -> tuple[Jo
         raise EpivaneError("`--target` is for hubverse files, and these forecasts are not one. Leave it out.")
     from_csv = not hasattr(forecasts, "columns") and not str(forecasts).lower().endswith((".parquet", ".xlsx"))
     table, keys = parse_forecasts(table, from_csv)
-    job = Job(
-        data, options | {"by": options.get("by") or keys}, forecasts, daily=own_name("reported", keys) in table.columns
-    )
+    nowcasts = own_name("reported", keys) in table.columns
+    job = Job(data, options | {"by": options.get("by") or keys}, forecasts, more_frequencies=[DAILY] * nowcasts)
     return job, _match_series(table, keys, job)
 
 

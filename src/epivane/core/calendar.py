@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from epivane.core.arrays import Days, Floats, Ints
-from epivane.core.frequency import WEEKLY, Frequency
+from epivane.core.frequency import WEEKLY, YEARLY, Frequency
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _THURSDAY = 3  # the weekday of 1970-01-01
@@ -87,8 +87,8 @@ class Calendar:
         return np.rint(np.asarray(years) * self.year_length).astype(np.int64)
 
     def label(self, period: int) -> str:
-        """`2019-05` for a month, and the ISO date for a week or a day."""
-        return str(self._steps(period))
+        """The year, the first month as `2019-05`, or for a week or a day the ISO date."""
+        return str(self._steps(period))[: 4 if self.frequency == YEARLY else None]
 
     def describe(self, period: int) -> str:
         """A period as a sentence names it: `2019-05`, or `the week ending 2019-05-04`."""

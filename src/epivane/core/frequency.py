@@ -48,7 +48,10 @@ class Frequency:
 DAILY = Frequency("daily", "day", "D", 1, default_horizon=14, date_format="%-d %B %Y")
 WEEKLY = Frequency("weekly", "week", "D", 7, default_horizon=8, date_format="%-d %B %Y")
 MONTHLY = Frequency("monthly", "month", "M", 1, default_horizon=12, date_format="%B %Y")
-FREQUENCIES = {one.name: one for one in (DAILY, WEEKLY, MONTHLY)}
+QUARTERLY = Frequency("quarterly", "quarter", "M", 3, default_horizon=8, date_format="%B %Y")
+YEARLY = Frequency("yearly", "year", "M", 12, default_horizon=5, date_format="%Y")
+FREQUENCIES = {one.name: one for one in (DAILY, WEEKLY, MONTHLY, QUARTERLY, YEARLY)}
+MODELLED = (WEEKLY, MONTHLY)  # what every command takes
 
 
 class ByFrequency(dict[Frequency, Value]):

@@ -3,12 +3,14 @@
 import contextlib
 import math
 import re
+from collections.abc import Collection
 
 import numpy as np
 import polars as pl
 
 from epivane.core.cases import Cases
 from epivane.core.errors import EpivaneError
+from epivane.core.frequency import MODELLED, Frequency
 from epivane.options.reading import ReaderOptions
 from epivane.reading.assembling import assemble_cases
 from epivane.reading.columns.own_output import recognise_own_output
@@ -32,16 +34,16 @@ from epivane.reading.values.line_lists import count_cases
 __all__ = ["period_of", "read_cases"]
 
 
-def read_cases(source: object, options: ReaderOptions, daily: bool = False) -> Cases:
-    """`source` is a path, a folder, a frame, or several of them. With `daily`, days need not be summed."""
-    reading = Reading(options.copy())
+def read_cases(source: object, options: ReaderOptions, frequencies: Collection[Frequency] = MODELLED) -> Cases:
+    """`source` is a path, a folder, a frame, or several of them. Data of other `frequencies` is refused."""
+    reading = Reading(options.copy(), frequencies)
     tables = open_tables(source, reading)  # files
     if options.get("where") or options.get("as_of") or options.get("reported"):
         reading.options["dates"] = options.get("dates") or find_date_order(tables[0])
     tables = select_rows(date_versions(tables, reading), reading)
     dated = _label_periods(tables, reading)  # layouts
     del tables
-    dated, roles, timeline = _place_on_calendar(dated, daily, reading)  # periods
+    dated, roles, timeline = _place_on_calendar(dated, reading)  # periods
     table = arrange_series(dated, roles, timeline.own, reading)  # columns
     del dated  # its text is most of the memory
     rows = read_values(table, roles, timeline.last, reading)  # values
@@ -73,7 +75,7 @@ def _label_periods(tables: list[RawTable], reading: Reading) -> PeriodTable:
     return drop_undated(dated, reading)
 
 
-def _place_on_calendar(dated: PeriodTable, daily: bool, reading: Reading) -> tuple[PeriodTable, Roles, Timeline]:
+def _place_on_calendar(dated: PeriodTable, reading: Reading) -> tuple[PeriodTable, Roles, Timeline]:
     """Gives each row its `step`. The frequency and the columns' roles are judged on the rows up to `until` alone."""
     days = to_days(dated, reading)
     end = find_cutoff(days, reading.options)
@@ -84,7 +86,7 @@ def _place_on_calendar(dated: PeriodTable, daily: bool, reading: Reading) -> tup
     roles = assign_roles(judged, reading)
     if not roles.continuous and "failure" in (table := mark_monthly(table, known, roles)).cells:
         judged = table.keep(pl.col("failure").is_null()).keep_labels(known)
-    timeline = find_timeline(judged, days, roles, daily, reading)
+    timeline = find_timeline(judged, days, roles, reading)
     table = table.with_cells(step=timeline.steps.astype(np.int32).take(table.cells["label"].to_numpy()))
     if timeline.steps.max() > timeline.last:  # later rows stay only for their covariates, in series that have begun
         begun = pl.col("step") <= timeline.last

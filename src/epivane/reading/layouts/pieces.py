@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from epivane.core.errors import EpivaneError
+from epivane.core.frequency import YEARLY
 from epivane.reading import words
 from epivane.reading.codes import Codes, combine, encode, run_parallel
 from epivane.reading.layouts.period_columns import PeriodColumn, read_column
@@ -24,7 +25,8 @@ _TIME_OF_DAY = r"[T ,]+\d\d?:\d\d.*"
 
 def join_pieces(table: RawTable, pieces: list[PeriodColumn], foreign: bool, reading: Reading) -> PeriodTable:
     header = " and ".join(repr(one.header) for one in pieces if table.headers[one.column])
-    if pieces[-1].kind == "year":
+    yearly = pieces[-1].kind == "year"
+    if yearly and YEARLY not in reading.frequencies:
         raise NoPeriodsError(
             f"{f'Column {header}' if header else 'The header'} holds years only, and epivane forecasts monthly or "
             "weekly data, not yearly. Export the data by month or week."
@@ -32,11 +34,13 @@ def join_pieces(table: RawTable, pieces: list[PeriodColumn], foreign: bool, read
     if any(is_number(one.header) for one in pieces):
         raise EpivaneError("The table has no header. Add a first line that names the columns.")
     cells = table.cells
-    if pieces[0].kind == "year":  # people type a year once, or merge its cells
+    if pieces[0].kind == "year" and not yearly:  # people type a year once, or merge its cells
         year, finer = pl.col(pieces[0].column), pl.col(pieces[1].column)
         cells = cells.with_columns(pl.when(finer.is_not_null()).then(year.forward_fill()).otherwise(year))
     parts = [read_piece(cells[one.column], one.header, foreign) for one in pieces]
     labels, texts, codes = functools.reduce(_join_columns, parts)
+    if yearly:
+        labels = [Label("month", one.year, 1) if one.kind == "year" and not one.season else Label() for one in labels]
     yearless = pieces[0].kind != "year" and not pieces[0].whole
     if yearless:
         only = Label("year", _find_year(table, pieces[0], reading), season=True)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from epivane.core.errors import EpivaneError
+from epivane.core.frequency import QUARTERLY
 from epivane.options.reading import Dates
 from epivane.reading.layouts.period_columns import from_serial
 from epivane.reading.periods.labels import Label, full_year
@@ -27,7 +28,7 @@ def to_days(dated: PeriodTable, reading: Reading) -> dict[int, date]:
     groups: dict[str, dict[int, Label]] = defaultdict(dict)
     for code, label in used.items():
         groups[label.kind][code] = label
-    if "quarter" in groups:
+    if "quarter" in groups and QUARTERLY not in reading.frequencies:
         raise EpivaneError(
             f"The data are quarterly ({dated.example(min(groups['quarter']), reading)}), and epivane forecasts "
             "monthly or weekly data. Export them by month or week."
@@ -39,8 +40,9 @@ def to_days(dated: PeriodTable, reading: Reading) -> dict[int, date]:
             raise EpivaneError(f"{dated.example(rare, reading)} is not written like the other periods. {remedy}")
         return week_dates(used, dated, reading)
     days = {}
-    for code, label in (groups["month"] | groups["day"]).items():
-        if not (day := _date(label.year, label.number, label.day if label.kind == "day" else 1)):
+    for code, label in (groups["quarter"] | groups["month"] | groups["day"]).items():
+        month = 3 * label.number - 2 if label.kind == "quarter" else label.number
+        if not (day := _date(label.year, month, label.day if label.kind == "day" else 1)):
             raise EpivaneError(f"{dated.example(code, reading)} is not in the calendar. Correct it.")
         days[code] = day
     if "unordered" in groups:

@@ -10,14 +10,14 @@ import numpy as np
 from epivane.core.arrays import Days, Ints
 from epivane.core.calendar import SATURDAY, SUNDAY, Calendar
 from epivane.core.errors import EpivaneError
-from epivane.core.frequency import DAILY, FREQUENCIES, MONTHLY, WEEKLY, ByFrequency
+from epivane.core.frequency import DAILY, FREQUENCIES, MONTHLY, QUARTERLY, WEEKLY, YEARLY
 from epivane.reading import words
 from epivane.reading.columns.roles import Roles
 from epivane.reading.periods.bounds import find_last_step
 from epivane.reading.state import Reading, count_noun
 from epivane.reading.table import PeriodTable
 
-_HOLIDAY_SHIFT = ByFrequency("The reader", {DAILY: 0, WEEKLY: 3, MONTHLY: 0})  # days that a date may be early
+_HOLIDAY_SHIFT = {WEEKLY: 3}  # days that a date may be early
 _MOST_MOVED = 0.1  # the share of weekly dates that holidays may have moved
 _CHOOSE = "Choose `--frequency weekly` or `--frequency monthly` to sum to."
 _LONGEST_PLAIN_GAP, _FEWEST_DATES = timedelta(10 * 365), 8  # for a date to be a stray
@@ -31,22 +31,21 @@ class Timeline:
     last: int  # the last step that `until` allows
 
 
-def find_timeline(
-    dated: PeriodTable, days: dict[int, date], roles: Roles, keep_daily: bool, reading: Reading
-) -> Timeline:
+def find_timeline(dated: PeriodTable, days: dict[int, date], roles: Roles, reading: Reading) -> Timeline:
     """`dated` holds the rows that have a say."""
     asked, line_list = reading.options.get("frequency"), not roles.values
+    keep_daily = DAILY in reading.frequencies
     used = np.flatnonzero(np.bincount(dated.cells["label"].to_numpy())).tolist()
     known = {days[code]: code for code in reversed(used)}
     distinct = np.array(sorted(known), dtype="datetime64[D]")
     if not line_list and reading.options.get("blanks") != "zero":
         _refuse_strays(known, dated, reading)
     kinds = {dated.labels[code].kind for code in used}
-    by_day = not kinds & {"week", "month"}
-    monthly = "month" in kinds or (by_day and _is_monthly(distinct, asked))
+    by_day = not kinds & {"week", "month", "quarter"}
+    in_months = bool(kinds & {"month", "quarter"}) or (by_day and _is_monthly(distinct, asked))
     weekday = int(np.bincount(weekdays(distinct)).argmax())
     # Dates that follow no step are days, if each row adds cases or the user asks for them to be summed.
-    irregular = not monthly and np.mean(weekdays(distinct) != weekday) > _MOST_MOVED
+    irregular = not in_months and np.mean(weekdays(distinct) != weekday) > _MOST_MOVED
     summed = (irregular and (roles.continuous or asked is not None)) or (line_list and asked is not None)
     daily = by_day and (_is_daily(distinct) or summed)
     if asked == DAILY.name and not keep_daily:
@@ -60,9 +59,8 @@ def find_timeline(
         raise EpivaneError(f"The data are daily. {_CHOOSE}")
     if daily:
         calendar = Calendar(FREQUENCIES[asked or DAILY.name], SATURDAY if reading.options.get("weeks") == "mmwr" else 0)
-    elif monthly:
-        calendar = Calendar(MONTHLY)
-        _refuse_sparse(calendar.periods(distinct), {2: "two-monthly", 3: "quarterly", 6: "half-yearly", 12: "yearly"})
+    elif in_months:
+        calendar = _find_month_step(distinct, "quarter" in kinds, reading)
     else:
         _check_weekly(distinct, weekday, known, dated, reading)
         calendar = Calendar(WEEKLY, weekday, ending=_ends_week(weekday, dated, reading) if by_day else None)
@@ -74,7 +72,7 @@ def find_timeline(
     own = Calendar(DAILY) if daily else calendar
     dates = np.zeros(len(dated.labels), dtype="datetime64[D]")
     dates[list(days)] = list(days.values())
-    steps = own.periods(dates + _HOLIDAY_SHIFT[own.frequency])
+    steps = own.periods(dates + _HOLIDAY_SHIFT.get(own.frequency, 0))
     return Timeline(calendar, own, steps, find_last_step(own, days, reading.options))
 
 
@@ -116,6 +114,18 @@ def _is_monthly(days: Days, asked: str | None) -> bool:
         return True
     steps = np.diff(days).astype(np.int64)
     return bool(np.median(steps) >= 28 and np.mean(steps == 28) < 0.9 and np.mean(steps == 7) < 0.1)
+
+
+def _find_month_step(days: Days, quarters: bool, reading: Reading) -> Calendar:
+    """Quarters and years are those of the calendar, each dated in its first month or each in its last."""
+    months = Calendar(MONTHLY).periods(days)
+    for frequency in (QUARTERLY,) if quarters else (YEARLY, QUARTERLY):
+        places = set((months % frequency.length).tolist())
+        regular = quarters or (frequency.length in np.diff(months) and places in ({0}, {frequency.length - 1}))
+        if regular and frequency in reading.frequencies:
+            return Calendar(frequency)
+    _refuse_sparse(months, {2: "two-monthly", 3: "quarterly", 6: "half-yearly", 12: "yearly"})
+    return Calendar(MONTHLY)
 
 
 def _refuse_sparse(periods: Ints, names: dict[int, str]) -> None:
