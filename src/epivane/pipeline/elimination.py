@@ -19,7 +19,8 @@ def cap_eliminated(forecast: Forecast, history: Panel) -> Forecast:
         return forecast
     quantiles, mean = forecast.quantiles.copy(), forecast.mean.copy()
     for row, zeros in gone.items():
-        one_case, chance = history.series[row].one_case, 1 / (zeros + 2)  # of a case, by the rule of succession
+        series, chance = history.series[row], 1 / (zeros + 2)  # of a case, by the rule of succession
+        one_case = 1.0 if series.holds_counts else series.one_case
         quantiles[row] = np.minimum(quantiles[row], np.where(1 - chance < LEVELS, one_case, 0.0))
         mean[row] = np.minimum(mean[row], chance * one_case)
     return replace(forecast, quantiles=quantiles, mean=mean)
