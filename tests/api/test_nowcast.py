@@ -188,6 +188,8 @@ def test_a_typo_in_the_latest_version_is_not_taken_for_a_delay():
     typo = pl.when(date=MONDAYS[-3], reported=TODAY).then(200_000).otherwise("cases")
     medians = epivane.nowcast(reports().with_columns(cases=typo), **LATE)["q0.5"][-2:]
     np.testing.assert_allclose(medians, 200, rtol=0.25)
+    forecast = epivane.forecast(reports().with_columns(cases=typo), horizon=1, **LATE)
+    np.testing.assert_allclose(forecast["q0.5"][-4:], 200, rtol=0.25)
 
 
 def test_reports_that_refute_the_forecast_of_the_running_week_replace_it_by_the_nowcast():

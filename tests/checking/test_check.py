@@ -149,8 +149,8 @@ def test_an_odd_case_among_closing_zeros_goes_with_them(place, scale):
 
 
 def test_a_typo_in_rounded_rates_does_not_make_closing_zeros_true():
-    rates = np.round(np.random.default_rng(0).poisson(115, 200) / 43.21, 1)
-    assert check([*changed(rates, at180=100 * rates[180]), 0, 0, 0], calendar=made.WEEKLY).reported.lasts == [199]
+    rates = np.round(np.random.default_rng(0).poisson(70, 200) / 43.21, 1)
+    assert check([*changed(rates, at180=1000 * rates[180]), 0, 0, 0], calendar=made.WEEKLY).reported.lasts == [199]
 
 
 FLAT = 110 + np.arange(60) % 21

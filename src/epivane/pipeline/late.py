@@ -26,7 +26,10 @@ def apply_nowcast(forecast: Forecast, training: TrainingSet, made: Nowcast) -> F
     periods = history.lasts[:, None] + np.arange(mean.shape[1]) + 1 - late
     index, step = np.nonzero((periods >= made.periods[0]) & (periods <= training.panel.lasts[training.positions, None]))
     source = training.positions[index], periods[index, step] - made.periods[0]
-    known = ~np.isnan(made.mean[source])
+    given, believed = (
+        np.array([one.at(made.periods) for one in view]) for view in (training.panel, training.checked.believed)
+    )
+    known = (~np.isnan(made.mean) & (np.isnan(given) == np.isnan(believed)))[source]  # a typo's nowcast is a typo
     quantiles[index[known], step[known]] = made.quantiles[source][known]
     mean[index[known], step[known]] = made.mean[source][known]
     return replace(forecast, quantiles=quantiles, mean=mean)
