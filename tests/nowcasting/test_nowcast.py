@@ -195,7 +195,7 @@ def test_a_series_that_ended_long_ago_fails_alone_unless_its_zeros_are_left_out(
     assert not silent.failures and (silent.quantiles[..., HIGH - 3] == 0).all()
 
 
-@pytest.mark.parametrize(("shares", "days"), [(SHARES, 21), ([0.1] * 10, 63), ([1.0], 21)])
+@pytest.mark.parametrize(("shares", "days"), [([0.125] * 8, 49), ([0.1] * 10, 63), ([1.0], 35)])
 def test_the_maximum_delay_is_chosen_from_the_data_despite_a_restatement(shares, days):
     frame = reports(COUNTS, shares)
     old = frame.filter(pl.col("as_of") < end_of(50)).unique(["position", "period"], keep="last")

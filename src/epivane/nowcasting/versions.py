@@ -20,6 +20,7 @@ _LONGEST_DELAY_PERIODS = 90
 _RECENT_DAYS = 3 * 365
 _RESTATED = 5  # a change counts for at most this many times the usual one at its lag
 _RESTATEMENTS = 2  # as many as are allowed for, given eight releases for each
+_FEWEST_PERIODS = 5  # from the first reports on; rare late batches hardly show in the usual changes, but add up
 _SHARE_LEFT = 0.007  # a value counts as final once it moves by less than this, on balance
 
 
@@ -96,7 +97,7 @@ class Versions:
         return self.continuous or bool(self.values[self.days <= today].min() == 1)
 
     def choose_max_delay(self, today: int) -> int:
-        """The days after which recent periods have hardly changed, and at least two periods more than the first."""
+        """The days after which recent periods have hardly changed."""
         frequency = self.calendar.frequency
         longest = min(_LONGEST_DELAY_DAYS, round(_LONGEST_DELAY_PERIODS * frequency.days))
         ages = self.days - self.calendar.last_days(self.periods).view(np.int64)
@@ -115,7 +116,7 @@ class Versions:
         cells = cells.with_columns(pl.col("change").clip(-limit, limit)).sort("lag", "period")
         by_period = np.abs(np.bincount(cells["lag"].to_numpy(), cells["change"].to_numpy(), 1))
         left = np.cumsum(by_period[::-1])[::-1]
-        periods = max(int((left > _SHARE_LEFT * left[0]).sum()), int(np.argmax(by_period > 0)) + 3)
+        periods = max(int((left > _SHARE_LEFT * left[0]).sum()), int(np.argmax(by_period > 0)) + _FEWEST_PERIODS)
         return round(periods * frequency.days)
 
 
