@@ -90,6 +90,8 @@ def test_a_release_that_came_a_day_late_is_that_weeks_release():
 def test_skipped_releases_are_not_weeks_without_reports():
     error, coverage = judge(moved(FRAME, [63, 69], days=7), COUNTS, [70, 71])
     assert error < 0.07 and coverage > 0.9
+    made = nowcast(versions_of(moved(FRAME, [63, 69], days=7)), TODAY, 21)
+    np.testing.assert_allclose(made.usual_share.mean(axis=0), [0.9, 0.7, 0.4], atol=0.01)
 
 
 def test_a_restated_history_is_not_expected_to_happen_again():
