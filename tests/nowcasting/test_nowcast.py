@@ -225,3 +225,10 @@ def test_a_zero_is_doubted_only_while_reports_are_due():
     counts[0, [66, 70]] = 0
     made = nowcast(versions_of(reports(counts, SHARES)), TODAY, 49)
     assert made.mean[0, 2] < 1 and made.quantiles[0, -1, HIGH] > 100
+
+
+def test_a_disease_left_out_of_todays_release_is_as_incomplete_as_a_week_ago():
+    keys = [(str(position // 6), str(position % 6)) for position in range(12)]
+    frame = FRAME.filter((pl.col("position") < 6) | (pl.col("as_of") != TODAY))
+    made = nowcast(versions_of(frame, keys=keys), TODAY, 21)
+    np.testing.assert_allclose(made.quantiles[6:, :2, MEDIAN].sum(axis=0), COUNTS[6:, 68:70].sum(axis=0), rtol=0.1)

@@ -23,6 +23,7 @@ class Inputs:
     center: Array
     scale: Array
     usual_share: Array  # of a period that has been reported by that lag
+    skipped: Array  # [series]: whether today's release left out its family
 
 
 def describe(triangle: Triangle, window: int) -> Inputs:
@@ -53,7 +54,7 @@ def describe(triangle: Triangle, window: int) -> Inputs:
     features = np.stack(np.broadcast_arrays(*columns), axis=2, dtype=np.float32)
     recent = (ladder.fresh * recency(ladder.fresh.shape[1], triangle.pace.memory)[-1])[:, None]
     usual_share = (recent @ first.share)[:, 0] / (recent.sum(axis=2) + 1e-9)
-    return Inputs(features, amounts["to_come"], scale, usual_share)
+    return Inputs(features, amounts["to_come"], scale, usual_share, ladder.skipped[:, -1])
 
 
 def _state(triangle: Triangle, ladder: Ladder, first: Estimate, news: Array) -> dict[str, Array]:

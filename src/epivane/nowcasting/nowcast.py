@@ -12,7 +12,7 @@ from epivane.core.arrays import Bools, Floats, Ints
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.panel import Key, Panel
 from epivane.core.process import one_blas_thread
-from epivane.core.quantiles import COLUMNS, LEVELS, expectation
+from epivane.core.quantiles import COLUMNS, LEVELS, MEDIAN, expectation
 from epivane.nowcasting.families import in_families
 from epivane.nowcasting.features import Inputs, describe
 from epivane.nowcasting.network import predict_errors
@@ -126,7 +126,10 @@ def nowcast(versions: Versions, today: date, max_delay: int | None = None, windo
 
 def _still_to_come(triangle: Triangle, inputs: Inputs) -> Floats:
     """[series, lag, 23], on the data's scale; NaN for a series that has not begun, or has ended."""
-    to_come = (inputs.center[..., None] + inputs.scale[..., None] * predict_errors(inputs.features)).astype(np.float64)
+    errors = predict_errors(inputs.features)
+    # The networks take a missing release for a backlog, and overshoot. Then only their spread is used.
+    errors[inputs.skipped] -= errors[inputs.skipped][..., MEDIAN, None]
+    to_come = (inputs.center[..., None] + inputs.scale[..., None] * errors).astype(np.float64)
     to_come[np.abs(to_come) < 0.5] = 0  # a series moves by a whole unit or not at all
     to_come[np.isnan(triangle.latest[:, -triangle.lags - triangle.pace.warm_up :]).all(axis=1)] = np.nan
     return to_come * triangle.units[:, None, None]
