@@ -211,6 +211,25 @@ def test_ctrl_c_stops_a_long_run_and_keeps_the_earlier_output(tmp_path):
 
 
 @posix_only
+def test_an_interrupt_that_a_library_turns_into_its_own_error_is_still_an_interrupt():
+    program = """
+import signal
+from epivane.cli import app
+
+def run_command(name, **given):
+    try:
+        signal.raise_signal(signal.SIGTERM)
+    except KeyboardInterrupt:
+        raise ImportError("initialization failed") from None
+
+app.run_command = run_command
+app.main()
+"""
+    done = subprocess.run([sys.executable, "-c", program, "read", "in.csv"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "Interrupted. Any earlier output file is unchanged.\n")
+
+
+@posix_only
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.xlsx"])
 def test_a_full_disk_is_reported_and_keeps_the_earlier_output(tmp_path, name):
     CASES.write_csv(tmp_path / "in.csv")

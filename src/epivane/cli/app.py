@@ -9,6 +9,7 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from types import FrameType
 from typing import Annotated, Any
 
 import typer
@@ -20,6 +21,7 @@ from epivane.cli.commands import run_command, say
 from epivane.options import COMMANDS
 
 OUTSIDE_FAILURE, REFUSED, INTERRUPTED = 1, 2, 130
+_signals_received: list[int] = []
 
 
 class _Command(TyperCommand):
@@ -73,10 +75,20 @@ def _about(
     """Forecast infectious-disease incidence from monthly or weekly case counts."""
 
 
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    _signals_received.append(number)
+    raise KeyboardInterrupt
+
+
 def run(arguments: list[str]) -> int:
     """Run a command, and give its exit status."""
     try:
-        app(arguments, prog_name="epivane")
+        try:
+            app(arguments, prog_name="epivane")
+        except Exception:
+            if _signals_received:  # an import or a compiled library may turn the interrupt into an error of its own
+                sys.exit(INTERRUPTED)
+            raise
     except SystemExit as done:
         if done.code == INTERRUPTED:
             say(Note("Interrupted. Any earlier output file is unchanged.", "remark"))
@@ -97,7 +109,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # for consoles that cannot show every name
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a half-written file is removed
+    signal.signal(signal.SIGTERM, _interrupt)  # so that a half-written file is removed
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # as it is in a background job
+        signal.signal(signal.SIGINT, _interrupt)
     logger = logging.getLogger("epivane")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
