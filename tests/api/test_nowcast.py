@@ -192,6 +192,13 @@ def test_a_typo_in_the_latest_version_is_not_taken_for_a_delay():
     np.testing.assert_allclose(forecast["q0.5"][-4:], 200, rtol=0.25)
 
 
+def test_a_value_set_aside_as_a_typo_moves_no_other_weeks_nowcast():
+    typo = pl.when(date=MONDAYS[-4], reported=TODAY).then(20_000).otherwise("cases")
+    clean, faulty = (epivane.alert(table, **LATE) for table in (reports(), reports().with_columns(cases=typo)))
+    np.testing.assert_allclose(faulty["nowcast"][-2:], clean["nowcast"][-2:], rtol=0.05)
+    assert faulty["alert"][-4:].to_list() == [True, False, False, False]  # it may still be an outbreak
+
+
 def test_reports_that_refute_the_forecast_of_the_running_week_replace_it_by_the_nowcast():
     late = scaled(reports(10, 10), -1, 30).with_columns(pl.col("reported") - timedelta(3))
     options = LATE | {"today": TODAY - timedelta(3)}

@@ -62,6 +62,14 @@ class Nowcast:
         quantiles = np.where(cells[..., None], np.nan, self.quantiles)
         return replace(self, mean=np.where(cells, np.nan, self.mean), quantiles=quantiles)
 
+    def with_cells_of(self, other: "Nowcast", positions: Ints, periods: Ints) -> Self:
+        """With the other's nowcasts of these periods. Both cover the same ones."""
+        cells = positions, periods - self.periods[0]
+        taken = {name: getattr(self, name).copy() for name in ("reported", "mean", "quantiles")}
+        for name, values in taken.items():
+            values[cells] = getattr(other, name)[cells]
+        return replace(self, **taken)
+
     def to_frame(self) -> pl.DataFrame:
         """A row for each period of each series that did not fail."""
         positions, periods = np.meshgrid(np.arange(len(self.mean)), self.periods, indexing="ij")

@@ -1,7 +1,7 @@
 """Every value that was ever reported for each period, to be looked up as known on any day."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, cast
 
@@ -80,6 +80,15 @@ class Versions:
         rows = np.searchsorted(self._sort_keys, wanted, side="right") - 1
         found = (rows >= 0) & (self._sort_keys[rows] >> _BITS == wanted >> _BITS)
         return np.where(found, self.values[rows], np.nan)
+
+    def capped(self, positions: Ints, periods: Ints) -> Self:
+        """With no version of these periods above the latest value of the period before."""
+        values, cells = self.values.copy(), self._sort_keys >> _BITS
+        for cell in _sort_key(positions, periods, 0) >> _BITS:
+            before, first, stop = np.searchsorted(cells, [cell - 1, cell, cell + 1])
+            if before < first:
+                values[first:stop] = np.minimum(values[first:stop], values[first - 1])
+        return replace(self, values=values)
 
     def first_days(self) -> Ints:
         """The day of each series' first report."""

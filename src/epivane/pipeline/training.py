@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from epivane.checking.check import Checked, check_panel
+from epivane.checking.findings import Finding
 from epivane.core.arrays import Ints
 from epivane.core.calendar import Calendar
 from epivane.core.cases import Cases, to_panel
@@ -63,7 +65,17 @@ class TrainingSet:
         made, end = nowcast_panel(versions, panel, cases.today, exclusions.max_delay), find_end(panel)
         if end < made.periods[0]:
             return cls.of(panel, exclusions)
-        return cls.of(panel, exclusions, made, {} if exclusions.as_is else find_silent(panel, made, end))
+        silent = {} if exclusions.as_is else find_silent(panel, made, end)
+        training = cls.of(panel, exclusions, made, silent)
+        typos = training.checked.findings.filter(
+            pl.col("period").is_in(made.periods.tolist()), finding=Finding.TOO_HIGH.value[0]
+        )
+        if typos.is_empty():
+            return training
+        # A likely typo must not lift the nowcasts of other periods. Its own stays, as it may be an outbreak.
+        cells = typos["position"].to_numpy(), typos["period"].to_numpy()
+        calm = nowcast_panel(versions.capped(*cells), panel, cases.today, made.max_delay)
+        return cls.of(panel, exclusions, calm.with_cells_of(made, *cells), silent)
 
     @classmethod
     def of(
