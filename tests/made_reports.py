@@ -44,7 +44,7 @@ def end_of(step, calendar=WEEKS, later=0):
 def history_of(versions, today):
     """The periods that had ended, as they were known on a day."""
     calendar, day = versions.calendar, np.datetime64(today)
-    periods = np.arange(versions.periods.min(), calendar.containing(day + 1))
+    periods = np.arange(versions.periods.min(), calendar.containing(day + np.timedelta64(1, "D")))
     values = versions.known(periods, day.astype(int))
     series = (
         Series(key, int(periods[0]), row, calendar).with_values(row)

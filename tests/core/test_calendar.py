@@ -14,7 +14,7 @@ calendars = st.builds(Calendar, st.sampled_from([MONTHLY.frequency, WEEKLY.frequ
 def test_a_period_comes_back_from_its_date(calendar, period):
     day = calendar.dates(period)
     assert calendar.periods(day) == period
-    assert calendar.periods(day - 1) == period - 1
+    assert calendar.periods(day - np.timedelta64(1, "D")) == period - 1
     assert day.item().day == 1 if calendar == MONTHLY else day.item().weekday() == calendar.weekday
 
 

@@ -76,7 +76,7 @@ class Calendar:
 
     def last_ended(self, day: date | int) -> int:
         """The last period that was over by the end of this day."""
-        return int(self.containing(np.asarray(day, dtype="datetime64[D]") + 1)) - 1
+        return int(self.containing(np.asarray(day, dtype="datetime64[D]") + np.timedelta64(1, "D"))) - 1
 
     def phase(self, periods: ArrayLike) -> Floats:
         """How far through the year each period lies, from 0 to 1."""

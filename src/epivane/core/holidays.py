@@ -44,7 +44,7 @@ def calendar_effects(calendar: Calendar, first: int, last: int) -> NDArray[np.fl
 def _days_of(year: int, country: str | None) -> NDArray[np.float64]:
     """For each day of the year, whether it counts towards each effect from `weekend` to `year_end`, and `known`."""
     start = np.datetime64(year - 1970, "Y")
-    days = np.arange(start, start + 1, dtype="datetime64[D]")
+    days = np.arange(start, start + np.timedelta64(1, "Y"), dtype="datetime64[D]")
     weekday = (days.astype(int) + 3) % 7
     position = np.arange(len(days))
     year_end = (position < 2) | (position >= len(days) - 8)

@@ -25,7 +25,7 @@ def choose_days(versions: Versions, latest: Nowcast, today: date, origins: int |
     calendar, origins = versions.calendar, _USUAL_ORIGINS if origins is None else origins
     require_between("`--origins`", origins, 1, MAX_ORIGINS)
     reports = versions.release_days[1:].astype("datetime64[D]")  # the first alone shows no delay
-    reports = reports[reports <= np.datetime64(today) - latest.max_delay].tolist()
+    reports = reports[reports <= np.datetime64(today) - np.timedelta64(latest.max_delay, "D")].tolist()
     days = list({calendar.last_ended(day): day for day in reports}.values())
     if not days:
         raise EpivaneError(

@@ -72,7 +72,7 @@ def find_timeline(dated: PeriodTable, days: dict[int, date], roles: Roles, readi
     own = Calendar(DAILY) if daily else calendar
     dates = np.zeros(len(dated.labels), dtype="datetime64[D]")
     dates[list(days)] = list(days.values())
-    steps = own.periods(dates + _HOLIDAY_SHIFT.get(own.frequency, 0))
+    steps = own.periods(dates + np.timedelta64(_HOLIDAY_SHIFT.get(own.frequency, 0), "D"))
     return Timeline(calendar, own, steps, find_last_step(own, days, reading.options))
 
 
@@ -107,7 +107,7 @@ def _is_daily(days: Days) -> bool:
 
 def _is_monthly(days: Days, asked: str | None) -> bool:
     months = days.astype("datetime64[M]")
-    firsts_or_lasts = (days == months) | ((days + 1).astype("datetime64[M]") > months)
+    firsts_or_lasts = (days == months) | ((days + np.timedelta64(1, "D")).astype("datetime64[M]") > months)
     if len(days) == 1:
         return asked == "monthly" if asked else bool(firsts_or_lasts[0])
     if firsts_or_lasts.all() or len(np.unique(days - months)) == 1:
@@ -144,13 +144,13 @@ def _check_weekly(days: Days, weekday: int, known: dict[date, int], dated: Perio
         first = dated.example(known[off[0].item()], reading)
         usual = f"{first} is a {day_name[off[0].item().weekday()]}, while most dates are {day_name[weekday]}s"
         # One date moved by a holiday can be put back. A run of them is another calendar.
-        if len(off) > _MOST_MOVED * len(days) or np.sum(np.diff(off) == 7) > 2:
+        if len(off) > _MOST_MOVED * len(days) or np.sum(np.diff(off).astype(int) == 7) > 2:
             raise EpivaneError(
                 f"The dates are not a day, a week or a month apart: {usual}. Date all weeks by one weekday, or give "
                 "their numbers. If the values are running totals, use `--measure cumulative` and `--frequency weekly`."
             )
         reading.warn(f"{usual}. Moved to the nearest {day_name[weekday]}: {count_noun(len(off), 'date')}.")
-    weeks = Calendar(WEEKLY, weekday).periods(days + 3)
+    weeks = Calendar(WEEKLY, weekday).periods(days + np.timedelta64(3, "D"))
     _refuse_sparse(weeks, {2: "fortnightly", 4: "four-weekly", 13: "quarterly", 52: "yearly"})
 
 

@@ -28,7 +28,7 @@ def settle_reports(rows: pl.DataFrame, timeline: Timeline, reading: Reading) -> 
     # Reports that are dated as the periods are, such as by Mondays, came at any time within them.
     starts = own.dates(rows["step"].to_numpy())
     days = np.concatenate([starts, reports[dated]])
-    if np.ptp(days - calendar.first_days(calendar.containing(days))) == 0 and np.any(starts == reports):
+    if not np.ptp(days - calendar.first_days(calendar.containing(days))) and np.any(starts == reports):
         last = calendar.last_days(calendar.containing(last)) if last in days else last
         reports[dated] = calendar.last_days(calendar.containing(reports[dated]))
     if (early := reports < events).any():

@@ -34,7 +34,9 @@ def sum_days(rows: pl.DataFrame, running: list[int], calendar: Calendar, reading
     is_averaged = summed["series"].is_in(levels).to_numpy() & ~is_running  # what a rate's total adds can be summed
     needed = np.where(is_running, (ends - starts).astype(int), np.busday_count(starts, ends, weekmask=required))
     first, last = (np.datetime64(day, "D") for day in known.select(a=pl.min("step"), b=pl.max("step")).row(0))
-    lenient = (is_averaged & (starts >= first) & (ends <= last + 1)) | ((ends > last) & bool(versions))
+    lenient = (is_averaged & (starts >= first) & (ends <= last + np.timedelta64(1, "D"))) | (
+        (ends > last) & bool(versions)
+    )
     days = pl.col("value days").last().over("series", "step") if versions else pl.col("value days")
     summed = summed.with_columns(days=days, needed=np.where(lenient, 1, needed))
     _report_unfinished(summed.filter(pl.col("days") > 0), calendar, reading)
