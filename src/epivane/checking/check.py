@@ -85,6 +85,8 @@ def _within(known: Values, spans: Sequence[tuple[int, int]]) -> Bools:
 
 def _replace(panel: Panel, findings: pl.DataFrame) -> Panel:
     """The panel with what is `learned` in place of each of these values."""
+    if findings.is_empty():
+        return panel
     series = list(panel.series)
     changes = findings.group_by("position").agg("period", "learned")
     for position, periods, learned in changes.iter_rows():

@@ -51,6 +51,8 @@ def find_closing_zeros(known: Values) -> Bools:
     """The zeros that end a series and that its past speaks against. Over a year of them is believed."""
     merged = known.merged
     index = np.flatnonzero(merged.is_last & (merged.values == 0) & ~merged.is_first & ~known.is_lasting)
+    if not len(index):
+        return np.zeros(len(known), bool)
     before = merged.around(index, np.array([-1, -2, -3])) / merged.units(index)[:, None]
     # The last period to be published may itself be only begun.
     begun = (before[:, 0] * LOW < before[:, 1]) & (before[:, 1] >= _CERTAIN)

@@ -29,8 +29,9 @@ class Finding(Enum):
         """`position` in the panel, `period`, `value`, `finding`, `action`, and the value that models `learned`."""
         words, action = self.value
         learned = np.full(len(values), np.nan) if learned is None else learned
-        rows = pl.DataFrame({"position": positions, "period": periods, "value": values, "learned": learned})
-        return rows.with_columns(finding=pl.lit(words), action=pl.lit(action))
+        texts = {"finding": [words] * len(values), "action": [action] * len(values)}
+        numbers = {"position": positions, "period": periods, "value": values, "learned": learned}
+        return pl.DataFrame(numbers | {name: pl.Series(text, dtype=pl.String) for name, text in texts.items()})
 
 
 HIGH = [finding.value[0] for finding in (Finding.TOO_HIGH, Finding.SPIKE, Finding.JUMP)]

@@ -89,6 +89,8 @@ def _bridge(merged: Values, index: Ints) -> Floats:
 
 def is_wild(merged: Values, index: Ints, beyond: Floats | float = _BEYOND_USUAL, among: Values | None = None) -> Bools:
     """Whether each value leaves its neighbours by far more than is usual, and nothing like it is near or yearly."""
+    if not len(index):
+        return np.zeros(0, bool)
     among = among or merged
 
     def excess(places: Ints, reach: int = 1) -> Floats:

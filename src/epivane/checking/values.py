@@ -120,7 +120,7 @@ class Values:
     def units(self, index: Ints) -> Floats:
         """What one case amounts to in the series of these values."""
         series = np.unique(self.positions[index])
-        for batch in _batches(series[np.isnan(self.unit_of_series[series])]):
+        for batch in filter(len, _batches(series[np.isnan(self.unit_of_series[series])])):
             firsts, stops = np.searchsorted(self.positions, [batch, batch + 1])
             width = min((stops - firsts).max(initial=1), _VALUES_FOR_A_UNIT)
             self.unit_of_series[batch] = one_case(self.around(stops - 1, np.arange(1 - width, 1)))
