@@ -1,7 +1,6 @@
 from typing import Unpack
 
 from epivane.api.command import command, table_command
-from epivane.api.hub import submit
 from epivane.api.job import Job
 from epivane.api.results import Chart, Result, ResultGallery, ResultWithFigures
 from epivane.core.errors import EpivaneError
@@ -45,6 +44,8 @@ def forecast(data: Source, model: ModelChoice = "auto", **options: Unpack[Foreca
     (30, 28)
     """
     if options.get("format") == "hubverse":
+        from epivane.api.hub import submit
+
         return submit(data, model, options)
     if options.keys() & HubOptions.__annotations__.keys() - {"format"}:
         raise EpivaneError(

@@ -34,15 +34,6 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Try: epivane forecast example:rotaBB --by age",
-)
-
-
 def _make_callback(name: str) -> Callable[..., None]:
     def callback(**given: Any) -> None:
         run_command(name, **given)
@@ -53,11 +44,6 @@ def _make_callback(name: str) -> Callable[..., None]:
     return callback
 
 
-for _name, _command in COMMANDS.items():
-    if not _command.python_only:
-        app.command(_name, cls=_Command, help=_command.summary)(_make_callback(_name))
-
-
 def _print_version(asked: bool) -> None:
     if asked:
         from importlib.metadata import version
@@ -66,13 +52,29 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _about(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, metavar="", help="Show the version.")
     ] = False,
 ) -> None:
     """Forecast infectious-disease incidence from monthly or weekly case counts."""
+
+
+def _make_app(arguments: list[str]) -> typer.Typer:
+    """Only a command that is named gets its options, as declaring them all would slow the start."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        epilog="Try: epivane forecast example:rotaBB --by age",
+        callback=_about,
+    )
+    for name, command in COMMANDS.items():
+        if not command.python_only:
+            callback = _make_callback(name) if name in arguments else lambda: None
+            app.command(name, cls=_Command, help=command.summary)(callback)
+    return app
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
@@ -84,7 +86,7 @@ def run(arguments: list[str]) -> int:
     """Run a command, and give its exit status."""
     try:
         try:
-            app(arguments, prog_name="epivane")
+            _make_app(arguments)(arguments, prog_name="epivane")
         except Exception:
             if _signals_received:  # an import or a compiled library may turn the interrupt into an error of its own
                 sys.exit(INTERRUPTED)
@@ -119,4 +121,5 @@ def main() -> None:
     if status == OUTSIDE_FAILURE and sys.stdout:
         with suppress(OSError):
             sys.stdout.close()  # or Python would try the failed write again as it exits
+    gc.freeze()  # nothing is gained by searching every object once more on the way out
     sys.exit(status)
