@@ -68,8 +68,9 @@ def _find_holidays(year: int, country: str) -> "HolidayBase | None":
 
     code, _, part = country.partition("-")
     with _WARNING_FILTERS, warnings.catch_warnings():
-        warnings.filterwarnings("error", category=UserWarning, module="holidays")
+        warnings.filterwarnings("error", module="holidays")
+        warnings.simplefilter("ignore", DeprecationWarning)
         try:
             return holidays.country_holidays(code, part or None, years=year, language="en_US")
-        except UserWarning:
+        except Warning:
             return None
