@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from made import months, seasonal
 from statsmodels.stats.diagnostic import acorr_ljungbox, het_arch
 from statsmodels.tsa.stattools import ccf
 
+import epivane
 from epivane.core.calendar import Calendar
 from epivane.core.frequency import MONTHLY
 from epivane.core.model import InSample
@@ -81,3 +83,15 @@ def test_a_model_without_one_step_predictions_gives_no_tests():
 def test_fitted_values_are_floored_at_zero_as_forecasts_are():
     found = tables([0, 4], [3, 1])
     assert (found["fitted"]["fitted"].tolist(), found["goodness"]["mae"]) == ([0, 3], [0.5])
+
+
+@pytest.mark.parametrize("model", ["sarima(0,1,0)(0,1,1)", "ets", "naive"])
+def test_unscaled_residuals_are_the_plain_errors_and_change_no_fitted_value(model):
+    cases = months(np.where(np.arange(60) == 30, np.nan, seasonal(60)))
+    scaled, unscaled, data = (
+        epivane.fit(cases, model, transform="none", residuals=kind).fitted.drop_nulls()
+        for kind in (None, "unscaled", "data")
+    )
+    errors = scaled["value"] - scaled["fitted"]
+    np.testing.assert_allclose([unscaled["residual"], data["residual"]], [errors, errors])
+    assert (scaled["residual"] - errors).abs().max() > 0.1

@@ -4,14 +4,16 @@ from made import seasonal, series
 
 from epivane.core.errors import EpivaneError
 from epivane.core.forecast import Prediction
+from epivane.core.quantiles import COLUMNS
 from epivane.forecasters.ets import Ets
 from epivane.forecasters.sarima.model import Sarima
 from epivane.forecasters.transform import Transform
+from epivane.registry.build import build
 
 SPARSE = np.random.default_rng(0).negative_binomial(1, 0.4, 96).astype(float)
 
 
-@pytest.mark.parametrize("name", ["auto", "none", "log", "sqrt", "fourth-root"])
+@pytest.mark.parametrize("name", ["auto", "none", "log", "sqrt", "fourth-root", "box-cox", 0.3, -0.5, 0, 1, 2])
 def test_back_undoes_forward_even_far_above_the_data(name):
     transform, values = Transform.choose(name, series(SPARSE)), np.array([0, 1, 5, 30, 1e6])
     np.testing.assert_allclose(transform.back(transform.forward(values)), values, atol=1e-12)
@@ -42,3 +44,27 @@ def test_the_default_keeps_a_very_wide_forecast_within_reason():
 def test_negative_values_cannot_be_logged():
     with pytest.raises(EpivaneError, match="needs values of 0 or more"):
         Transform.choose("log", series([1, -1]))
+
+
+def test_box_cox_agrees_with_r():
+    """From forecast 8.20: BoxCox.lambda(y), and Arima(y, c(1, 1, 0), lambda = 0.3)."""
+    time = np.arange(1, 63)
+    one = series(np.round((10 + time) ** 2 * (1 + np.sin(time) / (10 + time) ** 0.6)))
+    assert str(Transform.choose("box-cox", one)) == "box-cox(y, lambda = 0.59)"
+    fitted = build("sarima(1,1,0)", "0.3").fit_series(one, 2, None)
+    assert fitted.tables()["summary"]["aic"] == pytest.approx([115.134], abs=0.01)
+    assert fitted.forecast(2).quantiles[:, COLUMNS.index("q0.975")] == pytest.approx([5524.9, 6131.1], rel=1e-3)
+
+
+def test_a_negative_lambda_gives_a_finite_forecast_however_wide():
+    back = Transform.choose(-1, series([3, 50])).prediction(Prediction.normal(np.array([0.9]), np.array([0.2])))
+    assert np.isfinite(back.quantiles).all()
+    assert (np.diff(back.quantiles) > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [(3, "between -1 and 2"), ("boxcox", "box-cox"), ("box-cox", "needs 24 varying values")]
+)
+def test_a_lambda_that_cannot_be_had_is_refused(name, message):
+    with pytest.raises(EpivaneError, match=message):
+        Transform.choose(name, series(seasonal(20)))

@@ -15,7 +15,7 @@ class Fit(ResultWithFigures):
 
     def __init__(self, job: Job, model: FittedModel) -> None:
         with job.running() as run:
-            tables = dict(fit_tables(model, run))
+            tables = dict(fit_tables(model, run, job.options.get("residuals", "scaled")))
             # A user's model runs only when it is asked for values, and then a forecast says what is wrong with it.
             unchecked = {position for position, own in tables.items() if "fitted" not in own}
             causes = model.forecast(job.horizon, run).failures if unchecked else {}

@@ -58,6 +58,7 @@ class InSample:
     residuals: Floats  # on the scale that the model was fitted on
     parameters: int = 0  # estimated coefficients, the variance not counted
     arma_terms: int = 0  # those that cost a Ljung-Box test degrees of freedom
+    deviations: Floats | float = 1.0  # what each error was divided by, to give all residuals one variance
 
 
 class Fitted(Protocol):

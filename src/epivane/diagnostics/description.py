@@ -3,12 +3,12 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from epivane.core.arrays import Columns, Floats
-from epivane.core.errors import EpivaneError, require_between, suggest
+from epivane.core.errors import EpivaneError, require_between
 from epivane.core.panel import PER, Series
 from epivane.diagnostics.annual import Years
 from epivane.diagnostics.attempts import ROUNDING, Attempts
@@ -18,7 +18,7 @@ from epivane.diagnostics.groups import ratio
 from epivane.diagnostics.lag_tests import arch_lm, dickey_fuller
 from epivane.diagnostics.season import month_plot, season_profile, seasonality
 from epivane.diagnostics.years import Places
-from epivane.forecasters.transform import Transform, TransformName
+from epivane.forecasters.transform import Transform, TransformName, check_transform
 
 ANALYSES = (
     *("overview", "annual", "annual_change", "season", "seasonality", "month_plot"),
@@ -39,8 +39,7 @@ class DescribeSettings:
     stl_robust: bool = False
 
     def __post_init__(self) -> None:
-        if self.transform not in (names := get_args(TransformName)):
-            raise EpivaneError(f"There is no transform {self.transform!r}. {suggest(str(self.transform), names)}")
+        check_transform(self.transform)
         if self.hp_lambda is not None:
             require_between("`--hp-lambda`", self.hp_lambda, 1, 10**10)
         for option, window in (("`--stl-seasonal`", self.stl_seasonal), ("`--stl-trend`", self.stl_trend)):

@@ -24,21 +24,28 @@ from epivane.pipeline.forecasting import FittedModel
 _QUOTED_LAG = ByFrequency("The Ljung-Box test", {MONTHLY: 18, WEEKLY: 52})
 
 
-def fit_tables(model: FittedModel, run: Run) -> Iterator[tuple[int, Mapping[str, Columns]]]:
+def fit_tables(model: FittedModel, run: Run, residuals: str = "scaled") -> Iterator[tuple[int, Mapping[str, Columns]]]:
     """Each fitted series' position in the panel, with the model's own tables and the checks of its residuals."""
     if model.fitted is None:
         return
     training, failures = model.training, model.fitted.failures
     fits = list(zip(training.history, model.fitted.in_sample(run), strict=True))
-    checks = run.map(_check_residuals, fits, "Testing residuals")
+    checks = run.map(partial(_check_residuals, residuals), fits, "Testing residuals")
     for index, own in enumerate(model.fitted.tables(run)):
         if index not in failures:
             yield int(training.positions[index]), {"summary": own["summary"], **own, **checks[index]}
 
 
-def _check_residuals(fit: tuple[Series, InSample | None]) -> Mapping[str, Columns]:
+def _check_residuals(kind: str, fit: tuple[Series, InSample | None]) -> Mapping[str, Columns]:
     series, in_sample = fit
-    return {} if in_sample is None else residual_tables(series, in_sample)
+    if in_sample is None:
+        return {}
+    residuals = {
+        "scaled": in_sample.residuals,
+        "unscaled": in_sample.residuals * in_sample.deviations,
+        "data": series.values - in_sample.fitted.clip(0, series.ceiling),
+    }
+    return residual_tables(series, replace(in_sample, residuals=residuals[kind]))
 
 
 def residual_tables(series: Series, in_sample: InSample) -> dict[str, Columns]:

@@ -133,7 +133,7 @@ class FittedEts:
 
     def in_sample(self) -> InSample:
         means, variances = self._predict(0)
-        return InSample(means, self._residuals(means, variances), len(self._free))
+        return InSample(means, self._residuals(means, variances), len(self._free), deviations=np.sqrt(variances))
 
     def tables(self) -> Mapping[str, Columns]:
         fitted = {name: value for at, (name, value) in enumerate(self._smoothing().items()) if at in self._free}

@@ -48,7 +48,8 @@ class NaiveFit:
         values, lag = self.series.values, round(self.cycle)
         sources = _latest_known(values, lag)
         fitted = np.where(sources >= 0, values[sources], np.nan)
-        return InSample(fitted, (values - fitted) / np.sqrt((np.arange(len(values)) - sources) / lag))
+        deviations = np.sqrt((np.arange(len(values)) - sources) / lag)
+        return InSample(fitted, (values - fitted) / deviations, deviations=deviations)
 
     def tables(self) -> Mapping[str, Columns]:
         return {"summary": {"sigma2": [self._deviation() ** 2]}}

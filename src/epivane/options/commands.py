@@ -24,6 +24,7 @@ from epivane.options.shared import (
     OneSource,
     Origins,
     OutputOptions,
+    Residuals,
     RunOptions,
     SeriesNames,
     TableOptions,
@@ -83,6 +84,7 @@ class PlotOptions(ModellingOptions, total=False):
 
 class FitOptions(ModellingOptions, TableOptions, FigureOptions, total=False):
     horizon: Horizon
+    residuals: Residuals
 
 
 class BacktestOptions(ModellingOptions, TableOptions, FigureOptions, total=False):

@@ -1,7 +1,7 @@
 """The arguments and options that several commands share. A group's docstring is its heading in `--help`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Protocol, TypedDict, runtime_checkable
+from typing import Annotated, Any, Literal, Protocol, TypedDict, runtime_checkable
 
 from epivane.core.notes import Notify, Progress
 from epivane.options.declaring import FilePath, Names, Option
@@ -53,6 +53,10 @@ Incomplete = Annotated[
 ]
 Window = Annotated[int | None, Option("Nowcast the sum of the N periods that end at each date. The default is 1.", "N")]
 Country = Annotated[str | None, Option("An ISO code, such as CN or DE-BY. It brings in the holidays there.", "CODE")]
+Residuals = Annotated[
+    Literal["scaled", "unscaled", "data"] | None,
+    Option("The errors to test: scaled to one variance, as in R (the default); as in SPSS; or in the data's unit."),
+]
 SeriesNames = Annotated[Names, Option("Draw only this series.", "NAME")]
 Output = Annotated[
     FilePath | None,
@@ -75,7 +79,7 @@ class ModelOptions(TypedDict, total=False):
     """Modelling"""
 
     transform: Annotated[
-        str | None, Option("The scale for a single model: auto, none, log, sqrt, fourth-root.", "NAME")
+        str | None, Option("A single model's scale: auto, none, log, sqrt, fourth-root, box-cox or its lambda.", "NAME")
     ]
     country: Country
 

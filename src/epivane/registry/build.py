@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import MISSING, Field, fields, replace
 from importlib import import_module
 from types import NoneType
-from typing import Any, Literal, cast, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from epivane.core.errors import EpivaneError, suggest
 from epivane.core.model import Model
-from epivane.forecasters.transform import TransformName
+from epivane.forecasters.transform import check_transform
 from epivane.options.declaring import split_union
 from epivane.registry.syntax import Argument, Term, parse
 from epivane.registry.table import MODELS
@@ -19,19 +19,13 @@ _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 def build(spec: str, transform: str | None = None) -> Model:
     """The model that `spec` names. `transform` applies if the model has that setting and the spec leaves it out."""
-    transform = None if transform is None else check_transform(transform)
+    transform = None if transform is None else str(check_transform(transform))
     term = parse(spec)
     model = _make_model(term)
     stated = any(argument.name == "transform" for group in term.groups for argument in group)
     if transform is None or stated or not model.capabilities.transform:
         return model
     return _make_model(replace(term, groups=(*term.groups, (Argument("transform", Term(transform)),))))
-
-
-def check_transform(name: str) -> TransformName:
-    if str(name).lower() not in get_args(TransformName):
-        raise EpivaneError(f"There is no transform {name!r}. {suggest(str(name), get_args(TransformName))}")
-    return cast(TransformName, name.lower())
 
 
 def settings(name: str) -> dict[str, str]:

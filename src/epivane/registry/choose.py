@@ -12,7 +12,8 @@ from epivane.core.own_model import Forecaster
 from epivane.forecasters.foreign.forecasters import Own, Statsforecast
 from epivane.forecasters.foreign.regressor import Regressor
 from epivane.forecasters.per_series import PerSeries
-from epivane.registry.build import build, check_transform
+from epivane.forecasters.transform import check_transform
+from epivane.registry.build import build
 from epivane.registry.syntax import parse
 
 BASELINE = "seasonal-naive"

@@ -38,10 +38,9 @@ class FittedSarima:
     def in_sample(self) -> InSample:
         means, variances = self._predict(0)
         arma_terms = int(self.estimates.form[:PARTS].sum())
-        fitted, residuals = (
-            np.append(np.full(self.skipped, np.nan), row) for row in (means, self._residuals(means, variances))
-        )
-        return InSample(fitted, residuals, self._terms, arma_terms)
+        rows = means, self._residuals(means, variances), np.sqrt(variances)
+        fitted, residuals, deviations = (np.append(np.full(self.skipped, np.nan), row) for row in rows)
+        return InSample(fitted, residuals, self._terms, arma_terms, deviations)
 
     def tables(self) -> Mapping[str, Columns]:
         regressors, estimates = self.regressors, self.estimates
