@@ -1,7 +1,6 @@
-"""The report on the `china` panel against four Chronos-2 forecasts of it, and how its ranges for totals cover.
+"""The report on the `china` panel against four Chronos-2 forecasts of it.
 
 python benchmarks/report.py speed SUITES_FOLDER --peer-python PYTHON_WITH_CHRONOS
-python benchmarks/report.py totals SUITES_FOLDER
 """
 
 import argparse
@@ -9,18 +8,12 @@ import json
 import subprocess
 import sys
 import tempfile
-import warnings
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 from measuring import EPIVANE, duration, print_table, process
 
-import epivane
-from epivane.summaries.horizon import peak_of
-
 KEYS = ["disease", "region"]
-RANGES = (0.5, 0.8, 0.95)
 CHRONOS = """
 import json, sys, time
 import numpy as np, torch
@@ -63,64 +56,14 @@ def speed(suites, peer_python, sample):
     )
 
 
-def totals(suites, model):
-    header = [
-        "Suite",
-        "Totals",
-        *(f"{share:.0%} range" for share in RANGES),
-        "Single periods, 95%",
-        "Peak, stated",
-        "Peak, held",
-    ]
-    print_table(header, (_coverage(folder, model) for folder in sorted(suites.iterdir())))
-
-
-def _coverage(folder, model):
-    """Over the scored tasks whose outcomes are all known, from at most eight origins."""
-    suite, data = json.loads((folder / "suite.json").read_text()), pl.read_parquet(folder / "data.parquet")
-    tasks = pl.read_csv(folder / "tasks.csv", schema_overrides={"region": pl.String, "origin": pl.Date})
-    origins = tasks["origin"].unique().sort()
-    held, single, peaks = [], [], []
-    for origin in origins.gather_every(-(-len(origins) // 8)):
-        scored = tasks.filter(origin=origin).select(KEYS)
-        known = data.filter(pl.col("date") <= origin).join(scored, on="disease", how="semi")
-        paths = epivane.paths(known, model, by=KEYS, horizon=suite["horizon"], country=suite["country"], count=500)
-        rows = paths.join(scored, on=KEYS).join(data, on=[*KEYS, "date"], how="left").sort(*KEYS, "path", "date")
-        drawn, actual = (rows[name].to_numpy().reshape(-1, 500, suite["horizon"]) for name in ("value", "cases"))
-        whole = ~np.isnan(actual[:, 0]).any(axis=1)
-        drawn, actual = np.rint(drawn[whole]), actual[whole, 0]
-        held.append(np.column_stack([_inside(drawn.sum(axis=2), actual.sum(axis=1), share) for share in RANGES]))
-        single.append(_inside(drawn, actual, 0.95))
-        peaks += map(_peak, drawn, actual)
-    held = np.concatenate(held)
-    shares = *held.mean(axis=0), np.concatenate(single).mean(), *np.mean(peaks, axis=0)
-    return [f"`{folder.name}`", len(held), *(f"{x:.0%}" for x in shares)]
-
-
-def _peak(paths, actual):
-    """The stated chance that the peak falls in its span, and whether it did; tied periods share it."""
-    peak, highest = peak_of(paths, 0), actual == actual.max()
-    return peak.run_chance, highest[peak.first : peak.last + 1].sum() / highest.sum()
-
-
-def _inside(draws, actual, share):
-    low, high = np.quantile(draws, [(1 - share) / 2, (1 + share) / 2], axis=1)
-    return (low <= actual) & (actual <= high)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["speed", "totals"])
+    parser.add_argument("what", choices=["speed"])
     parser.add_argument("suites", type=Path, help="the folder that holds china/ and the other suites")
     parser.add_argument("--peer-python", default=sys.executable)
     parser.add_argument("--sample", type=int, default=200, help="series that Chronos-2 is timed on")
-    parser.add_argument("--model", default="auto", help="for totals")
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore", epivane.EpivaneWarning)
-    if arguments.what == "speed":
-        speed(arguments.suites, arguments.peer_python, arguments.sample)
-    else:
-        totals(arguments.suites, arguments.model)
+    speed(arguments.suites, arguments.peer_python, arguments.sample)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from epivane.core.arrays import Floats
+from epivane.core.forecast import Prediction
+from epivane.core.panel import Series
 from epivane.core.quantiles import LEVELS, MEDIAN
 from epivane.pipeline.paths import Sampler
 from epivane.summaries.wording import Wording
@@ -14,6 +16,10 @@ from epivane.summaries.wording import Wording
 _PATHS = 4_000
 _LEVELS = (0.025, 0.25, 0.5, 0.75, 0.975)
 _LIKELY = 0.8
+_CLEAR_CHANGE = 0.1  # of the highest value; a smaller rise or fall is no shape to speak of
+_NEW_WAVE = 1 / 3  # of the highest value: a smaller rise that stays below the latest values only interrupts a fall
+
+Shape = Literal["peak", "rising", "falling", "flat"]
 
 
 @dataclass(frozen=True)
@@ -28,15 +34,22 @@ class Range:
     def of(cls, draws: Floats) -> Self:
         return cls(*np.quantile(draws, _LEVELS, method="inverted_cdf").tolist())
 
+    @classmethod
+    def of_row(cls, quantiles: Floats, whole: bool) -> Self:
+        """As the forecast table has it, to the last case."""
+        chosen = quantiles[np.searchsorted(LEVELS, _LEVELS)]
+        return cls(*(np.rint(chosen) if whole else chosen).tolist())
+
 
 @dataclass(frozen=True)
 class Peak:
-    period: int  # the likeliest
-    chance: float
+    shape: Shape  # of the medians. Only "peak" has both a rise and a fall.
+    period: int  # the one with the highest median
+    chance: float  # that it turns out to be the highest
     first: int  # the shortest run of periods around it that very likely holds the peak
     last: int
     run_chance: float
-    height: Range
+    height: Range  # of that period
 
 
 @dataclass(frozen=True)
@@ -44,6 +57,7 @@ class HorizonSummary:
     first: int
     last: int
     total: Range  # for rates, the mean
+    expected: float  # the same of the periods' means, which unlike a median adds up over series
     years_back: int  # to the latest like span that is wholly in the past
     earlier: Floats  # its values
     earlier_total: float  # NaN if it has a gap
@@ -69,12 +83,15 @@ class HorizonSummary:
         totals, before = wording.over_span(paths), float(wording.over_span(earlier))
         sides = np.sign(totals - before)  # NaN, and so are the chances, if there is nothing to compare with
         above, below = float(sides.clip(min=0).mean()), float((-sides).clip(min=0).mean())
-        peak = peak_of(paths, int(periods[0]))
+        future = made.ahead(position)
+        peak = find_peak(made.training.checked.tamed.series[position], future, paths, int(periods[0]), wording.whole)
         any_case = np.append((paths > 0).mean(axis=0), np.mean(totals > 0))
-        total = Range.of(totals)
-        if len(periods) == 1:  # then it must agree with the table, to the last case
-            total = Range(*wording.over_span(quantiles[-1, np.searchsorted(LEVELS, _LEVELS), None]).tolist())
-        return cls(int(periods[0]), int(periods[-1]), total, years, earlier, before, above, below, peak, any_case)
+        total = Range.of(totals) if len(periods) > 1 else Range.of_row(quantiles[-1], wording.whole)
+        span, expected = (
+            (int(periods[0]), int(periods[-1])),
+            future.mean.sum() if wording.additive else future.mean.mean(),
+        )
+        return cls(*span, total, float(expected), years, earlier, before, above, below, peak, any_case)
 
     @property
     def horizon(self) -> int:
@@ -86,14 +103,29 @@ class HorizonSummary:
         return self.total.middle / self.earlier_total - 1 if self.earlier_total > 0 else math.nan
 
 
-def peak_of(paths: Floats, first: int) -> Peak:
-    """Of paths [count, horizon] that begin in the period `first`."""
-    heights = paths.max(axis=1)
-    highest = paths == heights[:, None]
+def find_peak(past: Series, future: Prediction, paths: Floats, first: int, whole: bool) -> Peak:
+    """The date and size come from the table, and the chances from paths [count, horizon] that begin at `first`."""
+    medians = future.quantiles[:, MEDIAN]
+    top = int(np.lexsort((future.mean, medians))[-1])
+    highest = paths == paths.max(axis=1, keepdims=True)
     chances = (highest / highest.sum(axis=1, keepdims=True)).mean(axis=0)  # tied periods share a path
-    likeliest, passed = int(chances.argmax()), np.concatenate([[0.0], chances.cumsum()])
-    starts, ends = np.arange(likeliest + 1)[:, None], np.arange(likeliest, len(chances))
+    passed = np.concatenate([[0.0], chances.cumsum()])
+    starts, ends = np.arange(top + 1)[:, None], np.arange(top, len(chances))
     held = passed[ends + 1] - passed[starts]
     start, end = np.unravel_index(np.where(held >= _LIKELY, ends - starts - held, np.inf).argmin(), held.shape)
-    run = first + int(start), first + int(ends[end])
-    return Peak(first + likeliest, float(chances[likeliest]), *run, float(held[start, end]), Range.of(heights))
+    run, height = (first + int(start), first + int(ends[end])), Range.of_row(future.quantiles[top], whole)
+    return Peak(
+        _find_shape(past, medians, whole), first + top, float(chances[top]), *run, float(held[start, end]), height
+    )
+
+
+def _find_shape(past: Series, medians: Floats, whole: bool) -> Shape:
+    """Days are taken a week at a time, so that a busy weekday is no peak."""
+    week = min(past.calendar.frequency.periods_in(7), len(medians))
+    curve = np.convolve(medians, np.full(week, 1 / week), "valid")
+    top = int(curve.argmax())
+    rise, fall = curve[top] - curve[: top + 1].min(), curve[top] - curve[top:].min()
+    clear = max(_CLEAR_CHANGE * curve[top], whole * math.sqrt(curve[top] / week))  # and more than a count's own noise
+    if rise > clear and fall > clear:
+        return "falling" if rise < _NEW_WAVE * curve[top] and past.known[-week:].mean() > curve[top] else "peak"
+    return "rising" if rise > clear else "falling" if fall > clear else "flat"
