@@ -87,9 +87,9 @@ def test_fitted_values_are_floored_at_zero_as_forecasts_are():
 
 @pytest.mark.parametrize("model", ["sarima(0,1,0)(0,1,1)", "ets", "naive"])
 def test_unscaled_residuals_are_the_plain_errors_and_change_no_fitted_value(model):
-    cases = months(np.where(np.arange(60) == 30, np.nan, seasonal(60)))
+    cases = months(np.where(np.arange(60) == 30, np.nan, seasonal(60) + 9 * seasonal(60, 29, 1)))
     scaled, unscaled, data = (
-        epivane.fit(cases, model, transform="none", residuals=kind).fitted.drop_nulls()
+        epivane.fit(cases, model, transform="none", residuals=kind, on_note=id).fitted.drop_nulls()
         for kind in (None, "unscaled", "data")
     )
     errors = scaled["value"] - scaled["fitted"]
