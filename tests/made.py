@@ -12,6 +12,8 @@ from epivane.core.panel import Panel, Series
 
 MONTHLY = Calendar(frequency.MONTHLY)
 WEEKLY = Calendar(frequency.WEEKLY, weekday=5)
+DAILY = Calendar(frequency.DAILY)
+WEEK = (300, 240, 220, 200, 200, 80, 40)  # from Monday
 
 
 class SeasonalMean(epivane.Forecaster):
@@ -34,6 +36,27 @@ def months(values):
 def weeks(values, end=date(2023, 11, 11)):
     dates = [end - timedelta(7 * back) for back in reversed(range(len(values)))]
     return pl.DataFrame({"date": dates, "cases": np.asarray(values, float)}).fill_nan(None)
+
+
+def days(values, end=date(2023, 11, 12)):
+    """A frame that ends on a Sunday."""
+    dates = [end - timedelta(back) for back in reversed(range(len(values)))]
+    return pl.DataFrame({"date": dates, "cases": np.asarray(values, float)}).fill_nan(None)
+
+
+def quarters(values):
+    labels = [f"{2000 + index // 4}-Q{index % 4 + 1}" for index in range(len(values))]
+    return pl.DataFrame({"quarter": labels, "cases": np.asarray(values, float)}).fill_nan(None)
+
+
+def years(values):
+    """A frame that ends in 2023."""
+    return pl.DataFrame({"year": range(2024 - len(values), 2024), "cases": np.asarray(values, float)}).fill_nan(None)
+
+
+def by_weekday(length, week=WEEK, seed=0):
+    """Days that end on a Sunday."""
+    return np.random.default_rng(seed).poisson(np.resize(week[::-1], length)[::-1]).astype(float)
 
 
 def regions(frames):

@@ -193,6 +193,27 @@ def test_what_can_be_true_is_believed(kind):
     assert np.array_equal(check(values, calendar=calendar).believed.series[0].values, values)
 
 
+@pytest.mark.parametrize("weekend", [(0, 0), (3, 1), (80, 40)])
+@pytest.mark.parametrize("length", [21, 22, 26, 27, 200])
+def test_quiet_weekends_are_believed_whichever_day_is_last(weekend, length):
+    values = made.by_weekday(203, (*made.WEEK[:5], *weekend))[:length]
+    assert found(values, calendar=made.DAILY) == {}
+
+
+def test_closed_weekends_hide_no_error():
+    values = made.by_weekday(140, (*made.WEEK[:5], 0, 0))
+    assert found(changed(values, at58=0, at100=2500), calendar=made.DAILY) == {
+        (0, 58): Finding.FALSE_ZERO,
+        (0, 100): Finding.SPIKE,
+    }
+
+
+def test_a_zero_on_a_holiday_is_believed_where_the_country_is_known():
+    values = changed(made.by_weekday(400, [200] * 7), at358=0)  # 25 December 1970
+    assert found(values, calendar=made.DAILY) == {(0, 358): Finding.FALSE_ZERO}
+    assert found(values, calendar=Calendar(DAILY, country="US")) == {}
+
+
 def test_years_are_checked_too():
     years = Calendar(Frequency("yearly", "year", "M", 12, default_horizon=5, date_format="%Y"))
     assert found([*changed(STEADY[:15], at6=90_000), 0], calendar=years) == {

@@ -122,10 +122,8 @@ def test_weeks_that_could_be_either_are_iso_and_that_is_said(read):
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
-        (["2018Q1", "2018Q2", "2018Q3"], "quarterly"),
-        (MONTHS[::3], "quarterly"),
-        (range(2003, 2017), "years only"),
-        ([f"{year}-12-31" for year in range(2003, 2017)], "yearly"),
+        (MONTHS[1::3], "quarterly"),
+        ([f"{year}-07-01" for year in range(2003, 2017)], "yearly"),
         (MONDAYS[::2], "fortnightly"),
         (MONDAYS[::4], "four-weekly"),
         ([*MONTHS, "20218-03-01"], "'20218-03-01' on line 28"),
@@ -134,7 +132,6 @@ def test_weeks_that_could_be_either_are_iso_and_that_is_said(read):
         ([f"2018-{month:02}" for month in range(1, 14)], "'2018-13' on line 14"),
         (["Jan 2018", "Febuary 2018", "Mar 2018", "Apr 2018"], "'Febuary 2018' on line 3"),
         ([*MONDAYS[:30], *(day + timedelta(5) for day in MONDAYS[30:])], "one weekday"),
-        ([MONDAYS[0] + timedelta(day) for day in range(30)], "--frequency"),
     ],
 )
 def test_other_frequencies_and_slips_are_refused_by_name(refusal, labels, cause):

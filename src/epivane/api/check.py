@@ -6,7 +6,6 @@ from epivane.api.command import table_command
 from epivane.api.job import Job
 from epivane.api.results import Result
 from epivane.checking.findings import Finding
-from epivane.core.frequency import DAILY
 from epivane.options.commands import CheckOptions
 from epivane.options.shared import Source
 from epivane.pipeline.training import TrainingSet
@@ -35,7 +34,7 @@ def check(data: Source, **options: Unpack[CheckOptions]) -> Result:
     >>> epivane.check("example:rotaBB", by="age").columns
     ['age', 'date', 'value', 'finding', 'action']
     """
-    job = Job(data, options, more_frequencies=[DAILY])
+    job = Job(data, options, lists_by_day=True)
     checked = TrainingSet.prepare(job.cases, job.exclusions).checked  # the job's own would repeat this in notes
     table = label_rows(checked.findings.drop("learned"), checked.given)
     if strays := [(*key, day, cases, *Finding.STRAY_DATE.value) for key, day, cases in job.cases.stray_dates]:

@@ -15,7 +15,6 @@ from epivane.core.calendar import Calendar
 from epivane.core.cases import Cases
 from epivane.core.countries import country_code
 from epivane.core.errors import EpivaneError, require_between
-from epivane.core.frequency import MODELLED, Frequency
 from epivane.core.model import Model
 from epivane.core.panel import Key, Panel
 from epivane.core.process import one_blas_thread
@@ -42,11 +41,11 @@ class Job(Notebook):
         options: Mapping[str, Any],
         *other_inputs: object,
         formats: Collection[str] = TABLE_SUFFIXES,
-        more_frequencies: Collection[Frequency] = (),  # that the command takes, beside those that all do
+        lists_by_day: bool = False,  # whether a line list needs no `--frequency`
     ) -> None:
         super().__init__(options.get("on_note"))
         self.source, self.options, self.inputs = source, options, (*list_sources(source), *other_inputs)
-        self._frequencies = (*MODELLED, *more_frequencies)
+        self._lists_by_day = lists_by_day
         for name, suffixes in (("output", formats), ("plot", FIGURE_SUFFIXES)):
             if name in options:
                 self.check_output(options[name], suffixes)
@@ -60,7 +59,7 @@ class Job(Notebook):
     @cached_property
     def cases(self) -> Cases:
         country = country_code(self.options["country"]) if "country" in self.options else None
-        cases = read_cases(self.source, cast(ReaderOptions, self.options), self._frequencies)
+        cases = read_cases(self.source, cast(ReaderOptions, self.options), self._lists_by_day)
         if "max_delay" in self.options and cases.versions is None:
             raise EpivaneError(
                 "`--max-delay` needs versions or report dates. Name them with `--as-of` or `--reported`."

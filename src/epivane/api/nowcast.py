@@ -9,7 +9,6 @@ from epivane.api.job import Job
 from epivane.api.results import Result, ResultGallery, ResultWithFigures
 from epivane.core.cases import to_panel
 from epivane.core.errors import EpivaneError
-from epivane.core.frequency import DAILY
 from epivane.core.quantiles import COLUMNS
 from epivane.nowcasting.nowcast import Nowcast, nowcast_panel
 from epivane.nowcasting.silence import describe_silent, find_silent
@@ -75,7 +74,7 @@ def nowcast(data: Source, **options: Unpack[NowcastOptions]) -> Result:
 
 def open_for_nowcast(data: Source, options: Mapping[str, Any]) -> Job:
     """A nowcast learns from the values as they were published, so none is set aside."""
-    job = Job(data, options, more_frequencies=[DAILY])
+    job = Job(data, options, lists_by_day=True)
     job.training = TrainingSet.of(to_panel(job.cases), Exclusions(as_is=True))
     return job
 

@@ -10,7 +10,6 @@ from epivane.api.job import Job
 from epivane.api.results import Result
 from epivane.core.cases import Cases
 from epivane.core.errors import require_between
-from epivane.core.frequency import QUARTERLY, YEARLY
 from epivane.core.measure import Measure
 from epivane.core.notes import Note
 from epivane.core.panel import PER
@@ -59,7 +58,7 @@ def read(data: Source, **options: Unpack[ReadOptions]) -> Result:
     >>> epivane.read("example:rotaBB", by="age").columns
     ['age', 'date', 'value']
     """
-    job, incomplete = Job(data, options, more_frequencies=[QUARTERLY, YEARLY]), options.get("incomplete")
+    job, incomplete = Job(data, options), options.get("incomplete")
     job.note_failures(job.cases.failures)
     return ReadResult(job, _without_incomplete(job.cases, incomplete) if incomplete else job.cases)
 

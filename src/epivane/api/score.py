@@ -10,7 +10,6 @@ from epivane.api.command import table_command
 from epivane.api.job import Job
 from epivane.api.results import Result
 from epivane.core.errors import EpivaneError
-from epivane.core.frequency import DAILY
 from epivane.evaluation.nowcasts import score_beside_uncorrected
 from epivane.evaluation.rolling import BASELINE, UNCORRECTED, Window, run_backtest, score_rows
 from epivane.evaluation.summary import summarise, with_baseline
@@ -84,7 +83,7 @@ def _open(forecasts: OneSource, data: Source, options: ScoreOptions) -> tuple[Jo
     from_csv = not hasattr(forecasts, "columns") and not str(forecasts).lower().endswith((".parquet", ".xlsx"))
     table, keys = parse_forecasts(table, from_csv)
     nowcasts = own_name("reported", keys) in table.columns
-    job = Job(data, options | {"by": options.get("by") or keys}, forecasts, more_frequencies=[DAILY] * nowcasts)
+    job = Job(data, options | {"by": options.get("by") or keys}, forecasts, lists_by_day=nowcasts)
     return job, _match_series(table, keys, job)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from epivane.checking.days_off import find_days_off
 from epivane.checking.ends import find_closing_zeros, find_stray_rows, without_stragglers
 from epivane.checking.findings import SET_ASIDE, Finding
 from epivane.checking.lone import find_high, find_low
@@ -44,13 +45,14 @@ def check_panel(panel: Panel, ignored: Sequence[tuple[int, int]] = (), incomplet
     stray = find_stray_rows(known.periods, panel.calendar.frequency) & ~_within(known, ignored)
     unreported = [Finding.STRAY_ROW.rows(*known.columns(stray))]
     known = known.only(~stray)
+    days_off = find_days_off(known)  # first, so that one case's worth is judged while the weeks are whole
 
     closing, unpublished = _closing_zeros(without_stragglers(known), ignored, incomplete)
     unreported.append(Finding.CLOSING_ZEROS.rows(*known.columns(unpublished)))
     lone = [Finding.FALSE_ZERO.rows(*known.columns(closing & ~unpublished))]
     reported = _replace(panel, pl.concat(unreported))
     complete_until = reported.usual_end - incomplete if incomplete else int(known.periods.max())
-    known = known.only(~closing & ~_within(known, ignored))
+    known = known.only(~closing & ~days_off & ~_within(known, ignored))
     lone += [*find_high(known, complete_until), *find_low(known.only(known.periods <= complete_until))]
 
     believed = _replace(reported, pl.concat(lone).filter(action=SET_ASIDE).with_columns(learned=np.nan))

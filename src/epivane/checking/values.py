@@ -108,11 +108,21 @@ class Values:
         same = (places == inside) & (self.positions[inside] == self.positions[index, None])
         return np.where(same, self.values[inside], np.nan)
 
+    @cached_property
+    def _keys(self) -> Ints:
+        return (self.positions << 32) + self.periods
+
+    def locate(self, index: Ints, lags: Ints) -> Ints:
+        """[index, lags]: the series' values that many periods on, or -1."""
+        wanted = self._keys[index, None] + lags
+        found = np.searchsorted(self._keys, wanted, "right") - 1
+        return np.where(self._keys[found] == wanted, found, -1)
+
     def in_other_years(self, index: Ints) -> Ints:
         """[index, year, some]: the series' values at about the same time of the years around, or -1."""
         drift = round(_DAYS_OF_DRIFT / self.calendar.frequency.days)
         lags = np.add.outer(self.calendar.years_back(_OTHER_YEARS), np.arange(-drift, drift + 1))
-        keys, own = (self.positions << 32) + self.periods, index[:, None, None]
+        keys, own = self._keys, index[:, None, None]
         found = np.searchsorted(keys, keys[own] + lags, "right") - 1
         covers = (keys[found] == keys[own] + lags) | (self.values[found] == 0) & ~self.is_last[found]  # zeros run on
         return np.where(covers & (self.positions[found] == self.positions[own]) & (found != own), found, -1)

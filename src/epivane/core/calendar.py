@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from epivane.core.arrays import Days, Floats, Ints
-from epivane.core.frequency import WEEKLY, YEARLY, Frequency
+from epivane.core.frequency import QUARTERLY, WEEKLY, YEARLY, Frequency
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _THURSDAY = 3  # the weekday of 1970-01-01
@@ -34,6 +34,10 @@ class Calendar:
     @property
     def season(self) -> int:
         return self.frequency.season
+
+    @property
+    def cycle(self) -> int:
+        return self.frequency.cycle
 
     @property
     def year_length(self) -> float:
@@ -87,7 +91,9 @@ class Calendar:
         return np.rint(np.asarray(years) * self.year_length).astype(np.int64)
 
     def label(self, period: int) -> str:
-        """The year, the first month as `2019-05`, or for a week or a day the ISO date."""
+        """`2019`, `2019-Q2`, `2019-05`, or for a week or a day the ISO date."""
+        if self.frequency == QUARTERLY:
+            return f"{1970 + period // 4}-Q{period % 4 + 1}"
         return str(self._steps(period))[: 4 if self.frequency == YEARLY else None]
 
     def describe(self, period: int) -> str:

@@ -35,6 +35,21 @@ class Frequency:
         """Whole periods in a year."""
         return int(self.year_length)
 
+    @cached_property
+    def weekdays(self) -> int:
+        """How many days of the week its periods tell apart: 7 for days, and otherwise 1."""
+        return 7 if self.days == 1 else 1
+
+    @cached_property
+    def cycle_length(self) -> float:
+        """Periods in the shortest pattern that repeats: the week for days, and otherwise the year."""
+        return float(self.weekdays) if self.weekdays > 1 else self.year_length
+
+    @cached_property
+    def cycle(self) -> int:
+        """Whole periods in that pattern: the lag of seasonal models. It is 1 for years, which have no season."""
+        return int(self.cycle_length)
+
     @property
     def days(self) -> float:
         """Days in an average period."""
@@ -51,7 +66,6 @@ MONTHLY = Frequency("monthly", "month", "M", 1, default_horizon=12, date_format=
 QUARTERLY = Frequency("quarterly", "quarter", "M", 3, default_horizon=8, date_format="%B %Y")
 YEARLY = Frequency("yearly", "year", "M", 12, default_horizon=5, date_format="%Y")
 FREQUENCIES = {one.name: one for one in (DAILY, WEEKLY, MONTHLY, QUARTERLY, YEARLY)}
-MODELLED = (WEEKLY, MONTHLY)  # what every command takes
 
 
 class ByFrequency(dict[Frequency, Value]):
@@ -62,6 +76,6 @@ class ByFrequency(dict[Frequency, Value]):
         self.method = method
 
     def __missing__(self, frequency: Frequency) -> Value:
-        taken = " or ".join(one.name for one in self)
+        taken = " or ".join(", ".join(name for name, one in FREQUENCIES.items() if one in self).rsplit(", ", 1))
         remedy = "Sum the days with `--frequency`." if frequency == DAILY else "Choose another model or method."
         raise EpivaneError(f"{self.method} takes {taken} data, not {frequency}. {remedy}")

@@ -5,7 +5,7 @@ Every function takes windows [series, periods] with NaN in the gaps.
 
 import numpy as np
 
-from epivane.core.arrays import Floats
+from epivane.core.arrays import Bools, Floats
 
 _NOISE_OVER_POISSON = 4.0  # variance over mean, in a typical series of counts
 _FINEST_GRID = 1e-7  # of the largest value; anything finer is rounding error
@@ -14,6 +14,7 @@ _ENOUGH_FRACTIONS = 5  # distinct ones; fewer always share some divisor
 _MOST_IMPUTED = 0.25  # well below a half, the share of fractions among halves
 _WILD_BEND = 5  # times the usual one; a typo bends a series so, and noise does not
 _OFTEN_ZERO = 0.1  # a share of the values
+_REGULARLY = 3  # to one
 _SKIPPED_STEPS = 9.5  # between zero and the smallest value, times the evidence, that chance does not explain
 
 
@@ -27,11 +28,20 @@ def one_case(windows: Floats, grids: Floats | None = None) -> Floats:
     # rate is evidence of that; whole numbers need many.
     evidence = np.where(units < 1, zeros, zeros > _OFTEN_ZERO * known)
     skips = (evidence > 0) & (smallest > units * (1 + _SKIPPED_STEPS / evidence.clip(min=1)))
+    skips[skips] = ~_closes_on_weekdays(windows[skips])
     guessed = (mean > 0) & ((units == 0) | skips)
     implied = mean[guessed] * _implied_by_noise(windows[guessed] / mean[guessed, None])
     implied[evidence[guessed] > 0] *= _NOISE_OVER_POISSON
     units[guessed] = np.maximum(np.minimum(smallest[guessed], implied), units[guessed])
     return np.where(units > 0, units, np.where(mean > 0, mean * _FINEST_GRID, 1.0))
+
+
+def _closes_on_weekdays(windows: Floats) -> Bools:
+    """Whether the zeros keep to some places in every seven, as those of closed weekends do and no rare disease's."""
+    places = np.arange(windows.shape[1])[:, None] % 7 == np.arange(7)
+    zeros, others = (np.matmul(kind, places, dtype=np.float64) for kind in (windows == 0, windows > 0))
+    closed, open_ = zeros > _REGULARLY * others, others > _REGULARLY * zeros
+    return (closed | open_).all(axis=1) & closed.any(axis=1) & open_.any(axis=1) & (zeros + others > 2).all(axis=1)
 
 
 def grid(windows: Floats) -> Floats:

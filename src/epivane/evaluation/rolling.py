@@ -14,7 +14,7 @@ from epivane.core.arrays import Floats
 from epivane.core.calendar import Calendar
 from epivane.core.cases import Cases
 from epivane.core.errors import EpivaneError, require_between
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
 from epivane.core.model import Model
 from epivane.core.panel import Panel
 from epivane.core.run import Run
@@ -25,8 +25,10 @@ from epivane.pipeline.training import MAX_ROWS, Exclusions, TrainingSet
 BASELINE, UNCORRECTED = "seasonal-naive", "uncorrected"  # what forecasts and nowcasts are held against
 MAX_ORIGINS = 1000
 # How many origins, and how far apart. Steps of five months meet a different month each time; thirteen steps of four
-# weeks go round the year.
-USUAL_ORIGINS = ByFrequency("A backtest", {MONTHLY: (8, 5), WEEKLY: (13, 4)})
+# weeks go round the year, and steps of eight days go round the week.
+USUAL_ORIGINS = ByFrequency(
+    "A backtest", {DAILY: (13, 8), WEEKLY: (13, 4), MONTHLY: (8, 5), QUARTERLY: (8, 3), YEARLY: (8, 1)}
+)
 TASK = ["position", "origin", "period"]  # the columns on which two models' forecasts are paired
 
 
@@ -62,7 +64,7 @@ def rolling_windows(panel: Panel, horizon: int, origins: int | None = None, step
     usual_origins, usual_step = USUAL_ORIGINS[panel.calendar.frequency]
     # Left to choose, keep half of a typical series, and enough for the seasonal naive, for the first origin.
     length = int(np.median([len(one) for one in panel if len(one)] or [0]))
-    room = max(length - horizon - max(length // 2, panel.calendar.season + 2), 0)
+    room = max(length - horizon - max(length // 2, panel.calendar.cycle + 2), 0)
     if step is None:
         step = int(np.clip(room // max((origins or usual_origins) - 1, 1), 1, usual_step))
     require_between("`--step`", step, 1, MAX_ORIGINS)

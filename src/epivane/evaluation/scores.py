@@ -41,8 +41,8 @@ def error_measures(values: Floats, means: Floats) -> dict[str, float | None]:
 
 
 def mase_scale(history: Series) -> float:
-    """MASE's scale: the mean absolute change over a year, or over a period if there is less than a year."""
-    for lag in (history.calendar.season, 1):
+    """MASE's scale: the mean absolute change over a seasonal cycle, or over a period if there is less than one."""
+    for lag in (history.calendar.cycle, 1):
         changes = np.abs(history.values[lag:] - history.values[:-lag])
         if not np.isnan(changes).all():
             return float(np.nanmean(changes)) or np.nan

@@ -9,7 +9,7 @@ import polars as pl
 
 from epivane.checking.findings import SET_ASIDE
 from epivane.core.arrays import Columns, Floats, Ints
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
 from epivane.core.panel import Series
 from epivane.figures import parts
 from epivane.figures.plot import Axes, Plot
@@ -28,7 +28,7 @@ _FAN_KEY = {
     "50% range": (parts.INNER_BAND, parts.BOX),
     "95% range": (parts.OUTER_BAND, parts.BOX),
 }
-_PAST_DRAWN = ByFrequency("A fan chart", {MONTHLY: 36, WEEKLY: 60})
+_PAST_DRAWN = ByFrequency("A fan chart", {DAILY: 70, WEEKLY: 60, MONTHLY: 36, QUARTERLY: 24, YEARLY: 20})
 _HEADROOM, _LABEL_HEIGHT = 1.5, 0.09  # as shares of the highest value drawn
 
 

@@ -8,13 +8,15 @@ from typing import Literal
 import numpy as np
 
 from epivane.core.arrays import Columns, Floats, Ints
+from epivane.core.errors import EpivaneError
 from epivane.core.forecast import Prediction
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
 from epivane.core.model import InSample
 from epivane.core.panel import Series
 from epivane.forecasters.criteria import criteria
 from epivane.forecasters.harmonics import choose_harmonics, harmonics
 from epivane.forecasters.per_series import PerSeries, require_observations
+from epivane.forecasters.weekdays import day_effects, day_names
 from epivane.kernels import ets
 from epivane.kernels.lanes import WIDTH
 from epivane.kernels.least_squares import MIN_SQUARES
@@ -22,15 +24,15 @@ from epivane.kernels.least_squares import MIN_SQUARES
 Trend = Literal["none", "damped", "linear"]
 
 MIN_OBSERVATIONS = 8
-_YEARS_FOR_TREND = 3  # in fewer, a trend cannot be told from a season
+_CYCLES_FOR_TREND = 3  # in fewer, a trend cannot be told from a season
 _YEARLY_WEIGHT = 0.8  # of a year's errors against the next year's
 _THEORY_WEIGHT = 30  # in observations
 _FIRST_SMOOTHING = (0.0, -0.9, -0.8, 0.0)  # alpha 0.5, a slow trend and a slow season
-_MIN_FOR_SEASON = ByFrequency("ets", {MONTHLY: 24, WEEKLY: 80})
-_SMOOTH_SEASON = ByFrequency("ets", {MONTHLY: False, WEEKLY: True})  # otherwise each period starts with its own value
+_MIN_FOR_SEASON = ByFrequency("ets", {DAILY: 14, WEEKLY: 80, MONTHLY: 24, QUARTERLY: 12, YEARLY: 0})
+_SMOOTH_SEASON = (DAILY, WEEKLY)  # in other years, each period starts with its own value
 # In percent. Left free, the likelihood of a monthly series often freezes the season and lets the level chase every
 # value, which forecasts the next month well and the next year badly.
-_MIN_GAMMA = ByFrequency("ets", {MONTHLY: 20, WEEKLY: 0})
+_MIN_GAMMA = ByFrequency("ets", {DAILY: 0, WEEKLY: 0, MONTHLY: 20, QUARTERLY: 20, YEARLY: 0})
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class Ets(PerSeries):
         return FittedEts(scaled, forms[best], parameters[best], {"candidate": [form.label for form in forms], **scores})
 
     def _forms(self, scaled: "_Scaled") -> "list[_Form]":
-        is_long = len(scaled.series.known) >= _YEARS_FOR_TREND * scaled.series.calendar.season
+        is_long = len(scaled.series.known) >= _CYCLES_FOR_TREND * scaled.series.calendar.cycle
         trends: list[Trend] = [self.trend] if self.trend else ["none", "damped"] if is_long else ["none"]
         seasons = [False, True] if scaled.waves and self.seasonal is None else [bool(self.seasonal)]
         return [_Form(trend, seasonal) for seasonal, trend in product(seasons, trends)]
@@ -65,11 +67,15 @@ class Ets(PerSeries):
             return 0
         frequency = series.calendar.frequency
         least = _MIN_FOR_SEASON[frequency]
+        if self.seasonal and frequency.cycle == 1:
+            raise EpivaneError(f"{frequency} data have no season. Leave out `seasonal=true`.")
         if self.seasonal:
             require_observations(series, least, "ets with a season")
         if len(series.known) < least:
             return 0
-        return 2 * max(choose_harmonics(series), 1) if _SMOOTH_SEASON[frequency] else frequency.season - 1
+        if frequency not in _SMOOTH_SEASON:
+            return frequency.season - 1
+        return len(day_names(series.calendar)) + 2 * choose_harmonics(series) or 2
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ class _Form:
         return f"ets(trend={self.trend},seasonal={str(self.seasonal).lower()})"
 
     def switches(self, series: Series) -> Ints:
-        season = series.calendar.season, _MIN_GAMMA[series.calendar.frequency]
+        season = series.calendar.cycle, _MIN_GAMMA[series.calendar.frequency]
         return np.array([self.trend != "none", self.trend == "damped", self.seasonal, *season], np.int64)
 
     def free(self, waves: int) -> Ints:
@@ -103,11 +109,14 @@ class _Scaled:
         calendar = series.calendar
         data = np.full((length, 1 + self.waves), np.nan)
         data[: len(series), 0] = (series.values - self.centre) / self.spread
+        days = day_effects(calendar, series.start, length)[:, : self.waves]
+        yearly = self.waves - days.shape[1]
         # Twelve months take eleven waves: the last harmonic's sine is zero.
-        waves = harmonics(calendar, series.start, length, (self.waves + 1) // 2)
-        data[:, 1:] = np.delete(waves, -2, axis=1) if self.waves % 2 else waves
-        slots = np.rint(calendar.phase(np.arange(series.start, series.start + length)) * calendar.season)
-        return data, slots.astype(np.int64) % calendar.season
+        waves = harmonics(calendar, series.start, length, (yearly + 1) // 2)
+        data[:, 1:] = np.hstack([days, np.delete(waves, -2, axis=1) if yearly % 2 else waves])
+        cycle = calendar.frequency.cycle_length
+        slots = np.rint(np.arange(series.start, series.start + length) % cycle / cycle * calendar.cycle)
+        return data, slots.astype(np.int64) % calendar.cycle
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +135,7 @@ class FittedEts:
         means, variances = self._predict(horizon)
         alpha, beta, gamma, phi = self._smoothing().values()
         lags = np.arange(1, horizon)
-        echoes = alpha + beta * np.cumsum(phi**lags) + gamma * (lags % self.scaled.series.calendar.season == 0)
+        echoes = alpha + beta * np.cumsum(phi**lags) + gamma * (lags % self.scaled.series.calendar.cycle == 0)
         residuals = self._residuals(means, variances)
         growth = _error_growth(residuals, np.append(1.0, echoes), self.scaled.series.calendar.season)
         return Prediction.normal(means[past:], np.sqrt(self._sigma2(residuals) * growth))

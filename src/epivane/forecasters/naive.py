@@ -1,4 +1,4 @@
-"""The baselines: the last value, and the value a year before. Errors are Gaussian, as in R's `naive` and `snaive`."""
+"""The baselines, as R's `naive` and `snaive`: the last value, and that of a year before, or for days of a week."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -25,8 +25,8 @@ class Naive(PerSeries):
 
 class SeasonalNaive(Naive):
     def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> "NaiveFit":
-        require_observations(series, series.calendar.season + 1, "seasonal-naive")
-        return NaiveFit("seasonal-naive", series, cycle=series.calendar.year_length)
+        require_observations(series, series.calendar.cycle + 1, "seasonal-naive")
+        return NaiveFit("seasonal-naive", series, cycle=series.calendar.frequency.cycle_length)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from epivane.forecasters.transform import Transform, TransformName
 
 Result = TypeVar("Result")
 
-UNIVARIATE = Capabilities(transform=True, frequencies=("weekly", "monthly"))
+UNIVARIATE = Capabilities(transform=True)
 WITH_COVARIATES = replace(UNIVARIATE, covariates=True)
 
 

@@ -10,6 +10,7 @@ Blanks = Literal["missing", "zero"]
 Weeks = Literal["iso", "mmwr"]
 Dates = Literal["day-first", "month-first", "year-first"]
 Decimal = Literal["point", "comma"]
+Frequencies = Literal["daily", "weekly", "monthly", "quarterly", "yearly"]
 Measures = Literal["cases", "cumulative", "occupancy", "rate", "percent"]
 Where = str | Sequence[str] | Mapping[str, object] | None
 
@@ -29,7 +30,7 @@ class ReadingOptions(TypedDict, total=False):
     weeks: Annotated[Weeks | None, Option("Whose week numbers these are.")]
     dates: Annotated[Dates | None, Option("How to read 03/04/20.")]
     decimal: Annotated[Decimal | None, Option("The decimal mark, as in 1.234.")]
-    frequency: Annotated[Literal["monthly", "weekly", "daily"] | None, Option("Sum days or a line list to this.")]
+    frequency: Annotated[Frequencies | None, Option("Sum shorter periods, or count a line list, to this.")]
     year: Annotated[int | None, Option("The year, if the file has only months or weeks.", "YYYY")]
     encoding: Annotated[str | None, Option("Such as gb18030 or cp1252. The default is UTF-8.", "NAME")]
     sheet: Annotated[str | None, Option("The sheet of a workbook. The default is every sheet.", "NAME")]

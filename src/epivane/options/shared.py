@@ -43,8 +43,11 @@ Data = Annotated[Source, Option(f"{_FILE} From Python, also pandas or polars fra
 _OBJECTS = "NAME=SPEC gives it a name. From Python, also an object, or a dict from names to specs or objects."
 OneModel = Annotated[ModelChoice, Option(f"One of `epivane models`; the default is auto. {_OBJECTS}", "SPEC")]
 Models = Annotated[ModelChoices, Option(f"Any of `epivane models`; the default is auto. {_OBJECTS}", "SPEC")]
-Horizon = Annotated[int | None, Option("How many periods to forecast. The default is 12 months or 8 weeks.", "H")]
-Origins = Annotated[int | None, Option("How many past origins. The default is 8 (monthly) or 13 (weekly).", "K")]
+Horizon = Annotated[
+    int | None,
+    Option("How many periods to forecast. The default is 14 days, 8 weeks, 12 months, 8 quarters or 5 years.", "H"),
+]
+Origins = Annotated[int | None, Option("How many past origins. The default is 13 for days or weeks, otherwise 8.", "K")]
 Threshold = Annotated[
     float | Sequence[float] | None, Option("Give the chance of passing this value, in the file's units.", "X")
 ]

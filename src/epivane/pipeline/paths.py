@@ -17,7 +17,7 @@ from epivane.core.quantiles import COLUMNS, at_scores
 from epivane.pipeline.forecasting import PanelForecast
 
 _WEIGHT_OF_THE_PAST = 0.75
-_YEARS_REMEMBERED = 10
+_YEARS_REMEMBERED, _MOST_REMEMBERED = 10, 520  # years, and periods
 _SMOOTHING_RATES = np.array([0.03, 0.1, 0.2, 0.4, 0.7, 1.0])
 _LARGEST_ERROR = 3.0  # in mean absolute errors, so that one outbreak does not decide
 _USUAL_CORRELATION = 0.8  # between neighbouring horizons: what a series with no past is given
@@ -85,13 +85,13 @@ def _from_growing_spread(log_quantiles: Floats) -> Floats:
 
 
 def _adjusted_logs(series: Series, offset: float) -> Floats:
-    """The recent logs, with gaps bridged and, given three years, the mean season taken out."""
-    season = series.calendar.season
-    recent = np.arange(len(series))[-_YEARS_REMEMBERED * season :]
+    """The recent logs, with gaps bridged and, given three cycles, the mean season taken out."""
+    season = series.calendar.cycle
+    recent = np.arange(len(series))[-min(_YEARS_REMEMBERED * series.calendar.season, _MOST_REMEMBERED) :]
     logs = interpolate_gaps(np.log(np.maximum(series.values, 0.0) + offset))[recent]
     if len(logs) < 3 * season:
         return logs
-    trend = np.convolve(np.pad(logs, (season // 2, season // 2 - 1), "reflect"), np.full(season, 1 / season), "valid")
+    trend = np.convolve(np.pad(logs, (season // 2, (season - 1) // 2), "reflect"), np.full(season, 1 / season), "valid")
     position = recent % season
     return logs - (np.bincount(position, logs - trend) / np.bincount(position))[position]
 

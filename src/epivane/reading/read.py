@@ -3,14 +3,12 @@
 import contextlib
 import math
 import re
-from collections.abc import Collection
 
 import numpy as np
 import polars as pl
 
 from epivane.core.cases import Cases
 from epivane.core.errors import EpivaneError
-from epivane.core.frequency import MODELLED, Frequency
 from epivane.options.reading import ReaderOptions
 from epivane.reading.assembling import assemble_cases
 from epivane.reading.columns.own_output import recognise_own_output
@@ -34,9 +32,9 @@ from epivane.reading.values.line_lists import count_cases
 __all__ = ["period_of", "read_cases"]
 
 
-def read_cases(source: object, options: ReaderOptions, frequencies: Collection[Frequency] = MODELLED) -> Cases:
-    """`source` is a path, a folder, a frame, or several of them. Data of other `frequencies` is refused."""
-    reading = Reading(options.copy(), frequencies)
+def read_cases(source: object, options: ReaderOptions, lists_by_day: bool = False) -> Cases:
+    """`source` is a path, a folder, a frame, or several of them."""
+    reading = Reading(options.copy(), lists_by_day)
     tables = open_tables(source, reading)  # files
     if options.get("where") or options.get("as_of") or options.get("reported"):
         reading.options["dates"] = options.get("dates") or find_date_order(tables[0])

@@ -1,6 +1,6 @@
 """What the stages of one reading share: the options, and what is found besides the values."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import islice
@@ -8,7 +8,6 @@ from itertools import islice
 import polars as pl
 
 from epivane.core.errors import list_briefly
-from epivane.core.frequency import MODELLED, Frequency
 from epivane.core.measure import Measure
 from epivane.options.reading import ReaderOptions
 
@@ -19,7 +18,7 @@ PLACE_STRIDE = 2**32  # the lines of several sheets or files are numbered place 
 @dataclass
 class Reading:
     options: ReaderOptions = field(default_factory=ReaderOptions)  # the user's, and then what the table itself settles
-    frequencies: Collection[Frequency] = MODELLED  # those that the command takes
+    lists_by_day: bool = False  # whether a line list is counted by day if no frequency is given, or refused
     noun: str = "line"
     part: str = "table"  # what the source has several of: tables, sheets or files
     places: list[str] = field(default_factory=list)  # each sheet or file, as a message names it

@@ -73,6 +73,7 @@ class PeriodTable(RawTable):
     texts: list[str]  # as written
     header: str  # of the period columns
     keys: tuple[str, ...] = ()  # columns that the layout itself shows to name series
+    yearly: bool = False  # whether the periods are bare years
     spare: tuple[str, ...] = ()  # the headers of other columns of periods
 
     def keep_labels(self, codes: Collection[int]) -> Self:

@@ -10,14 +10,14 @@ import numpy as np
 
 from epivane.core.arrays import Floats
 from epivane.core.calendar import MONTHS, Calendar
-from epivane.core.frequency import DAILY, MONTHLY, WEEKLY, ByFrequency
+from epivane.core.frequency import QUARTERLY, WEEKLY
 from epivane.core.measure import Measure
 from epivane.core.panel import Series
 
 _LONG_MONTHS = "January February March April May June July August September October November December"
 _FULL_NAME = dict(zip(MONTHS, _LONG_MONTHS.split(), strict=True))
 # What goes before a period's date, if that is its first day and if that is its last.
-_OPENINGS = ByFrequency("A report", {MONTHLY: ("", ""), WEEKLY: ("the week of ", "the week ending "), DAILY: ("", "")})
+_OPENINGS = {WEEKLY: ("the week of ", "the week ending "), QUARTERLY: ("the quarter from ", "")}
 _PLAIN_NAMES = {
     Measure.CASES: "cases",
     Measure.OCCUPANCY: "occupancy",
@@ -95,7 +95,8 @@ class Wording:
 
     def when(self, period: int) -> str:
         """`May 2019`, or `the week of 6 May 2019`."""
-        return _OPENINGS[self.calendar.frequency][self.calendar.days_before_date > 0] + self.date(period, long=True)
+        opening = _OPENINGS.get(self.calendar.frequency, ("", ""))[self.calendar.days_before_date > 0]
+        return opening + self.date(period, long=True)
 
     def span(self, first: int, last: int, joiner: str = "to") -> str:
         """`January to June 2019`; weeks run from the first day of one to the last day of the other."""

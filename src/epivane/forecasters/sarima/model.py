@@ -7,7 +7,7 @@ import numpy as np
 
 from epivane.core.arrays import Ints
 from epivane.core.errors import EpivaneError, require_between
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
 from epivane.core.panel import Series
 from epivane.forecasters.criteria import Criterion
 from epivane.forecasters.harmonics import choose_harmonics
@@ -23,8 +23,8 @@ MIN_TO_SEARCH = 12
 _GREATEST = {"p": 24, "d": 2, "q": 24, "P": 4, "D": 2, "Q": 4}
 _SEARCHED_ORDER, _SEARCHED_SEASONAL = 5, 2
 _OBSERVATIONS_A_LAG = 10
-# Seasonal lags need a short year of whole periods. Otherwise the season is a regression on harmonics.
-_SEASONAL_LAGS = ByFrequency("sarima", {MONTHLY: True, WEEKLY: False})
+# Seasonal lags need a short cycle of whole periods. A year that they do not span is a regression on harmonics.
+_SEASONAL_LAGS = ByFrequency("sarima", {DAILY: True, WEEKLY: False, MONTHLY: True, QUARTERLY: True, YEARLY: False})
 
 
 @dataclass(frozen=True)
@@ -77,13 +77,14 @@ class Sarima(PerSeries):
             require_between(f"fourier, for {frequency} data,", self.fourier, 0, (frequency.season - 1) // 2)
             return self.fourier
         by_lags = _SEASONAL_LAGS[series.calendar.frequency] or self._seasonal or self.seasonal_differences
-        return 0 if by_lags else choose_harmonics(series)
+        return 0 if by_lags and series.calendar.cycle == series.calendar.season else choose_harmonics(series)
 
     def _searches_season(self, series: Series, fourier: int) -> bool:
-        return self._seasonal is None and _SEASONAL_LAGS[series.calendar.frequency] and not fourier
+        by_harmonics = fourier > 0 and series.calendar.cycle == series.calendar.season
+        return self._seasonal is None and _SEASONAL_LAGS[series.calendar.frequency] and not by_harmonics
 
     def _choose_differences(self, series: Series, fourier: int) -> Differencing:
-        season = series.calendar.season
+        season = series.calendar.cycle
         regular = self.order[1] if self.order else self.differences
         seasonal = self._seasonal[1] if self._seasonal else self.seasonal_differences
         if regular is not None and seasonal is not None:
@@ -98,8 +99,8 @@ class Sarima(PerSeries):
     def _limits(self, series: Series, fourier: int, optional_constant: bool) -> Ints:
         """The least and the greatest p, q, P, Q and use of the constant."""
         most = min(_SEARCHED_ORDER, len(series.known) // _OBSERVATIONS_A_LAG)
-        third_of_years = len(series.known) // 3 // series.calendar.season
-        seasonal = min(_SEARCHED_SEASONAL, third_of_years) if self._searches_season(series, fourier) else 0
+        third_of_cycles = len(series.known) // 3 // series.calendar.cycle
+        seasonal = min(_SEARCHED_SEASONAL, third_of_cycles) if self._searches_season(series, fourier) else 0
         limits = np.array([[0, 0, 0, 0, not optional_constant], [most, most, seasonal, seasonal, 1]], np.int64)
         if self.order:
             limits[:, :2] = self.order[::2]

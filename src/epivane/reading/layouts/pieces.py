@@ -8,14 +8,13 @@ import numpy as np
 import polars as pl
 
 from epivane.core.errors import EpivaneError
-from epivane.core.frequency import YEARLY
 from epivane.reading import words
 from epivane.reading.codes import Codes, combine, encode, run_parallel
 from epivane.reading.layouts.period_columns import PeriodColumn, read_column
 from epivane.reading.limits import FIRST_YEAR, LAST_YEAR
 from epivane.reading.periods.labels import Label
 from epivane.reading.state import Reading
-from epivane.reading.table import NoPeriodsError, PeriodTable, RawTable
+from epivane.reading.table import PeriodTable, RawTable
 from epivane.reading.values.numbers import is_number
 
 Piece = tuple[list[Label], list[str], Codes]  # distinct labels, their texts, and each row's place among them
@@ -26,11 +25,6 @@ _TIME_OF_DAY = r"[T ,]+\d\d?:\d\d.*"
 def join_pieces(table: RawTable, pieces: list[PeriodColumn], foreign: bool, reading: Reading) -> PeriodTable:
     header = " and ".join(repr(one.header) for one in pieces if table.headers[one.column])
     yearly = pieces[-1].kind == "year"
-    if yearly and YEARLY not in reading.frequencies:
-        raise NoPeriodsError(
-            f"{f'Column {header}' if header else 'The header'} holds years only, and epivane forecasts monthly or "
-            "weekly data, not yearly. Export the data by month or week."
-        )
     if any(is_number(one.header) for one in pieces):
         raise EpivaneError("The table has no header. Add a first line that names the columns.")
     cells = table.cells
@@ -50,7 +44,7 @@ def join_pieces(table: RawTable, pieces: list[PeriodColumn], foreign: bool, read
     if yearless or "across" in cells or any(label.season for label in labels):
         labels = _turn_years(labels, parts[-1], yearless and reading.options.get("year") is None)
     rest = replace(table, cells=cells.with_columns(label=codes)).without([one.column for one in pieces])
-    return PeriodTable(**vars(rest), labels=labels, texts=texts, header=header or "the headers")
+    return PeriodTable(**vars(rest), labels=labels, texts=texts, header=header or "the headers", yearly=yearly)
 
 
 def _join_columns(coarse: Piece, fine: Piece) -> Piece:

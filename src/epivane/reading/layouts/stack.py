@@ -17,7 +17,7 @@ _SHORT = 0.1  # of the rows of the longest table
 
 
 def label_all(tables: list[RawTable], reading: Reading) -> PeriodTable:
-    """A side sheet has no periods, lacks the columns that options name, or is short."""
+    """A side sheet has no periods or only years, lacks the columns that options name, or is short."""
     if len(tables) == 1:
         return label_rows(tables[0], reading)
     named = {table: len(named_columns(table, reading.options)) for table in tables}
@@ -32,6 +32,7 @@ def label_all(tables: list[RawTable], reading: Reading) -> PeriodTable:
             errors.append(error)
     if not parts:
         raise errors[0]
+    parts = [part for part in parts if not part.yearly] or parts  # such as populations, beside the cases
     longest = max(parts, key=lambda part: part.cells.height)
     parts = [part for part in parts if part.cells.height >= _SHORT * longest.cells.height or _belongs(part, longest)]
     if left := {table.name for table in tables} - {part.name for part in parts}:

@@ -15,7 +15,7 @@ from epivane.reading.periods.labels import parse_label
 
 
 def days_of(typed: str | date, mmwr: bool, option: str) -> tuple[date, date]:
-    """The first and last day of a day, week, month or year."""
+    """The first and last day of a day, week, month, quarter or year."""
     label = parse_label(str(typed))
     year, number = label.year or 0, label.number
     try:
@@ -24,6 +24,8 @@ def days_of(typed: str | date, mmwr: bool, option: str) -> tuple[date, date]:
                 return date(year, 1, 1), date(year, 12, 31)
             case "month" | "number":
                 return date(year, number, 1), date(year, number, monthrange(year, number)[1])
+            case "quarter":
+                return date(year, 3 * number - 2, 1), date(year, 3 * number, monthrange(year, 3 * number)[1])
             case "week" if number:
                 start = Week(year, 1, "cdc" if mmwr else "iso").startdate() + timedelta(weeks=number - 1)
                 return start, start + timedelta(6)

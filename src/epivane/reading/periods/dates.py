@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from epivane.core.errors import EpivaneError
-from epivane.core.frequency import QUARTERLY
 from epivane.options.reading import Dates
 from epivane.reading.layouts.period_columns import from_serial
 from epivane.reading.periods.labels import Label, full_year
@@ -28,11 +27,6 @@ def to_days(dated: PeriodTable, reading: Reading) -> dict[int, date]:
     groups: dict[str, dict[int, Label]] = defaultdict(dict)
     for code, label in used.items():
         groups[label.kind][code] = label
-    if "quarter" in groups and QUARTERLY not in reading.frequencies:
-        raise EpivaneError(
-            f"The data are quarterly ({dated.example(min(groups['quarter']), reading)}), and epivane forecasts "
-            "monthly or weekly data. Export them by month or week."
-        )
     if "week" in groups:
         if len(groups) > 1:
             rare = min(groups[min(groups, key=lambda kind: len(groups[kind]))])

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
+from numpy.typing import NDArray
 
 from epivane.core.arrays import Days, Ints
 from epivane.core.calendar import SATURDAY, SUNDAY, Calendar
 from epivane.core.errors import EpivaneError
-from epivane.core.frequency import DAILY, FREQUENCIES, MONTHLY, QUARTERLY, WEEKLY, YEARLY
+from epivane.core.frequency import DAILY, FREQUENCIES, MONTHLY, QUARTERLY, WEEKLY, YEARLY, Frequency
 from epivane.reading import words
 from epivane.reading.columns.roles import Roles
 from epivane.reading.periods.bounds import find_last_step
@@ -19,22 +20,25 @@ from epivane.reading.table import PeriodTable
 
 _HOLIDAY_SHIFT = {WEEKLY: 3}  # days that a date may be early
 _MOST_MOVED = 0.1  # the share of weekly dates that holidays may have moved
-_CHOOSE = "Choose `--frequency weekly` or `--frequency monthly` to sum to."
+_CHOOSE = "Choose what to count them by: `--frequency weekly`, or daily, monthly, quarterly or yearly."
 _LONGEST_PLAIN_GAP, _FEWEST_DATES = timedelta(10 * 365), 8  # for a date to be a stray
 
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
     calendar: Calendar
-    own: Calendar  # that of the rows, which is daily if they have yet to be summed
+    own: Calendar  # that of the rows, which is finer if they have yet to be summed
     steps: Ints  # by label code, on `own`
     last: int  # the last step that `until` allows
+
+    def periods_of(self, steps: Ints) -> NDArray[np.int32]:
+        """The period of `calendar` that holds each step."""
+        return self.calendar.containing(self.own.first_days(steps)).astype(np.int32)
 
 
 def find_timeline(dated: PeriodTable, days: dict[int, date], roles: Roles, reading: Reading) -> Timeline:
     """`dated` holds the rows that have a say."""
     asked, line_list = reading.options.get("frequency"), not roles.values
-    keep_daily = DAILY in reading.frequencies
     used = np.flatnonzero(np.bincount(dated.cells["label"].to_numpy())).tolist()
     known = {days[code]: code for code in reversed(used)}
     distinct = np.array(sorted(known), dtype="datetime64[D]")
@@ -48,32 +52,34 @@ def find_timeline(dated: PeriodTable, days: dict[int, date], roles: Roles, readi
     irregular = not in_months and np.mean(weekdays(distinct) != weekday) > _MOST_MOVED
     summed = (irregular and (roles.continuous or asked is not None)) or (line_list and asked is not None)
     daily = by_day and (_is_daily(distinct) or summed)
-    if asked == DAILY.name and not keep_daily:
-        raise EpivaneError(f"Only `epivane nowcast` takes daily data. {_CHOOSE}")
-    if not (asked or keep_daily) and line_list and (daily or not roles.as_of):
+    if not (asked or reading.lists_by_day) and line_list and (daily or not roles.as_of):
         raise EpivaneError(
             f"No column holds counts, so this is a line list of {count_noun(dated.cells.height, 'case')}. {_CHOOSE} "
             "If a column does hold counts, name it with `--value`."
         )
-    if not (asked or keep_daily) and daily:
-        raise EpivaneError(f"The data are daily. {_CHOOSE}")
     if daily:
         calendar = Calendar(FREQUENCIES[asked or DAILY.name], SATURDAY if reading.options.get("weeks") == "mmwr" else 0)
     elif in_months:
-        calendar = _find_month_step(distinct, "quarter" in kinds, reading)
+        calendar = _find_month_step(distinct, "quarter" in kinds)
     else:
         _check_weekly(distinct, weekday, known, dated, reading)
         calendar = Calendar(WEEKLY, weekday, ending=_ends_week(weekday, dated, reading) if by_day else None)
-    if asked not in (None, calendar.frequency.name):
-        raise EpivaneError(
-            f"The data are {calendar.frequency}, and their {calendar.unit}s would have to be split to make them "
-            f"{asked}. Leave out `--frequency`, or start from daily data."
-        )
     own = Calendar(DAILY) if daily else calendar
+    if asked not in (None, calendar.frequency.name):
+        calendar = _coarsen(own, FREQUENCIES[asked])
     dates = np.zeros(len(dated.labels), dtype="datetime64[D]")
     dates[list(days)] = list(days.values())
     steps = own.periods(dates + np.timedelta64(_HOLIDAY_SHIFT.get(own.frequency, 0), "D"))
     return Timeline(calendar, own, steps, find_last_step(own, days, reading.options))
+
+
+def _coarsen(own: Calendar, asked: Frequency) -> Calendar:
+    if asked.step != own.frequency.step or asked.length % own.frequency.length:
+        raise EpivaneError(
+            f"The data are {own.frequency}, and their {own.unit}s would have to be split to make them {asked}. Leave "
+            "out `--frequency`, or start from daily data."
+        )
+    return Calendar(asked)
 
 
 def _ends_week(weekday: int, dated: PeriodTable, reading: Reading) -> bool | None:
@@ -116,13 +122,13 @@ def _is_monthly(days: Days, asked: str | None) -> bool:
     return bool(np.median(steps) >= 28 and np.mean(steps == 28) < 0.9 and np.mean(steps == 7) < 0.1)
 
 
-def _find_month_step(days: Days, quarters: bool, reading: Reading) -> Calendar:
+def _find_month_step(days: Days, quarters: bool) -> Calendar:
     """Quarters and years are those of the calendar, each dated in its first month or each in its last."""
     months = Calendar(MONTHLY).periods(days)
     for frequency in (QUARTERLY,) if quarters else (YEARLY, QUARTERLY):
         places = set((months % frequency.length).tolist())
         regular = quarters or (frequency.length in np.diff(months) and places in ({0}, {frequency.length - 1}))
-        if regular and frequency in reading.frequencies:
+        if regular:
             return Calendar(frequency)
     _refuse_sparse(months, {2: "two-monthly", 3: "quarterly", 6: "half-yearly", 12: "yearly"})
     return Calendar(MONTHLY)
@@ -134,8 +140,9 @@ def _refuse_sparse(periods: Ints, names: dict[int, str]) -> None:
     usual = int(np.bincount(steps).argmax()) if len(steps) else 1
     if usual > 1 and np.mean(steps == 1) < 0.1 and (len(steps) > 1 or usual in names):
         raise EpivaneError(
-            f"The data are {names.get(usual, 'at long or uneven intervals')}, and epivane forecasts monthly or weekly "
-            "data. Export them by month or week. If the absent periods had no cases, give them rows of 0."
+            f"The data are {names.get(usual, 'at long or uneven intervals')}, and do not follow the calendar's days, "
+            "weeks, months, quarters or years. Export them by one of these. If the absent periods had no cases, give "
+            "them rows of 0."
         )
 
 

@@ -10,7 +10,7 @@ from epivane.reading.periods.timeline import Timeline
 from epivane.reading.state import Reading
 from epivane.reading.values import blanks, gaps
 from epivane.reading.values.measures import find_measures
-from epivane.reading.values.rollup import sum_days
+from epivane.reading.values.rollup import sum_periods
 from epivane.reading.values.totals import difference_totals
 
 
@@ -35,7 +35,7 @@ def complete_values(
         rows = pl.concat([rows, difference_totals(totals, timeline.own)], how="diagonal")
         rows = gaps.drop_failed(rows.sort("series", maintain_order=True), reading)
     if timeline.own != calendar:
-        rows = sum_days(rows, running, calendar, reading)
+        rows = sum_periods(rows, running, timeline, reading)
     rows = gaps.drop_failed(gaps.drop_negatives(rows, running, calendar, reading), reading)
     gaps.report_gaps(rows, calendar, reading)
     rows = gaps.drop_failed(rows if options.get("covariate") else gaps.drop_unreported(rows), reading)

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from epivane.core.calendar import Calendar
 from epivane.core.cases import keep_latest
 from epivane.core.errors import EpivaneError
 from epivane.core.frequency import DAILY
@@ -31,7 +32,11 @@ def count_cases(
     rows = rows if options.get("as_is") else drop_strays(rows, timeline.own, reading)
     rows = settle_reports(rows, timeline, reading) if roles.as_of else rows
     rows = _undo_exports(_tally(rows)) if options.get("as_of") else rows
-    rows = _sum_days(rows, timeline, reading) if timeline.own.frequency == DAILY else rows
+    rows = (
+        _sum_steps(rows, timeline, reading)
+        if timeline.own.frequency == DAILY or timeline.own != timeline.calendar
+        else rows
+    )
     if roles.as_of:
         versions = _tally(rows).with_columns(pl.col("value").cum_sum().over("series", "step").clip(0))
         rows = keep_latest(versions, ["series", "step"])
@@ -59,15 +64,18 @@ def _undo_exports(rows: pl.DataFrame) -> pl.DataFrame:
     return changes if withdrawn <= _MOST_WITHDRAWN * restated else rows
 
 
-def _sum_days(rows: pl.DataFrame, timeline: Timeline, reading: Reading) -> pl.DataFrame:
+def _sum_steps(rows: pl.DataFrame, timeline: Timeline, reading: Reading) -> pl.DataFrame:
     """Only the user knows when a list was drawn up: its last case does not say whether its last period was over."""
-    calendar, last_day = timeline.calendar, int(rows["step"].to_numpy().max())
+    calendar = timeline.calendar
+    last_day, last_allowed = (
+        timeline.own.last_days([rows["step"].to_numpy().max(), timeline.last]).view(np.int64).tolist()
+    )
     say_how(calendar, "Cases are counted", reading)
-    rows = _tally(rows.with_columns(step=calendar.containing(rows["step"].to_numpy()).astype(np.int32)))
+    rows = _tally(rows.with_columns(step=timeline.periods_of(rows["step"].to_numpy())))
     drawn_up = reading.options.get("today") is not None and "as_of" not in rows
     cut = drawn_up or reading.options.get("until") is not None
-    day = timeline.last if cut else last_day
-    last, ended, label = int(calendar.containing(last_day)), calendar.last_ended(day), timeline.own.label(day)
+    day = last_allowed if cut else last_day
+    last, ended, label = int(calendar.containing(last_day)), calendar.last_ended(day), Calendar(DAILY).label(day)
     if drawn_up and ended > last:  # the periods since the last case had none
         return pl.concat([rows, rows.tail(1).with_columns(step=pl.lit(ended, pl.Int32), value=0.0)])
     if ended >= last or ("as_of" in rows and not cut):
