@@ -14,7 +14,6 @@ from statsforecast.models import Naive
 import epivane
 from epivane.core.quantiles import COLUMNS
 from epivane.forecasters.per_series import PerSeries
-from epivane.registry.build import build
 from epivane.registry.choose import choose_model
 from epivane.registry.table import MODELS
 
@@ -119,8 +118,6 @@ def test_fit_gives_tables_and_the_same_forecast(spec):
     assert fitted.summary.height == 1
     assert fitted.fitted["fitted"].tail(24).is_between(20, 250).all()
     assert_frame_equal(fitted.forecast(), epivane.forecast(cases, spec, horizon=3), check_exact=True)
-    if isinstance(spec, str):
-        build(fitted.summary["model"][0])  # the label is a spec
 
 
 def test_years_of_zeros_are_believed(spec):

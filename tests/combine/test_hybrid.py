@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from made import seasonal
+from made import months, seasonal
 
+import epivane
 from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError
 from epivane.core.frequency import FREQUENCIES
@@ -39,6 +40,17 @@ def test_any_linear_model_joins_either_form(form, linear):
 def test_a_share_of_zero_leaves_the_linear_forecast(form):
     hybrid, linear = fit(f"{form}({AIRLINE},nar,share=0)"), fit(AIRLINE)
     assert hybrid.forecast(12).quantiles[:, MEDIAN] == pytest.approx(linear.forecast(12).quantiles[:, MEDIAN])
+
+
+@pytest.mark.parametrize("linear", ["auto", "ensemble(ets,seasonal-naive)"])
+def test_a_model_of_whole_panels_is_a_linear_part_and_sees_the_data_as_they_are(linear):
+    alone = epivane.forecast(months(COUNTS), linear)["q0.5"].to_numpy()
+    assert epivane.forecast(months(COUNTS), f"residual({linear},nar,share=0)")["q0.5"].to_numpy() == pytest.approx(
+        alone, rel=0.03
+    )
+    assert np.abs(epivane.forecast(months(COUNTS), epivane.stack(linear, "narx"))["mean"] - WAVE[:12]).mean() < 8
+    with pytest.raises(EpivaneError, match="cannot be in another"):
+        epivane.forecast(months(COUNTS), f"residual(residual({linear},nar),nar)")
 
 
 def test_the_published_residual_hybrid_adds_a_nar_of_the_residuals_in_cases():

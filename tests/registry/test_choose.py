@@ -57,7 +57,6 @@ def test_a_wrong_choice_is_refused(given, message):
         (lambda: epivane.regressor(Ridge(), lags="many"), "lags must be numbers"),
         (lambda: epivane.ensemble(), "needs members"),
         (lambda: epivane.ensemble("ets", weights=[float("nan")]), "weights must be numbers"),
-        (lambda: epivane.residual("auto", Ridge()), "one series at a time, not auto"),
         (lambda: epivane.stack("ets", "naive"), "as its learner, not naive"),
         (lambda: epivane.stack("ets", "nar", share="half"), "share must be a number"),
     ],

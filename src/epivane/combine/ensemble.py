@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from epivane.combine.calibrate import fit_calibrated
+from epivane.combine.naming import RenamedFit
 from epivane.core.arrays import Columns, Floats
 from epivane.core.errors import EpivaneError
 from epivane.core.forecast import Forecast
@@ -16,6 +17,7 @@ from epivane.core.model import Capabilities, Fitted, InSample, Model, combine_ca
 from epivane.core.panel import Panel
 from epivane.core.quantiles import LEVELS
 from epivane.core.run import Run
+from epivane.core.spelling import add_setting, spell
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,9 @@ class Ensemble:
     def fit(self, history: Panel, horizon: int, run: Run) -> Fitted:
         self.capabilities.require(history.calendar.frequency, "This ensemble")
         if self.calibrate:
-            return fit_calibrated(replace(self, calibrate=False), history, horizon, run)
+            # The members make their choices again at each past origin, so only their specs give the same forecast.
+            fitted = fit_calibrated(replace(self, calibrate=False), history, horizon, run)
+            return RenamedFit(fitted, [spell(self)] * len(history))
         weights = np.array(self.weights or [1.0] * len(self.members))
         return EnsembleFit(history, [member.fit(history, horizon, run) for member in self.members], weights)
 
@@ -57,16 +61,16 @@ class EnsembleFit:
     def forecast(self, horizon: int, run: Run) -> Forecast:
         count = len(self.history)
         roots, mean = np.zeros((count, horizon, len(LEVELS))), np.zeros((count, horizon))
-        total, names, failures = np.zeros((count, 1)), [list[str]() for _ in range(count)], []
+        total, names, failures = np.zeros((count, 1)), [dict[int, str]() for _ in range(count)], []
         notes: list[str] = []
-        for member, weight in zip(self.members, self.weights, strict=True):
+        for place, (member, weight) in enumerate(zip(self.members, self.weights, strict=True)):
             made = member.forecast(horizon, run).finished()
             rows = np.setdiff1d(np.arange(count), list(made.failures))
             roots[rows] += weight * np.sqrt(made.quantiles[rows])
             mean[rows] += weight * np.sqrt(made.mean[rows])
             total[rows] += weight
             for row in rows.tolist():
-                names[row].append(made.labels[row])
+                names[row][place] = made.labels[row]
             failures.append(made.failures)
             notes += made.notes
         if partial := sum(0 < len(used) < len(self.members) for used in names):
@@ -75,7 +79,7 @@ class EnsembleFit:
             )
         total[total == 0] = np.nan
         quantiles, mean = (roots / total[:, None]) ** 2, (mean / total) ** 2
-        return Forecast(quantiles, mean, list(map(_label, names)), _failed_in_all(failures), tuple(notes))
+        return Forecast(quantiles, mean, list(map(self._label, names)), _failed_in_all(failures), tuple(notes))
 
     def in_sample(self, run: Run) -> Sequence[InSample | None]:
         by_series = zip(*(member.in_sample(run) for member in self.members), strict=True)
@@ -95,15 +99,17 @@ class EnsembleFit:
         return [self._tables(tables) for tables in zip(*(member.tables(run) for member in self.members), strict=True)]
 
     def _tables(self, by_member: Sequence[Mapping[str, Columns]]) -> Mapping[str, Columns]:
-        names = [str(tables["summary"]["model"][0]) for tables in by_member if tables]
-        weights = self.weights[[bool(tables) for tables in by_member]]
+        names = {place: str(tables["summary"]["model"][0]) for place, tables in enumerate(by_member) if tables}
         if not names:
             return {}
-        return {"summary": {"model": [_label(names)]}, "members": {"member": names, "weight": weights / weights.sum()}}
+        weights = self.weights[list(names)]
+        members = {"member": list(names.values()), "weight": weights / weights.sum()}
+        return {"summary": {"model": [self._label(names)]}, "members": members}
 
-
-def _label(members: Sequence[str]) -> str:
-    return f"ensemble({','.join(members)})"
+    def _label(self, used: Mapping[int, str]) -> str:
+        """From the labels of the members that were used, by their places."""
+        label, weights = f"ensemble({','.join(used.values())})", tuple(self.weights[list(used)].tolist())
+        return add_setting(label, "weights", weights) if len(set(weights)) > 1 else label
 
 
 def _failed_in_all(failures: Sequence[Mapping[int, str]]) -> dict[int, str]:

@@ -6,11 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
+from epivane.combine.alone import Alone
 from epivane.combine.hybrid_fit import HybridFit, Link, predict_linear, spread_of
 from epivane.core.arrays import Floats, interpolate_gaps
 from epivane.core.errors import EpivaneError, require_between
-from epivane.core.model import Capabilities, combine_capabilities
+from epivane.core.model import Capabilities, Model, combine_capabilities
 from epivane.core.panel import Series
+from epivane.core.spelling import add_setting, spell
 from epivane.forecasters.folds import Fold, Learner, held_out_origins, truth_after
 from epivane.forecasters.per_series import PerSeries, Transformed, require_observations
 from epivane.forecasters.transform import Transform
@@ -26,7 +28,7 @@ class Hybrid(PerSeries):
 
     stacked: ClassVar[bool]
 
-    linear: PerSeries
+    linear: Model
     net: Learner
     share: float | None = field(default=None, kw_only=True)
 
@@ -39,14 +41,20 @@ class Hybrid(PerSeries):
 
     def fit_series(self, series: Series, horizon: int, rng: np.random.Generator) -> Transformed:
         # An inner model that names its own transform expects the data as they are.
-        as_given = self.transform == "auto" and {self.linear.transform, self.net.transform} != {"auto"}
+        inner = {getattr(self.linear, "transform", "auto"), self.net.transform}
+        as_given = self.transform == "auto" and inner != {"auto"}
         transform = Transform.choose("none" if as_given else self.transform, series)
         rescaled = replace(series, values=transform.forward(series.values), rescaled=True)
-        return Transformed(replace(self.estimate(rescaled, horizon, rng), outer=transform), transform)
-
-    def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> HybridFit:
         require_observations(series, Learner.min_observations, "a hybrid")
-        linear = self.linear.fit_series(series, horizon, rng)
+        part = self.linear if isinstance(self.linear, PerSeries) else Alone(self.linear, series, transform)
+        fit = replace(self._join(part, rescaled, horizon, rng), outer=transform)
+        return Transformed(fit, transform, self.complete_label(fit.label))
+
+    def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> Transformed:
+        return self.fit_series(series, horizon, rng)
+
+    def _join(self, part: PerSeries | Alone, series: Series, horizon: int, rng: np.random.Generator) -> HybridFit:
+        linear = part.fit_series(series, horizon, rng)
         linear_values = predict_linear(linear, 0)
         link = Link(self.stacked, self.net.capabilities.covariates)
         link = replace(link, transform=Transform.choose(self.net.transform, link.prepare(series, linear_values).series))
@@ -56,31 +64,19 @@ class Hybrid(PerSeries):
 
         origins = held_out_origins(data.series) + data.series.start - series.start
         origins = origins[:: math.ceil(len(origins) / ORIGINS)]
-        folds, ahead, spreads = zip(*(self._fold(link, series, at, horizon, rng) for at in origins), strict=True)
+        folds, ahead, spreads = zip(*(_fold(part, link, series, at, horizon, rng) for at in origins), strict=True)
         net = self.net.learn(data, folds, rng)
         outputs = net.held_out.forecasts
         errors = truth_after(series, origins, horizon) - ahead
         # The studies' protocol may try no origins, and then nothing is known of the learner's change.
         changes = link.change(outputs, np.array(ahead)) if len(outputs) else np.zeros_like(errors)
-        return HybridFit(series, linear, net, link, errors, changes, np.array(spreads), self._share(errors, changes))
+        label, share = self._label(net.label), self._share(errors, changes)
+        return HybridFit(label, series, linear, net, link, errors, changes, np.array(spreads), share)
 
-    def _fold(
-        self, link: Link, series: Series, origin: int, horizon: int, rng: np.random.Generator
-    ) -> tuple[Fold, Floats, Floats]:
-        """The learner's task at a past origin, with the linear model's forecast from there and its spread."""
-        covariates = {name: _interpolate_from(origin, column) for name, column in series.covariates.items()}
-        past = replace(series, covariates=covariates).until(series.start + int(origin) - 1)
-        reach = min(horizon, len(series) - len(past))
-        try:
-            linear = self.linear.fit_series(past, reach, rng)
-            prediction = linear.forecast(reach)
-        except EpivaneError as error:
-            end = series.calendar.label(past.last)
-            raise EpivaneError(f"a hybrid is tried out on the data up to {end}, and there {error.text}") from None
-        ahead, spread = np.pad([prediction.mean, spread_of(prediction)], ((0, 0), (0, horizon - reach)), "edge")
-        data = link.prepare(past, np.concatenate([predict_linear(linear, 0), ahead]))
-        truth = link.target(truth_after(series, np.array([origin]), horizon), ahead)
-        return Fold(data, np.array([len(data.series)]), truth), ahead, spread
+    def _label(self, net: str) -> str:
+        """The linear model makes its choices again at each past origin, so only its spec gives the same forecast."""
+        label = f"{self.name}({spell(self.linear)},{self.net.complete_label(net)})"
+        return label if self.share is None else add_setting(label, "share", self.share)
 
     def _share(self, errors: Floats, changes: Floats) -> float:
         """The share of the learner's change that would have done best from the past origins."""
@@ -90,6 +86,25 @@ class Hybrid(PerSeries):
         errors, changes = errors[known], changes[known]
         prior = PRIOR_ERRORS * np.mean(errors**2) + np.finfo(float).tiny
         return float(np.clip((errors @ changes + prior * PRIOR_SHARE) / (changes @ changes + prior), 0, 1))
+
+
+def _fold(
+    part: PerSeries | Alone, link: Link, series: Series, origin: int, horizon: int, rng: np.random.Generator
+) -> tuple[Fold, Floats, Floats]:
+    """The learner's task at a past origin, with the linear model's forecast from there and its spread."""
+    covariates = {name: _interpolate_from(origin, column) for name, column in series.covariates.items()}
+    past = replace(series, covariates=covariates).until(series.start + int(origin) - 1)
+    reach = min(horizon, len(series) - len(past))
+    try:
+        linear = part.fit_series(past, reach, rng)
+        prediction = linear.forecast(reach)
+    except EpivaneError as error:
+        end = series.calendar.label(past.last)
+        raise EpivaneError(f"a hybrid is tried out on the data up to {end}, and there {error.text}") from None
+    ahead, spread = np.pad([prediction.mean, spread_of(prediction)], ((0, 0), (0, horizon - reach)), "edge")
+    data = link.prepare(past, np.concatenate([predict_linear(linear, 0), ahead]))
+    truth = link.target(truth_after(series, np.array([origin]), horizon), ahead)
+    return Fold(data, np.array([len(data.series)]), truth), ahead, spread
 
 
 def _interpolate_from(origin: int, covariate: Floats) -> Floats:

@@ -62,6 +62,7 @@ class Link:
 
 @dataclass(frozen=True, eq=False)
 class HybridFit:
+    label: str
     series: Series
     linear: SeriesFit
     net: LearnerFit
@@ -72,10 +73,6 @@ class HybridFit:
     spreads: Floats  # that the linear model gave
     share: float
     outer: Transform = field(default_factory=Transform)  # the hybrid's own, to show forecasts on the data's scale
-
-    @property
-    def label(self) -> str:
-        return f"{'stack' if self.link.stacked else 'residual'}({self.linear.label},{self.net.label})"
 
     def forecast(self, horizon: int) -> Prediction:
         """The linear model says how errors build up over the horizon, and the held-out errors how large they are."""

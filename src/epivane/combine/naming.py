@@ -8,6 +8,7 @@ from epivane.core.forecast import Forecast
 from epivane.core.model import Capabilities, Fitted, FittedWrapper, Model
 from epivane.core.panel import Panel
 from epivane.core.run import Run
+from epivane.core.spelling import spell
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class Named:
     @property
     def capabilities(self) -> Capabilities:
         return self.model.capabilities
+
+    @property
+    def spelling(self) -> str:
+        return spell(self.model)
 
     def fit(self, history: Panel, horizon: int, run: Run) -> Fitted:
         fitted = self.model.fit(history, horizon, run)

@@ -14,6 +14,7 @@ from epivane.core.forecast import Forecast, Prediction
 from epivane.core.model import Capabilities, InSample
 from epivane.core.panel import Panel, Series
 from epivane.core.run import Run
+from epivane.core.spelling import add_setting, spec_name
 from epivane.forecasters.transform import Transform, TransformName
 
 Result = TypeVar("Result")
@@ -27,7 +28,7 @@ class SeriesFit(Protocol):
 
     @property
     def label(self) -> str:
-        """A spec of what was fitted, such as `sarima(0,1,1)(0,1,1)`."""
+        """A spec of what was fitted, such as `sarima(0,1,1)(0,1,1)`, which must give the same forecast."""
 
     def forecast(self, horizon: int) -> Prediction: ...
 
@@ -45,7 +46,7 @@ class PerSeries(ABC):
 
     @property
     def name(self) -> str:
-        return type(self).__name__.lower()
+        return spec_name(self)
 
     @property
     def capabilities(self) -> Capabilities:
@@ -62,7 +63,12 @@ class PerSeries(ABC):
         transform = self.scale_for(series)
         covariates = series.covariates if self.capabilities.covariates else {}
         rescaled = replace(series, values=transform.forward(series.values), covariates=covariates, rescaled=True)
-        return Transformed(self.estimate(rescaled, horizon, rng), transform)
+        fit = self.estimate(rescaled, horizon, rng)
+        return Transformed(fit, transform, self.complete_label(fit.label))
+
+    def complete_label(self, label: str) -> str:
+        """A fit sees only the transformed series, so its label lacks the transform."""
+        return label if self.transform == type(self).transform else add_setting(label, "transform", self.transform)
 
     def fit(self, history: Panel, horizon: int, run: Run) -> "FittedPanel":
         self.capabilities.require(history.calendar.frequency, self.name)
@@ -74,10 +80,7 @@ class PerSeries(ABC):
 class Transformed:
     inner: SeriesFit
     transform: Transform
-
-    @property
-    def label(self) -> str:
-        return self.inner.label
+    label: str
 
     def forecast(self, horizon: int) -> Prediction:
         return replace(self.transform.prediction(self.inner.forecast(horizon)), label=self.label)

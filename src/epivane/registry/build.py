@@ -1,8 +1,10 @@
 """From a spec to a model. A model's dataclass fields are the only statement of its settings, types and defaults."""
 
 import math
+import re
 from contextlib import suppress
 from dataclasses import MISSING, Field, fields, replace
+from decimal import Decimal
 from importlib import import_module
 from types import NoneType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -14,6 +16,9 @@ from epivane.options.declaring import split_union
 from epivane.registry.syntax import Argument, Term, parse
 from epivane.registry.table import MODELS
 
+_NUMBER = r"\d{1,9}(?:\.\d{1,12})?"
+_RANGE = re.compile(rf"({_NUMBER})\.\.({_NUMBER})(?::({_NUMBER}))?")
+_LONGEST_RANGE = 300  # longer than the span of any setting in whole numbers
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -134,9 +139,23 @@ def _convert_one(term: Term, kind: Any) -> Any:
 def _convert_list(term: Term, kinds: tuple[Any, ...]) -> Any:
     items = [term] if term.word else [argument.value for argument in term.groups[0]]
     if kinds[-1] is Ellipsis:
+        items = [value for item in items for value in _expand_range(item)]
         kinds = kinds[:1] * len(items)
     values = tuple(_convert(item, kind) for item, kind in zip(items, kinds, strict=False))
     return MISSING if len(items) != len(kinds) or any(value is MISSING for value in values) else values
+
+
+def _expand_range(term: Term) -> list[Term]:
+    """FROM..TO or FROM..TO:STEP as its values, both ends included. Any other term is left as it is."""
+    if term.groups or not (found := _RANGE.fullmatch(term.word)):
+        return [term]
+    first, last, step = (Decimal(number or 1) for number in found.groups())
+    if not step or not 0 <= (last - first) / step < _LONGEST_RANGE or (not found[3] and (first % 1 or last % 1)):
+        raise EpivaneError(
+            f"{term} is not a range of 1 to {_LONGEST_RANGE} values. Write whole numbers as 10..35, and give others "
+            "a step, as in 0.1..2:0.1."
+        )
+    return [Term(str(first + step * count)) for count in range(int((last - first) / step) + 1)]
 
 
 def _describe(annotation: Any) -> str:

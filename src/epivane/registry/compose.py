@@ -14,7 +14,6 @@ from epivane.core.errors import EpivaneError
 from epivane.core.model import Model
 from epivane.forecasters.folds import Learner
 from epivane.forecasters.foreign.regressor import Regressor
-from epivane.forecasters.per_series import PerSeries
 from epivane.options.shared import ModelLike, SupportsFit
 from epivane.registry.choose import choose_model
 
@@ -79,7 +78,7 @@ def residual(linear: ModelLike, learner: ModelLike, *, share: float | None = Non
 
     Parameters
     ----------
-    linear : any model that is fitted to one series at a time.
+    linear : any spec or object. It sees one series at a time.
     learner : a network's spec, or any object.
     share : how much of the learner's change is applied, from 0 to 1; chosen from past origins if left out.
 
@@ -114,8 +113,6 @@ def stack(linear: ModelLike, learner: ModelLike, *, share: float | None = None) 
 
 def _hybridise(kind: type[Hybrid], linear: ModelLike, learner: ModelLike, share: float | None) -> Model:
     first, second, form = choose_model(linear), choose_model(learner), kind.__name__.lower()
-    if not isinstance(first.model, PerSeries):
-        raise EpivaneError(f"{form}() needs a linear part that is fitted to one series at a time, not {first.name}.")
     if not isinstance(second.model, Learner):
         raise EpivaneError(f"{form}() needs a network or an object as its learner, not {second.name}.")
     if share is not None and (isinstance(share, bool) or not isinstance(share, Real)):

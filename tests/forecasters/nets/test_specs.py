@@ -74,6 +74,13 @@ def test_the_shortest_series_is_forecast_and_a_shorter_one_refused(name):
         ("nar(division=none,test=0.1)", "trains on every row"),
         ("lstm(hidden=200)", "weights"),
         ("nar(rate=0.1)", "trainer=br has no rate"),
+        ("nar(rate=[0.1,0.2])", "amounts to restarts=N"),
+        ("nar(hidden=0..3)", "hidden must be between 1 and"),
+        ("nar(hidden=9..3)", "not a range"),
+        ("nar(hidden=1..9:0)", "not a range"),
+        ("rbfnn(spread=0.1..2)", "give others a step"),
+        ("nar(hidden=1..2:0.5)", "hidden must be a whole number"),
+        ("nar(lags=1..100,hidden=1..100)", "would try 10,000 networks"),
         ("rbfnn(trainer=lm)", "no setting 'trainer'"),
     ],
 )
@@ -159,6 +166,20 @@ def test_the_search_table_marks_the_size_in_the_label():
     best = np.argmin(search["closed_loop_mae"])
     assert np.flatnonzero(search["chosen"]).tolist() == [best]
     assert fitted.label == f"nar(lags={search['lags'][best]},hidden={search['hidden'][best]})"
+
+
+@pytest.mark.parametrize(
+    ("spec", "grid"),
+    [
+        ("nar(lags=[2,30],hidden=1..3)", {"lags": [2, 2, 2, 30, 30, 30], "hidden": [1, 2, 3] * 2}),
+        ("rbfnn(spread=0.1..0.3:0.1,division=time)", {"spread": [0.1, 0.2, 0.3]}),
+        ("bpnn(hidden=[2..6:4,9],trainer=gdx,rate=[0.1,0.2])", {"hidden": [2, 2, 6, 6, 9, 9], "rate": [0.1, 0.2] * 3}),
+    ],
+)
+def test_a_named_grid_is_searched_in_full(spec, grid):
+    search = fit(spec, series(seasonal(96))).tables()["search"]
+    assert {name: search[name] for name in grid} == grid
+    assert len(set(search.get("closed_loop_mae", search.get("validation_mse")))) == len(search["lags"])
 
 
 def test_the_forecast_does_not_depend_on_the_unit():

@@ -42,6 +42,11 @@ class Foreign(Learner):
     def name(self) -> str:
         return self.label
 
+    spelling = name
+
+    def complete_label(self, label: str) -> str:
+        return label
+
     @abstractmethod
     def train(self, series: Series, seed: int) -> Predictor:
         """Learn from this series, without changing the user's object."""

@@ -4,6 +4,7 @@
 trained on everything. Any other division follows the studies.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -12,6 +13,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from epivane.core.errors import EpivaneError, require_between
+from epivane.core.spelling import spell
 from epivane.forecasters.bootstrap import PATHS
 from epivane.forecasters.folds import Fold, Learner, LearnerFit, TrainingSeries, known_before
 from epivane.forecasters.nets.recipe import (
@@ -29,6 +31,8 @@ from epivane.forecasters.nets.recipe import (
 )
 
 _OBSERVATIONS_A_LAG = 3
+_SEARCHED = ("lags", "hidden", "spread", "rate")  # each takes one value, or several to choose from
+_MAX_CANDIDATES = 5000  # five times the largest grid of the studies
 # What each of the studies' divisions adds to their preset. The shares of the rows are MATLAB's.
 DIVISIONS: dict[Division, dict[str, Any]] = {
     "time": {"validation": 0.15},
@@ -60,8 +64,8 @@ class Net(Learner):
     published: ClassVar[Recipe] = PUBLISHED
     divisions: ClassVar[dict[Division, dict[str, Any]]] = DIVISIONS
 
-    lags: int | None = None
-    hidden: int | None = None
+    lags: int | tuple[int, ...] | None = None
+    hidden: int | tuple[int, ...] | None = None
     restarts: int | None = None
     keep: Keep | None = None
     division: Division = "rolling"
@@ -76,15 +80,21 @@ class Net(Learner):
 
     def __post_init__(self) -> None:
         for setting, limits in _LIMITS.items():
-            if (value := getattr(self, setting, None)) is not None:
+            for value in self._stated(setting):
                 require_between(f"{self.name}'s {setting}", value, *limits)
+        if (count := math.prod(len(self._stated(setting)) or 1 for setting in _SEARCHED)) > _MAX_CANDIDATES:
+            raise EpivaneError(f"{self.name} would try {count:,} networks, and {_MAX_CANDIDATES:,} is the most.")
         if self.division == "none" and (self.validation or self.test):
             raise EpivaneError("division=none trains on every row. For validation or test rows, use division=time.")
+
+    def _stated(self, setting: str) -> tuple[Any, ...]:
+        value = getattr(self, setting, None)
+        return () if value is None else tuple(dict.fromkeys(value)) if isinstance(value, tuple) else (value,)
 
     @property
     def recipe(self) -> Recipe:
         """The preset, then what the division and the trainer imply, then the settings that were given."""
-        stated = {name: value for name, value in vars(self).items() if value is not None and name != "transform"}
+        stated = {name: values[0] for name in vars(self) if name != "transform" and (values := self._stated(name))}
         recipe = self.ours if self.division == "rolling" else replace(self.published, **self.divisions[self.division])
         pace: dict[str, Any] = dict(zip(PACE, recipe.paces[stated.get("trainer", recipe.trainer)], strict=False))
         if self.division == "rolling" and not (pace | stated).get("patience"):
@@ -98,22 +108,25 @@ class Net(Learner):
     def learn(self, data: TrainingSeries, folds: Sequence[Fold], rng: np.random.Generator) -> LearnerFit:
         from epivane.forecasters.nets.search import choose  # this compiles kernels, which listing the models must not
 
-        return choose(self._recipes(data, len(known_before(folds[0]).series.known)), data, folds, rng)
+        fit = choose(self._recipes(data, len(known_before(folds[0]).series.known)), data, folds, rng)
+        won = fit.network.recipe
+        chosen = {"lags": won.lags, "hidden": won.hidden or None, "spread": won.spread}
+        rate = won.rate if self._stated("rate") else None
+        return replace(fit, label=spell(self, **chosen, rate=rate, transform=Net.transform))
 
     def _recipes(self, data: TrainingSeries, observations: int) -> list[Recipe]:
-        """The candidates. Those with many lags are left out if few `observations` precede the first origin."""
+        """The candidates. Of the usual lags, the longer are left out if few `observations` precede the first origin."""
         recipe, most, stacked = self.recipe, observations // _OBSERVATIONS_A_LAG, data.linear_values is not None
         usual = recipe.stacked_lags if stacked and recipe.stacked_lags else recipe.candidate_lags
-        offered = usual if self.lags is None else [self.lags]
-        fewest = most if self.lags is None and recipe.shortens_lags else min(offered)
-        lags = [count for count in offered if count <= most] or [fewest]
+        fewest = most if recipe.shortens_lags else min(usual)
+        lags = self._stated("lags") or [count for count in usual if count <= most] or [fewest]
         # The calendar is an input in a stack, and where a network that takes covariates has none.
         timed = self.time or stacked or (self.capabilities.covariates and not data.series.covariates)
         time = recipe.time if timed else "none"
         if 0 in lags and time == "none" and not stacked and not data.series.covariates:
             raise EpivaneError(f"{self.name} with lags=0 has no inputs. Give it lags, or time=cycle.")
-        sizes = recipe.candidate_sizes if self.hidden is None else [self.hidden]
-        return [replace(recipe, time=time, lags=count, hidden=size) for count, size in product(lags, sizes)]
+        grid = product(lags, self._stated("hidden") or recipe.candidate_sizes, self._stated("rate") or [recipe.rate])
+        return [replace(recipe, time=time, lags=count, hidden=size, rate=rate) for count, size, rate in grid]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,13 +135,14 @@ class TrainedNet(Net):
     trainer: Trainer | None = None
     epochs: int | None = None
     patience: int | None = None
-    rate: float | None = None
+    rate: float | tuple[float, ...] | None = None
     batch: int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        trainer = self.recipe.trainer
+        trainer, several = self.recipe.trainer, len(self._stated("rate")) > 1
         for setting, users in (("rate", ("gdx", "adam")), ("batch", ("adam",))):
             if getattr(self, setting) is not None and trainer not in users:
                 remedy = f"Leave it out, or use trainer={' or '.join(users)}."
+                remedy += " A search over rates that have no effect amounts to restarts=N,keep=best." * several
                 raise EpivaneError(f"trainer={trainer} has no {setting}. {remedy}")

@@ -24,12 +24,7 @@ class NetFit:
     held_out: HeldOut
     search: Columns
     seed: int
-
-    @property
-    def label(self) -> str:
-        recipe = self.network.recipe
-        spread = f",spread={recipe.spread:g}" if recipe.architecture == "rbf" else ""
-        return f"{recipe.name}(lags={recipe.lags},hidden={self.network.shape[1]}{spread})"
+    label: str = ""
 
     @property
     def paths(self) -> int:

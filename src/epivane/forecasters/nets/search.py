@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -20,20 +21,23 @@ STRAYING = 1.25  # times the best restart's closed-loop error
 
 def choose(recipes: Sequence[Recipe], data: TrainingSeries, folds: Sequence[Fold], rng: np.random.Generator) -> NetFit:
     whole = Preprocessor.learn(data, recipes[0])
+    streams = [deepcopy(rng) for _ in recipes]  # so that the winner is the network that its size alone would give
+    candidates = list(zip(recipes, streams, strict=True))
     if recipes[0].validates:  # the lowest one-step MSE on the validation rows wins, and is not trained again
-        networks = [train(replace(whole, recipe=recipe), data, rng) for recipe in recipes]
+        networks = [train(replace(whole, recipe=recipe), data, stream) for recipe, stream in candidates]
         measure, losses = "validation_mse", [float(one.losses[one.members, 1].mean()) for one in networks]
-        network = _mark_unstable(networks[int(np.argmin(losses))], data, folds)
-        held_out = _hold_out_rows(network, data, folds, rng)
+        best = int(np.argmin(losses))
+        network = _mark_unstable(networks[best], data, folds)
+        held_out = _hold_out_rows(network, data, folds, streams[best])
     else:
         early = Preprocessor.learn(known_before(folds[0]), recipes[0])
-        tried = [_evaluate(replace(early, recipe=recipe), folds, rng) for recipe in recipes]
+        tried = [_evaluate(replace(early, recipe=recipe), folds, stream) for recipe, stream in candidates]
         truth = np.vstack([fold.truth for fold in folds])
         measure, losses = "closed_loop_mae", [float(np.abs(truth - made)[~np.isnan(truth)].mean()) for _, made in tried]
         best = int(np.argmin(losses))
-        network = _mark_unstable(train(replace(whole, recipe=recipes[best]), data, rng), data, folds)
+        network = _mark_unstable(train(replace(whole, recipe=recipes[best]), data, streams[best]), data, folds)
         held_out = _hold_out(*tried[best], data, folds)
-    return NetFit(data, network, held_out, _table(recipes, measure, losses), seed=int(rng.integers(2**63)))
+    return NetFit(data, network, held_out, _table(recipes, measure, losses), seed=int(streams[best].integers(2**63)))
 
 
 def _hold_out_rows(network: Network, data: TrainingSeries, folds: Sequence[Fold], rng: np.random.Generator) -> HeldOut:
@@ -78,10 +82,12 @@ def _hold_out(network: Network, forecasts: Floats, data: TrainingSeries, folds: 
 
 def _table(recipes: Sequence[Recipe], measure: str, losses: Sequence[float]) -> Columns:
     radial = {"spread": [recipe.spread for recipe in recipes]} if recipes[0].architecture == "rbf" else {}
+    rates = [recipe.rate for recipe in recipes]
     return {
         "lags": [recipe.lags for recipe in recipes],
         "hidden": [recipe.hidden or None for recipe in recipes],
         **radial,
+        **({"rate": rates} if len(set(rates)) > 1 else {}),
         measure: np.array(losses),
         "chosen": np.arange(len(losses)) == np.argmin(losses),
     }

@@ -55,7 +55,7 @@ class Rbfnn(Net):
     ours = replace(OURS, candidate_sizes=(6,))
     published = replace(PUBLISHED, candidate_sizes=(6,), scaling="none")
 
-    spread: float | None = None
+    spread: float | tuple[float, ...] | None = None
 
     def _recipes(self, data: TrainingSeries, observations: int) -> list[Recipe]:
         recipes = super()._recipes(data, observations)
@@ -65,7 +65,7 @@ class Rbfnn(Net):
 
     def _spreads(self, data: TrainingSeries, recipe: Recipe) -> Sequence[float]:
         if self.spread is not None:
-            return [self.spread]
+            return self._stated("spread")
         if recipe.scaling == "standard":
             return [float(f"{share * np.sqrt(recipe.lags + 1):.2g}") for share in (1.5, 4)]
         # The study's grid, 0.1 to 2, was for rates that range over about 0.4.
