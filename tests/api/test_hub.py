@@ -116,7 +116,8 @@ def test_monthly_rates_keep_their_fractions_and_end_with_the_month():
 
 def test_another_required_target_is_a_warning_and_a_required_location_a_refusal(tmp_path):
     def other_target(tasks):
-        tasks[1]["task_ids"]["target"] = {"required": ["peak"], "optional": None}
+        wanted = {"target": "peak", "location": "US", "reference_date": str(hubs.ROUND)}
+        tasks[1]["task_ids"] |= {name: {"required": [value]} for name, value in wanted.items()}
         tasks[1]["output_type"]["pmf"]["is_required"] = True
 
     with pytest.warns(EpivaneWarning, match="needs more than this target"):

@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 
 import made_hubs as hubs
@@ -17,7 +18,7 @@ def valid():
     for place in ("01", "US"):
         for step in (0, 1):
             task = ("hosp", step, str(hubs.ROUND + timedelta(7 * step)), place)
-            rows += [(*task, "quantile", f"{level:.3f}", 100 * level) for level in LEVELS]
+            rows += [(*task, "quantile", str(level), 100 * level) for level in LEVELS]
             rows += [(*task, "sample", f"{place}_{number}", number) for number in range(10)]
     columns = ["target", "horizon", "target_end_date", "location", "output_type", "output_type_id", "value"]
     return pl.DataFrame(rows, columns, orient="row").with_columns(reference_date=pl.lit(str(hubs.ROUND)))
@@ -47,18 +48,21 @@ def test_a_valid_file_passes_and_may_leave_out_what_is_optional(tmp_path):
         (put("location", "1", pl.col("location") == "01"), "the hub has no location 1"),
         (put("horizon", 4, HORIZON == 1), "the hub has no horizon 4"),
         (put("horizon", 1, KIND == "pmf"), "no modelling task takes"),
-        (put("output_type_id", "0.11", ID == "0.100"), "no modelling task takes"),
+        (put("output_type_id", "0.11", ID == "0.1"), "no modelling task takes"),
         (put("output_type", "mean", KIND == "pmf"), "no modelling task takes"),
         (put("target_end_date", "2023-12-02", HORIZON == 1), "not reference_date plus horizon weeks"),
-        (lambda table: pl.concat([table, table.filter(ID == "0.500")]), "rows are repeated"),
+        (lambda table: pl.concat([table, table.filter(ID == "0.5")]), "rows are repeated"),
         (lambda table: table.filter(ID != "0.975"), "required rows are missing (4 in all)"),
         (lambda table: table.filter(KIND != "quantile"), "required rows are missing (92 in all)"),
-        (put("value", 1, ID == "0.500"), "quantile values decrease"),
-        (put("value", -1, ID == "0.010"), "values lie outside 0 to inf"),
-        (put("value", None, ID == "0.500"), "values are not numbers"),
-        (put("value", float("inf"), ID == "0.990"), "values are not numbers"),
+        (put("value", 1, ID == "0.5"), "value 1.0, after 45.0"),
+        (put("output_type_id", "0.50", ID == "0.5"), "0.50 for 0.5"),
+        (put("output_type_id", "US_1", ID == "01_1"), "do not each cover every location and horizon"),
+        (put("value", -1, ID == "0.01"), "values lie outside 0 to inf"),
+        (put("value", None, ID == "0.5"), "values are not numbers"),
+        (put("value", float("inf"), ID == "0.99"), "values are not numbers"),
         (put("value", 0.5, ID == "US_1"), "not whole numbers"),
-        (put("value", 0.31, ID == "early"), "do not sum to 1"),
+        (put("value", 0.31, ID == "early"), "sum 1.01"),
+        (put("value", 0.300001, ID == "early"), "do not sum to 1"),
         (put("output_type_id", "x" * 16, ID == "US_1"), "longer than 15"),
         (lambda table: table.filter(ID != "US_1"), "do not have 10 to 10 samples"),
         (put("output_type_id", "other", ID == "US_1", HORIZON == 1), "do not each cover every horizon"),
@@ -90,14 +94,59 @@ def test_the_folder_must_be_the_models(tmp_path):
     assert checked(valid(), folder) == ["the file belongs in the folder model-output/team-model"]
 
 
-def test_parquet_columns_must_have_the_hubs_types(tmp_path):
-    table = valid().with_columns(ID.str.strip_chars_end("0").alias("output_type_id"), pl.col("^.*_date$").str.to_date())
-    table.write_parquet(path := tmp_path / f"{NAME}.parquet")
-    assert epivane.validate(path, hubs.saved(tmp_path)) == ["the column horizon is Int64, where the hub has Int32"]
+@pytest.mark.parametrize("suffix", ["parquet", "arrow"])
+def test_typed_columns_must_be_of_the_hubs_kinds_but_of_any_width(suffix, tmp_path):
+    table = valid().with_columns(pl.col("^.*_date$").str.to_date(), pl.col("value").cast(pl.Float32))
+    write, path = pl.DataFrame.write_parquet if suffix == "parquet" else pl.DataFrame.write_ipc, f"{NAME}.{suffix}"
+    write(table, tmp_path / path)
+    assert epivane.validate(tmp_path / path, hubs.saved(tmp_path)) == []
+    write(table.cast({"horizon": pl.String}), tmp_path / path)
+    assert epivane.validate(tmp_path / path) == ["the column horizon is String, where the hub has Int32"]
+
+
+def test_padded_numbers_a_closing_blank_line_and_a_tiny_miss_of_1_pass(tmp_path):
+    table = put("value", 0.30000003, ID == "early")(valid())
+    padded = table.with_columns(pl.col("horizon", "value").cast(pl.String).str.pad_start(12))
+    (path := tmp_path / f"{NAME}.csv").write_text(padded.write_csv(null_value="NA") + "\n")
+    assert epivane.validate(path, hubs.saved(tmp_path)) == []
+
+
+def test_samples_may_span_all_locations_and_must_be_equally_many(tmp_path):
+    def widen(tasks):
+        tasks[0]["output_type"]["sample"]["output_type_id_params"]["min_samples_per_task"] = 5
+
+    assert checked(valid().with_columns(ID.str.replace("^(US|01)_", "")), tmp_path) == []
+    (found,) = checked(valid().filter(ID != "US_1"), tmp_path, change=widen)
+    assert "unequal numbers of samples" in found
+    assert "location US, target hosp, horizon 0, samples 9, elsewhere 10" in found
+
+
+def test_a_derived_task_id_is_left_out_of_the_combinations(tmp_path):
+    config = hubs.configuration()
+    for task in config["rounds"][0]["model_tasks"]:
+        task["task_ids"]["nation"] = {"required": ["yes", "no"], "optional": None}
+    table = valid().with_columns(nation=pl.when(location="US").then(pl.lit("yes")).otherwise(pl.lit("no")))
+    table.write_csv(path := tmp_path / f"{NAME}.csv")
+    for derived, passes in (([], False), (["nation"], True)):
+        (tmp_path / "tasks.json").write_text(json.dumps(config | {"derived_task_ids": derived}))
+        assert (epivane.validate(path) == []) == passes
+
+
+def test_a_hubs_folder_is_checked_file_by_file(tmp_path):
+    for name in ("hub-config", "model-output/team-model"):
+        (tmp_path / name).mkdir(parents=True)
+    hubs.saved(tmp_path / "hub-config")
+    valid().write_csv(tmp_path / f"model-output/team-model/{NAME}.csv")
+    assert epivane.validate(tmp_path) == []
+    valid().write_csv(tmp_path / "model-output/team-model/2023-11-18-team-other.csv")
+    (tmp_path / "model-output/team-model/2023-11-25-team-model.parquet").write_text("broken")
+    misplaced, broken = epivane.validate(tmp_path / "model-output")
+    assert misplaced.endswith("2023-11-18-team-other.csv: the file belongs in the folder model-output/team-other")
+    assert "Cannot read" in broken
 
 
 @pytest.mark.parametrize("text", ["", "[1]", '{"rounds": [{}]}', '{"rounds": 3}', '{"rounds": []}'])
 def test_a_file_that_is_no_configuration_is_refused(text, tmp_path):
     (tmp_path / "tasks.json").write_text(text)
     with pytest.raises(epivane.EpivaneError, match="not a hubverse task configuration"):
-        epivane.validate(tmp_path / "any.csv", tmp_path / "tasks.json")
+        epivane.validate(tmp_path, tmp_path / "tasks.json")

@@ -32,7 +32,7 @@ def _declare(parameter: Parameter, positional: bool) -> inspect.Parameter:
         rich_help_panel=parameter.group or None,
         show_default=False,
     )
-    required = positional and parameter.name != "model"
+    required = positional and parameter.name != "model" and not parameter.takes(type(None))
     return _keyword(parameter.name, Annotated[kind | None, spelling], inspect.Parameter.empty if required else None)
 
 

@@ -44,7 +44,7 @@ def say(note: epivane.Note) -> None:
     print("Warning: " * (note.kind != "remark") + note.command_line, file=sys.stderr)
 
 
-def _validate(file: str, tasks: str) -> None:
+def _validate(file: str, tasks: str | None) -> None:
     if faults := epivane.validate(file, tasks):
         raise epivane.EpivaneError(f"The hub would reject {file}:" + "".join(f"\n  {fault}" for fault in faults))
     say(epivane.Note(f"{file} passes.", "remark"))

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -20,25 +22,32 @@ _DATA_TYPES: dict[str, pl.DataType] = {
 }
 
 
+def find_tasks(folders: Iterable[Path]) -> Path | None:
+    """The configuration of the first of these folders that is a hub."""
+    paths = (folder / name for folder in folders for name in ("hub-config/tasks.json", "tasks.json"))
+    return next((path for path in paths if path.is_file()), None)
+
+
 def read_hub(path: str | os.PathLike[str]) -> Hub:
     remedy = "Give the hub's hub-config/tasks.json."
     if not Path(path).is_file() or Path(path).stat().st_size > _LARGEST_FILE:
         raise EpivaneError(f"`--tasks {path}` is not a file of at most 50 MB. {remedy}")
     try:
         config = json.loads(Path(path).read_bytes())
-        first, *others = map(_round, config["rounds"])
+        first, *others = (_round(one, config.get("derived_task_ids")) for one in config["rounds"])
         return Hub((first, *others), _types(config))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise EpivaneError(f"`--tasks {path}` is not a hubverse task configuration: {cause}. {remedy}") from None
 
 
-def _round(config: Any) -> Round:
+def _round(config: Any, derived: Any) -> Round:
     tasks = tuple(map(_model_task, config["model_tasks"]))
-    if not config["round_id_from_variable"]:
-        return Round((config["round_id"],), None, tasks)
-    column = config["round_id"]
-    return Round(tuple({name: None for task in tasks for name in task.ids[column].allowed}), column, tasks)
+    column = config["round_id"] if config["round_id_from_variable"] else None
+    names = {name: None for task in tasks for name in task.ids[column].allowed} if column else [config["round_id"]]
+    end = config.get("submissions_due", {}).get("end", 0)
+    deadline = date.fromisoformat(end) if isinstance(end, str) else int(end)
+    return Round(tuple(names), column, tasks, tuple(config.get("derived_task_ids") or derived or ()), deadline)
 
 
 def _model_task(config: Any) -> ModelTask:
@@ -51,7 +60,7 @@ def _model_task(config: Any) -> ModelTask:
 
 def _target(config: Any) -> Target:
     unit = config["time_unit"] if config["is_step_ahead"] else None
-    return Target(config["target_id"], dict(config["target_keys"] or {}), config["target_units"] == "count", unit)
+    return Target(config["target_id"], dict(config["target_keys"] or {}), str(config["target_units"]), unit)
 
 
 def _values(config: Any, part: str) -> list[Any]:

@@ -12,9 +12,11 @@ from epivane.hubs.tasks import OUTPUT_COLUMNS
 from epivane.reading.files.sources import read_table
 
 FILE_NAME = re.compile(
-    r"(?P<round>\d{4}-\d\d-\d\d|\w+)-(?P<model>\w+-\w+)(\.(snappy|gzip|gz|brotli|zstd|lz4|lzo|bz2))?\.(csv|parquet)",
+    r"(?P<round>\d{4}-\d\d-\d\d|\w+)-(?P<model>\w+-\w+)"
+    r"(\.(snappy|gzip|gz|brotli|zstd|lz4|lzo|bz2))?\.(csv|parquet|arrow)",
     re.ASCII,
 )
+SUFFIXES = (".csv", ".parquet", ".arrow")
 _SCORED = pl.col("output_type").is_in(["quantile", "mean"])
 
 
@@ -48,21 +50,24 @@ def read_forecast_files(source: object) -> pl.DataFrame:
     return pl.concat(map(_hub_file, files), how="diagonal")
 
 
-def read_submission(path: Path) -> pl.DataFrame:
-    """Exactly as a hub reads it: Parquet with its own types, and plain CSV as text."""
+def read_hub_file(path: Path) -> pl.DataFrame:
+    """Exactly as a hub reads it: Parquet and Arrow with their own types, and plain CSV as text."""
     if not path.is_file():
         raise EpivaneError(f"There is no file {path}. Give the path of a submission.")
     try:
         if path.suffix == ".parquet":
             return pl.read_parquet(path, glob=False)
-        return pl.read_csv(path, infer_schema=False, null_values=["NA", ""], glob=False)
+        if path.suffix == ".arrow":
+            return pl.read_ipc(path.read_bytes())
+        table = pl.read_csv(path, infer_schema=False, null_values=["NA", ""], glob=False)
+        return table.filter(pl.any_horizontal(pl.all().is_not_null()))  # without blank lines
     except (pl.exceptions.PolarsError, OSError) as error:
         cause = str(error).splitlines()[0]
         raise EpivaneError(f"Cannot read {path}: {cause}. A hub takes Parquet, or UTF-8 CSV with commas.") from None
 
 
 def _hub_file(path: Path) -> pl.DataFrame:
-    table = read_submission(path)
+    table = read_hub_file(path)
     if not is_hub_table(table):
         raise EpivaneError(
             f"{path} lacks one of the columns {list_briefly(OUTPUT_COLUMNS)}. Move it out of the folder."

@@ -39,6 +39,6 @@ def like_flusight(name: str, reference: datetime.date, calendar: Calendar, furth
         "sample": Output(required=False, ids=Choices(anything=True), sampling=sampling, minimum=0),
     }
     choices = {column: Choices(optional=tuple(map(str, values))) for column, values in ids.items()}
-    target = Target(name, {"target": name}, counted, calendar.unit)
+    target = Target(name, {"target": name}, "count" if counted else "", calendar.unit)
     task = ModelTask({**choices, "location": Choices(anything=True)}, outputs, (target,))
     return Hub((Round((str(reference),), "reference_date", (task,)),), _TYPES)

@@ -15,17 +15,18 @@ from epivane.hubs.tasks import (
     Round,
     Sampling,
     first_of,
-    spell_value,
 )
 
 _TYPE, _ID, _VALUE = map(pl.col, OUTPUT_COLUMNS)
-_PMF_TOLERANCE = 1.5e-8  # that of R's all.equal
+_PMF_TOLERANCE = 1e-7  # probabilities held in 32 bits can miss 1 by nearly this, and the hubs take them
 
 
 def type_faults(table: pl.DataFrame, types: Mapping[str, pl.DataType]) -> Iterator[str]:
+    """R has one type of integer and one of fraction, whatever their width in the file."""
     for name, kind in table.schema.items():
-        if kind != types.get(name, kind):
-            yield f"the column {name} is {kind}, where the hub has {types[name]}"
+        wanted = types.get(name, kind)
+        if kind != wanted and not (kind.is_numeric() and wanted.is_numeric() and kind.is_float() == wanted.is_float()):
+            yield f"the column {name} is {kind}, where the hub has {wanted}"
 
 
 def faults(table: pl.DataFrame, hub_round: Round) -> Iterator[str]:
@@ -50,22 +51,23 @@ def faults(table: pl.DataFrame, hub_round: Round) -> Iterator[str]:
     shared = rows.filter(_TYPE == "sample", pl.col("_task").n_unique().over("output_type", "output_type_id") > 1)
     yield from _fault("a sample ID is used in more than one modelling task", shared)
     for index, task in enumerate(hub_round.tasks):
-        yield from _task_faults(rows.filter(pl.col("_task") == index), task)
+        yield from _task_faults(rows.filter(pl.col("_task") == index), task, hub_round.derived)
 
 
 def _fault(rule: str, rows: pl.DataFrame) -> Iterator[str]:
+    """A column that is added to the rows, such as the sum that failed, is shown with the example."""
     if len(rows):
         cells = (f"{name} {value}" for name, value in rows.row(0, named=True).items() if name != "_task")
         yield f"{rule} ({len(rows):,} in all), as at {', '.join(cells)}"
 
 
 def _as_text(table: pl.DataFrame) -> pl.DataFrame:
-    """Cells as the configuration spells them, so that a level of 0.100 is 0.1, and values as numbers."""
-    rows = table.select(pl.exclude("value").cast(pl.String), _VALUE.cast(pl.Float64, strict=False))
-    levels = rows.filter(_TYPE.is_in(["quantile", "cdf"])).select(_ID.unique())
-    numbers = levels.select(_ID, _ID.cast(pl.Float64, strict=False).alias("number")).drop_nulls()
-    spelling = {text: spell_value(number) for text, number in numbers.iter_rows()}
-    return rows.with_columns(pl.when(_TYPE.is_in(["quantile", "cdf"])).then(_ID.replace(spelling)).otherwise(_ID))
+    """Cells as the hub compares them: a level of 0.50 is not 0.5, but a number may be padded with spaces."""
+    if table["output_type_id"].dtype.is_float():
+        table = table.with_columns(_ID.cast(pl.String).str.strip_suffix(".0"))
+    text = pl.exclude("value").cast(pl.String)
+    value = _VALUE.str.strip_chars() if table["value"].dtype == pl.String else _VALUE
+    return table.select(text.str.replace(r"^ *(-?[\d.]+) *$", "$1"), value.cast(pl.Float64, strict=False))
 
 
 def _among(column: pl.Expr, choices: Choices) -> pl.Expr:
@@ -74,23 +76,34 @@ def _among(column: pl.Expr, choices: Choices) -> pl.Expr:
     return column.is_in(choices.allowed).fill_null(False) if choices.allowed else column.is_null()
 
 
+def _takes(name: str, tasks: Sequence[ModelTask]) -> pl.Expr:
+    return pl.any_horizontal(_among(pl.col(name), task.ids.get(name, Choices())) for task in tasks)
+
+
 def _belongs(task: ModelTask, hub_round: Round) -> pl.Expr:
+    """A derived task ID need only have a value that some task of the round takes."""
     outputs = ((name == _TYPE) & _among(_ID, output.ids) for name, output in task.outputs.items())
-    ids = (_among(pl.col(name), task.ids.get(name, Choices())) for name in hub_round.id_columns)
+    ids = (_takes(name, hub_round.tasks if name in hub_round.derived else [task]) for name in hub_round.id_columns)
     return pl.all_horizontal(*ids, pl.any_horizontal(outputs))
 
 
 def _stray_faults(rows: pl.DataFrame, hub_round: Round) -> Iterator[str]:
     for name in hub_round.id_columns:
-        known = pl.any_horizontal(_among(pl.col(name), task.ids.get(name, Choices())) for task in hub_round.tasks)
+        known = _takes(name, hub_round.tasks)
         if unknown := rows.filter(~known)[name].unique(maintain_order=True).to_list():
             yield f"the hub has no {name} {list_briefly(unknown)}"
             rows = rows.filter(known)
-    yield from _fault("no modelling task takes this combination of task IDs and output", rows)
+    levels = [
+        one for task in hub_round.tasks if "quantile" in task.outputs for one in task.outputs["quantile"].ids.allowed
+    ]
+    misspelt = ~_ID.is_in(levels) & _ID.cast(pl.Float64, strict=False).is_in([float(level) for level in levels])
+    yield from _fault("levels are not spelled as in tasks.json, such as 0.50 for 0.5", rows.filter(misspelt))
+    yield from _fault("no modelling task takes this combination of task IDs and output", rows.remove(misspelt))
 
 
-def _task_faults(rows: pl.DataFrame, task: ModelTask) -> Iterator[str]:
-    ids = [name for name in task.ids if name not in TARGET_DATE_NAMES or "horizon" not in task.ids]
+def _task_faults(rows: pl.DataFrame, task: ModelTask, derived: Sequence[str]) -> Iterator[str]:
+    derived = [*derived, *(TARGET_DATE_NAMES if "horizon" in task.ids else ())]
+    ids = [name for name in task.ids if name not in derived]
     yield from _date_faults(rows, task)
     yield from _fault("required rows are missing", _find_missing(rows, task, ids))
     for name, output in task.outputs.items():
@@ -98,10 +111,11 @@ def _task_faults(rows: pl.DataFrame, task: ModelTask) -> Iterator[str]:
         yield from _value_faults(own, output)
         if name in ("quantile", "cdf"):
             rank = _ID.cast(pl.Float64) if name == "quantile" else _ID.cast(pl.Enum(output.ids.allowed))
-            yield from _fault(f"{name} values decrease", own.sort(rank).filter(_VALUE.diff().over(ids) < 0))
+            own = own.sort(rank).with_columns(after=_VALUE.shift().over(ids))
+            yield from _fault(f"{name} values decrease", own.filter(pl.col("after") > _VALUE))
         elif name == "pmf":
-            off = (_VALUE.sum().over(ids) - 1).abs() > _PMF_TOLERANCE
-            yield from _fault("probabilities do not sum to 1", own.filter(off))
+            sums = own.group_by(ids, maintain_order=True).agg(sum=_VALUE.sum().round(12))
+            yield from _fault("probabilities do not sum to 1", sums.filter((pl.col("sum") - 1).abs() > _PMF_TOLERANCE))
         elif output.sampling:
             yield from _sample_faults(own, ids, output.sampling)
 
@@ -116,11 +130,15 @@ def _date_faults(rows: pl.DataFrame, task: ModelTask) -> Iterator[str]:
 
 
 def _find_missing(rows: pl.DataFrame, task: ModelTask, ids: Sequence[str]) -> pl.DataFrame:
-    """A task that is submitted brings with it those of every required value, and each needs the required outputs."""
+    """A task that is submitted brings with it those of every required value, and each needs the required outputs.
+
+    A modelling task may be left out whole, unless each of its task IDs has required values.
+    """
     wanted = rows.select(ids).unique(maintain_order=True)
     required = {name: task.ids[name].required for name in ids if task.ids[name].required}
-    if rows.is_empty() and required and all(name in required for one in task.targets for name in one.keys):
-        ids, wanted = list(required), pl.DataFrame({name: values[:1] for name, values in required.items()})
+    if rows.is_empty() and all(name in required for name in ids if task.ids[name].allowed):
+        ids = list(required)
+        wanted = pl.DataFrame({name: values[:1] for name, values in required.items()})
     for name, values in required.items():
         others = wanted.join(pl.DataFrame({"_value": values}), how="cross").with_columns(pl.col("_value").alias(name))
         wanted = pl.concat([wanted, others.select(ids)]).unique(maintain_order=True)
@@ -151,8 +169,13 @@ def _sample_faults(rows: pl.DataFrame, ids: Sequence[str], sampling: Sampling) -
     counts = rows.group_by(ids, maintain_order=True).agg(samples=pl.len())
     wrong = counts.filter(~pl.col("samples").is_between(sampling.fewest, sampling.most))
     yield from _fault(f"tasks do not have {sampling.fewest} to {sampling.most} samples", wrong)
-    spanned = [name for name in ids if name not in (sampling.units or ids)]
-    if spanned:
-        units = [name for name in ids if name not in spanned]
-        partial = pl.len().over(*units, "output_type_id") < pl.struct(spanned).n_unique()
+    if wrong.is_empty():
+        fewer = counts.with_columns(elsewhere=pl.max("samples")).filter(pl.col("samples") < pl.col("elsewhere"))
+        yield from _fault("tasks have unequal numbers of samples", fewer)
+    if sampling.units is None or rows.is_empty():
+        return
+    # Samples may span more task IDs than the hub asks for, if all of them do.
+    varies = rows.group_by(_ID).agg(pl.col(ids).n_unique() > 1).select(pl.col(ids).any()).row(0, named=True)
+    if spanned := [name for name in ids if varies[name] or name not in sampling.units]:
+        partial = pl.len().over(_ID) < pl.struct(spanned).n_unique()
         yield from _fault(f"samples do not each cover every {' and '.join(spanned)}", rows.filter(partial))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import polars as pl
 
@@ -51,8 +52,12 @@ class Output:
 class Target:
     name: str
     keys: Mapping[str, str]  # the task IDs that mark its rows
-    counted: bool
+    units: str
     time_unit: str | None  # None unless it is forecast step by step
+
+    @property
+    def counted(self) -> bool:
+        return self.units == "count"
 
 
 @dataclass(frozen=True)
@@ -61,12 +66,18 @@ class ModelTask:
     outputs: Mapping[str, Output]
     targets: tuple[Target, ...]
 
+    def allowed(self, *names: str) -> tuple[str, ...]:
+        """The values of the task ID that has one of these names."""
+        return self.ids.get(first_of(names, self.ids) or "", Choices()).allowed
+
 
 @dataclass(frozen=True)
 class Round:
     names: tuple[str, ...]
     column: str | None  # the task ID that holds the round's name, if one does
     tasks: tuple[ModelTask, ...]
+    derived: tuple[str, ...] = ()  # task IDs whose values follow from the others'
+    deadline: int | date = 0  # for submissions: a date, or days after the round's
 
     @property
     def id_columns(self) -> list[str]:
@@ -84,7 +95,7 @@ class Hub:
             if name in one.names:
                 return one
         for one in self.rounds:
-            if any(name in task.ids.get(origin, Choices()).allowed for task in one.tasks for origin in ORIGIN_NAMES):
+            if any(name in task.allowed(*ORIGIN_NAMES) for task in one.tasks):
                 return one
         names = sorted(other for one in self.rounds for other in one.names)
         place = sum(other < name for other in names)

@@ -32,6 +32,8 @@ from epivane.options.shared import (
     Window,
 )
 
+Tasks = Annotated[FilePath | None, Option("The hub's tasks.json: its levels, horizons, locations and rules.", "PATH")]
+
 
 class HubOptions(TypedDict, total=False):
     """Forecast hubs"""
@@ -39,9 +41,7 @@ class HubOptions(TypedDict, total=False):
     format: Annotated[Literal["table", "hubverse"] | None, Option("hubverse gives a submission to a forecast hub.")]
     target: Annotated[str | None, Option('The hub\'s name for these cases, such as "wk inc flu hosp".', "NAME")]
     reference_date: Annotated[str | datetime.date | None, Option("The round's date; horizons count from it.", "DATE")]
-    tasks: Annotated[
-        FilePath | None, Option("The hub's tasks.json: its levels, horizons, locations and rules.", "PATH")
-    ]
+    tasks: Tasks
     samples: Annotated[int | None, Option("Add N sample paths for each location.", "N")]
     location: Annotated[str | None, Option("The location of a file that holds one series.", "CODE")]
 
@@ -145,8 +145,7 @@ Forecasts = Annotated[
     OneSource,
     Option("What `forecast` or `nowcast` wrote, a hubverse file, or a folder of those.", "FORECASTS", argument=True),
 ]
-SubmissionFile = Annotated[FilePath, Option("A hubverse file, CSV or Parquet.", "SUBMISSION", argument=True)]
-Tasks = Annotated[FilePath, Option("The hub's tasks.json.", "PATH")]
+SubmissionFile = Annotated[FilePath, Option("A hubverse file, or a folder of them.", "SUBMISSION", argument=True)]
 
 _GROUPS = (
     *(ReadingOptions, VersionOptions, HistoryOptions, ModelOptions, CovariateOptions),
