@@ -21,6 +21,7 @@ from epivane.api.report import Report as Report
 from epivane.api.report import report as report
 from epivane.api.results import Result as Result
 from epivane.api.score import score as score
+from epivane.api.trend import trend as trend
 from epivane.core.errors import EpivaneError as EpivaneError
 from epivane.core.errors import EpivaneWarning as EpivaneWarning
 from epivane.core.errors import SeriesFailedWarning as SeriesFailedWarning

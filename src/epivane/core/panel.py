@@ -15,7 +15,7 @@ from epivane.core.units import one_case
 Key = tuple[str, ...]
 
 PER = 100_000  # the population that rates are given for
-_PERIODS_BEHIND = 3  # the latest series; one that ends sooner has stopped reporting
+PERIODS_BEHIND = 3  # the latest series; one that ends sooner has stopped reporting
 _FEW_SERIES = 0.25  # a share of those that still report
 
 
@@ -113,7 +113,7 @@ class Panel:
     def usual_end(self) -> int:
         """The latest period that more than a few series reach. A few may report ahead of the rest."""
         lasts = np.array([one.last for one in self.series if len(one)] or [0])
-        return int(np.quantile(lasts[lasts >= lasts.max() - _PERIODS_BEHIND], 1 - _FEW_SERIES, method="inverted_cdf"))
+        return int(np.quantile(lasts[lasts >= lasts.max() - PERIODS_BEHIND], 1 - _FEW_SERIES, method="inverted_cdf"))
 
     def with_series(self, series: Iterable[Series]) -> Self:
         return replace(self, series=tuple(series))

@@ -114,6 +114,14 @@ class DescribeOptions(AnalysisOptions, TableOptions, FigureOptions, total=False)
     stl_robust: Annotated[bool | None, Option("Keep outbreaks out of STL's season.")]
 
 
+class TrendOptions(AnalysisOptions, OutputOptions, FigureOptions, total=False):
+    generation_time: Annotated[
+        float | None, Option("The mean time from one infection to the next. It adds Rt.", "DAYS")
+    ]
+    generation_sd: Annotated[float | None, Option("Its standard deviation. The default is half the mean.", "DAYS")]
+    country: Country
+
+
 class ReportOptions(ModellingOptions, total=False):
     output: Annotated[
         FilePath | None, Option("The .html file. For cases.xlsx the default is cases-report.html.", "PATH", "-o")
@@ -188,6 +196,7 @@ COMMANDS = {
         ScoreOptions,
     ),
     "describe": Command("Describe each series: trend, season and stationarity.", {"data": Data}, DescribeOptions),
+    "trend": Command("Say whether each series is growing now, and how fast.", {"data": Data}, TrendOptions),
     "report": Command("Write the forecast, its track record and alerts as one HTML file.", _MODELS, ReportOptions),
     "alert": Command("Flag periods with more cases than expected.", {"data": Data}, AlertOptions),
     "thresholds": Command("Give seasonal thresholds, and the chance of passing them.", _MODEL, ThresholdsOptions),

@@ -121,7 +121,7 @@ def find_peak(past: Series, future: Prediction, paths: Floats, first: int, whole
 
 def _find_shape(past: Series, medians: Floats, whole: bool) -> Shape:
     """Days are taken a week at a time, so that a busy weekday is no peak."""
-    week = min(past.calendar.frequency.periods_in(7), len(medians))
+    week = min(past.calendar.frequency.weekdays, len(medians))
     curve = np.convolve(medians, np.full(week, 1 / week), "valid")
     top = int(curve.argmax())
     rise, fall = curve[top] - curve[: top + 1].min(), curve[top] - curve[top:].min()
