@@ -78,7 +78,12 @@ def test_each_origin_sees_only_what_had_been_published():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"test": 6, "origins": 3}, "one origin"), ({"test": 96}, "No series is longer"), ({"origins": 0}, "origins=")],
+    [
+        ({"test": 6, "origins": 3}, "one origin"),
+        ({"test": 96}, "No series is longer"),
+        ({"origins": 0}, "origins="),
+        ({"residuals": "data"}, "test="),
+    ],
 )
 def test_an_impossible_plan_is_refused(options, message):
     with pytest.raises(EpivaneError, match=message):

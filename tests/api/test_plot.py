@@ -9,7 +9,7 @@ import vl_convert
 from made import months, regions, seasonal, weeks
 
 import epivane
-from epivane.figures.sheet import VEGA_LITE
+from epivane.figures.export import VEGA_LITE
 
 CASES = months(seasonal(72))
 SEVERAL = regions({"北京": CASES, "01": months(seasonal(72, seed=1))})
@@ -35,7 +35,16 @@ def test_the_fan_chart_is_valid_altair_and_holds_the_forecast():
     [
         (
             lambda: epivane.describe(weeks(seasonal(160, 52)), population=10**6),
-            ["Cycle about", "Additive decomposition", "STL", "Seasonal indices", "Each week", "Year by week", "PACF"],
+            [
+                "Cycle about",
+                "Hodrick-Prescott trend",
+                "Additive decomposition",
+                "STL",
+                "Seasonal indices",
+                "Each week",
+                "Year by week",
+                "PACF",
+            ],
         ),
         (
             lambda: epivane.fit(CASES, "nar(lags=2,hidden=2,restarts=1,division=random)"),
@@ -45,8 +54,12 @@ def test_the_fan_chart_is_valid_altair_and_holds_the_forecast():
             lambda: epivane.backtest(CASES, "naive", origins=2),
             ["The test span", "Test span", "Fitted", "Past forecasts by naive", "RMSPE", "by horizon", "Coverage"],
         ),
+        (
+            lambda: epivane.backtest(CASES, "naive", test=6, horizon=9),
+            ["Fitted values and mean forecasts", "Mean forecasts", "Projection", "Forecast (mean)", "Fitting", "MSE"],
+        ),
     ],
-    ids=["describe", "fit", "backtest"],
+    ids=["describe", "fit", "backtest", "test span"],
 )
 def test_every_figure_is_drawn(result, titles, tmp_path):
     result().plot("all", path=tmp_path / "all.svg")
@@ -60,7 +73,7 @@ def test_files_are_fit_for_print_and_name_their_series_and_units(command, tmp_pa
     for suffix in ("svg", "png", "pdf"):
         assert command(f"forecast in.csv --by region --model naive --plot out.{suffix}")[0] == 0
     assert {"北京", "01", "Cases per month"} <= set(texts("out.svg"))
-    assert struct.unpack(">I", (tmp_path / "out.png").read_bytes()[16:20])[0] >= 7 * 300
+    assert struct.unpack(">I", (tmp_path / "out.png").read_bytes()[16:20])[0] == int(180 / 25.4 * 300)
     assert (tmp_path / "out.pdf").read_bytes().startswith(b"%PDF")
 
 
@@ -85,6 +98,10 @@ def test_each_command_draws(command, line, title):
         ("--plot out.png --figure heatmap", "Did you mean 'heat-map'"),
         ("--plot out.png --series 1", "Did you mean '01'"),
         ("--figure stl", "Add --plot"),
+        ("--x-title Year", "Add --plot"),
+        ("--plot out.png --width 85", "Write it as 85mm"),
+        ("--plot out.png --dpi 9000", "between 72 and"),
+        ("--plot out.png --figure stl --dpi 1200 --width 60cm", "Lower --dpi"),
     ],
 )
 def test_a_wrong_choice_is_refused_and_nothing_is_written(command, tmp_path, options, message):

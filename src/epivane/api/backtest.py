@@ -6,19 +6,17 @@ import polars as pl
 from epivane.api.command import command
 from epivane.api.job import Job
 from epivane.api.nowcast import nowcast_job, open_for_nowcast
-from epivane.api.results import Frame, ResultGallery, ResultWithFigures
-from epivane.core.arrays import Columns
+from epivane.api.results import Frame, LazyTables, ResultGallery, ResultWithFigures
+from epivane.api.trial import Trial
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.model import Model
 from epivane.core.notes import Note
-from epivane.core.panel import Key
 from epivane.evaluation.nowcasts import backtest_nowcasts, choose_days
-from epivane.evaluation.rolling import BASELINE, BacktestScores, Window, past_windows, run_backtest
+from epivane.evaluation.rolling import BASELINE, BacktestScores, Fits, past_windows, run_backtest
 from epivane.evaluation.significance import compare
 from epivane.evaluation.summary import summarise, with_baseline
 from epivane.options.commands import BacktestOptions
 from epivane.options.shared import ModelChoices, Source
-from epivane.pipeline.forecasting import FittedModel
 from epivane.pipeline.training import check_horizon, longest_horizon
 from epivane.registry.build import build
 from epivane.writing.frames import records_by_series
@@ -27,11 +25,13 @@ _SCORE_KEYS = ["position", "model", "origin", "period", "horizon", "value"]
 
 
 class Backtest(ResultWithFigures):
-    """Scores `by_series`, `overall` and `by_horizon`; Diebold-Mariano `comparisons`; and every forecast's `scores`."""
+    """Scores `by_series`, `overall` and `by_horizon`; Diebold-Mariano `comparisons`; and every forecast's `scores`.
 
-    def __init__(self, job: Job, scores: pl.DataFrame, models: Mapping[str, Model], windows: Sequence[Window]) -> None:
-        self._rows, self._models, self._windows = scores, models, {one.origin: one for one in windows}
-        scores = with_baseline(scores)
+    With `test=`, also a paper's tables: `errors`, `forecasts`, `projection`, `ljung_box`, `arch` and more.
+    """
+
+    def __init__(self, trial: Trial) -> None:
+        self._trial, job, scores = trial, trial.job, with_baseline(trial.scores)
         frames = {
             "by_series": summarise(scores, ["position", "model"]),
             "overall": summarise(scores, ["model"]),
@@ -41,7 +41,10 @@ class Backtest(ResultWithFigures):
         }
         remark_on_zeros(job, frames["overall"])
         frames = {name: job.label_rows(frame) for name, frame in frames.items()}
-        super().__init__(job, {**frames, "scores": score_table(job, scores)})
+        later = trial.list_tables() if "test" in job.options else {}
+        if "projection" in later:
+            _ = trial.projection  # it was asked for, so its notes must not wait
+        super().__init__(job, LazyTables({**frames, "scores": score_table(job, scores)}, later))
 
     def summary(self) -> Frame:
         """A row for each model, over all series and horizons: the table `overall`."""
@@ -49,7 +52,8 @@ class Backtest(ResultWithFigures):
 
     def _records(self) -> list[dict[str, Any]]:
         tables = {"scores": self._frames["by_series"], "comparisons": self._frames["comparisons_by_series"]}
-        return records_by_series(tables, self.by)
+        asked = {"projection": self._frames["projection"]} if "projection" in self._frames else {}
+        return records_by_series(tables | asked, self.by)
 
     def _show(self) -> None:
         from epivane.terminal.views import show_backtest
@@ -62,26 +66,15 @@ class Backtest(ResultWithFigures):
     def _make_gallery(self) -> ResultGallery:
         from epivane.figures.galleries import backtest_gallery
 
-        job, believed = self._job, self._job.training.checked.believed
-        return backtest_gallery(job.cases, believed, self._rows, list(self._models), self._fit_again, self._project)
-
-    def _project(self, name: str) -> pl.DataFrame:
-        job = self._job
-        with job.running() as run:
-            return FittedModel.of(job.training, self._models[name], job.horizon, run).forecast(job.horizon, run).rows()
-
-    def _fit_again(self, name: str, origin: int) -> dict[Key, Columns]:
-        training = self._windows[origin].prepare(self._job.exclusions)
-        with self._job.running() as run:
-            model = FittedModel.of(training, self._models[name], self._job.horizon, run).fitted
-            pairs = zip(training.history, model.in_sample(run), strict=True) if model else ()
-            return {one.key: {"period": one.periods, "fitted": fit.fitted.clip(min=0)} for one, fit in pairs if fit}
+        job, trial, later = self._job, self._trial, LazyTables({}, self._trial.list_drawn())
+        return backtest_gallery(job.cases, job.training.checked.believed, trial.scores, list(trial.models), later)
 
 
 @command
 def backtest(data: Source, model: ModelChoices = "auto", **options: Unpack[BacktestOptions]) -> Backtest:
     """Score models from past origins, always beside the seasonal naive.
 
+    `test=N` holds out the last N periods, and `horizon` is then that of a projection past the data.
     With versions or report dates, models see the data as it was known then. `nowcast=True` scores the nowcasts.
 
     Returns
@@ -100,30 +93,33 @@ def backtest(data: Source, model: ModelChoices = "auto", **options: Unpack[Backt
     if "window" in options:
         raise EpivaneError("`--window` is for nowcasts. Add `--nowcast`, or leave it out.")
     test, origins, step = options.get("test"), options.get("origins"), options.get("step")
-    if test is not None:
-        options.setdefault("horizon", test)
+    if "residuals" in options and test is None:
+        raise EpivaneError(
+            "`--residuals` is for the tests of residuals that `--test N` gives. Add that, or leave it out."
+        )
     job = Job(data, options)
     models = with_seasonal_naive(job.models(model))
     if test is not None:
-        if (job.horizon, origins or 1, step) != (test, 1, None):
+        if (origins or 1, step) != (1, None):
             raise EpivaneError(
                 "`--test N` is one origin, N periods ahead. To roll the origin, use `--horizon` and `--origins`."
             )
         require_between("`--test`", test, 1, longest_horizon(job.panel.calendar))
     check_horizon(job.horizon, job.panel)
-    windows = past_windows(job.cases, job.training, job.horizon, origins if test is None else 1, step, test or 1)
+    horizon, kept = test or job.horizon, Fits()
+    windows = past_windows(job.cases, job.training, horizon, origins if test is None else 1, step, test or 1)
     if not windows and job.cases.today and not job.cases.continuous:
         raise EpivaneError(
             "No version is old enough to be scored on final values. Add earlier versions, or later ones."
         )
     with job.running() as run:
-        made = run_backtest(models, job.training, windows, job.horizon, run)
+        made = run_backtest(models, job.training, windows, horizon, run, kept if test else None)
     note_backtest(job, made, models, excused=_report_failures(job, made, list(models)))
-    return Backtest(job, made.scores, models, windows)
+    return Backtest(Trial(job, made.scores, models, windows, kept))
 
 
 def _backtest_nowcasts(data: Source, model: ModelChoices, options: BacktestOptions) -> Backtest:
-    unused = options.keys() & {"horizon", "test", "transform", "covariate", "ignore", "incomplete"}
+    unused = options.keys() & {"horizon", "test", "transform", "covariate", "ignore", "incomplete", "residuals"}
     for name in sorted(unused if model == "auto" else {"model"}):
         raise EpivaneError(f"`--{name}` is for forecasts, and does not go with `--nowcast`. Leave it out.")
     job = open_for_nowcast(data, options)
@@ -133,7 +129,7 @@ def _backtest_nowcasts(data: Source, model: ModelChoices, options: BacktestOptio
         scores = backtest_nowcasts(versions, job.panel, days, latest.max_delay, options.get("window") or 1, run)
     unscored = set(range(len(job.panel))) - set(scores["position"].unique())
     job.report_failures(dict.fromkeys(unscored, "none of its past nowcasts has a final value."), "backtest")
-    return Backtest(job, scores, {}, [])
+    return Backtest(Trial(job, scores, {}, [], {}))
 
 
 def with_seasonal_naive(models: Mapping[str, Model]) -> dict[str, Model]:

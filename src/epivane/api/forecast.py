@@ -1,11 +1,11 @@
-from typing import Unpack
+from typing import Any, Unpack
 
 from epivane.api.command import command, table_command
 from epivane.api.job import Job
 from epivane.api.results import Chart, Result, ResultGallery, ResultWithFigures
 from epivane.core.errors import EpivaneError
 from epivane.options.commands import ForecastOptions, HubOptions, PlotOptions
-from epivane.options.shared import ModelChoice, Source
+from epivane.options.shared import LookOptions, ModelChoice, Source
 from epivane.writing.frames import forecast_table
 
 
@@ -68,4 +68,6 @@ def plot(data: Source, model: ModelChoice = "auto", **options: Unpack[PlotOption
     >>> chart = epivane.plot("example:rotaBB", by="age", series="70+")
     """
     series, path = options.pop("series", None), options.pop("path", None)
-    return ForecastResult(Job(data, options), model).plot(None, series, path)
+    look: Any = {name: value for name, value in options.items() if name in LookOptions.__annotations__}
+    others = {name: value for name, value in options.items() if name not in look}
+    return ForecastResult(Job(data, others), model).plot(None, series, path, **look)

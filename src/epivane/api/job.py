@@ -19,9 +19,11 @@ from epivane.core.model import Model
 from epivane.core.panel import Key, Panel
 from epivane.core.process import one_blas_thread
 from epivane.core.run import Run
+from epivane.figures.page import Page
 from epivane.nowcasting.silence import describe_silent
 from epivane.options.declaring import as_tuple
 from epivane.options.reading import ReaderOptions
+from epivane.options.shared import FigureOptions
 from epivane.pipeline.forecasting import FittedModel, PanelForecast
 from epivane.pipeline.paths import Sampler
 from epivane.pipeline.training import Exclusions, TrainingSet
@@ -49,8 +51,9 @@ class Job(Notebook):
         for name, suffixes in (("output", formats), ("plot", FIGURE_SUFFIXES)):
             if name in options:
                 self.check_output(options[name], suffixes)
-        if "plot" not in options and options.keys() & {"figure", "series"}:
-            raise EpivaneError("`--figure` and `--series` choose what `--plot` draws. Add `--plot FILE.png`.")
+        for name in [name for name in FigureOptions.__annotations__ if name in options and "plot" not in options]:
+            raise EpivaneError(f"`--{name.replace('_', '-')}` is for what `--plot` draws. Add `--plot FILE.png`.")
+        Page.of(options)
 
     def check_output(self, path: Path, suffixes: Collection[str]) -> None:
         sources = self.source if isinstance(self.source, tuple) else (self.source,)

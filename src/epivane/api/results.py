@@ -1,10 +1,10 @@
 """What commands give: tables and notes, with the ways to write, show and draw them."""
 
-from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cache, cached_property
 from io import TextIOBase
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, Unpack, cast
 
 import polars as pl
 
@@ -12,9 +12,11 @@ from epivane.api.job import Job
 from epivane.core.errors import EpivaneError, suggest
 from epivane.core.notes import Note
 from epivane.core.process import refuse_fork
+from epivane.figures.page import Page
 from epivane.options import COMMANDS
 from epivane.options.converting import convert
 from epivane.options.declaring import FilePath, Names, as_tuple
+from epivane.options.shared import LookOptions
 from epivane.writing import files
 from epivane.writing.frames import as_input_type, records_by_series
 
@@ -27,6 +29,25 @@ Frame = Any  # pandas if the source was, and otherwise polars
 # Named in text, since Altair is imported only when something is drawn.
 Chart: TypeAlias = "VConcatChart"
 ResultGallery: TypeAlias = "Gallery"
+
+
+class LazyTables(Mapping[str, pl.DataFrame]):
+    """Tables of which the `later` ones are made only if they are read."""
+
+    def __init__(self, ready: Mapping[str, pl.DataFrame], later: Mapping[str, Callable[[], pl.DataFrame]]) -> None:
+        self._ready, self._later = ready, {name: cache(make) for name, make in later.items()}
+
+    def __getitem__(self, name: str) -> pl.DataFrame:
+        return self._ready[name] if name in self._ready else self._later[name]()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._ready or name in self._later
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self._ready, *self._later])
+
+    def __len__(self) -> int:
+        return len(self._ready) + len(self._later)
 
 
 class Result:
@@ -120,16 +141,22 @@ class Result:
 
 
 class ResultWithFigures(Result):
-    def plot(self, figure: Names = None, series: Names = None, path: FilePath | None = None) -> Chart:
-        """An Altair chart of the named figures and series, also saved if `path` names a .png, .svg or .pdf file.
+    def plot(
+        self, figure: Names = None, series: Names = None, path: FilePath | None = None, **look: Unpack[LookOptions]
+    ) -> Chart:
+        """An Altair chart of the named figures and series, also saved if `path` names a .png, .tiff, .svg or .pdf file.
 
         By default one series gets a page of the main figures, and several get one each. `figure="all"` draws all.
+        `width`, `dpi`, `x_title` and `y_title` are as for the commands.
         """
+        for unknown in sorted(look.keys() - LookOptions.__annotations__.keys()):
+            raise EpivaneError(f"plot has no option {unknown!r}. {suggest(unknown, LookOptions.__annotations__)}")
+        page = Page.of({name: check_argument(name, value) for name, value in look.items() if value is not None})
         path = None if path is None else self._check_path(path, files.FIGURE_SUFFIXES)
         names = as_tuple(check_argument("figure", figure)), as_tuple(check_argument("series", series))
-        chart = self._gallery.draw(*names, self._job.notify)
+        chart = self._gallery.draw(*names, self._job.notify, page)
         if path is not None:
-            _save(chart, path)
+            _save(_render(chart, path, page), path)
         return chart
 
     @property
@@ -156,7 +183,9 @@ def write_outputs(result: Result) -> None:
     """The files that `output=` and `plot=` ask for. Either can be refused, and then neither is written."""
     options, drawn = result._job.options, None
     if isinstance(result, ResultWithFigures) and "plot" in options:
-        drawn = result.plot(options.get("figure"), options.get("series"))
+        look = {name: options[name] for name in LookOptions.__annotations__ if name in options}
+        chart = result.plot(options.get("figure"), options.get("series"), **look)
+        drawn = _render(chart, options["plot"], Page.of(look))
     if result.path is not None:
         result.write(result.path)
     if drawn is not None:
@@ -165,8 +194,12 @@ def write_outputs(result: Result) -> None:
             result._remark(f"Drew the main figures. Choose with `--figure NAME`: {', '.join(names)} or all.")
 
 
-def _save(chart: Chart, path: Path) -> None:
-    from epivane.figures.sheet import save
+def _render(chart: Chart, path: Path, page: Page) -> bytes:
+    from epivane.figures.export import render
 
+    return render(chart, path.suffix.lower(), page)
+
+
+def _save(picture: bytes, path: Path) -> None:
     with files.replacing(path) as scratch:
-        save(chart, scratch)
+        scratch.write_bytes(picture)

@@ -16,7 +16,7 @@ from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.diagnostics.attempts import ROUNDING, require_variation
 
 _MIN_ROWS = 12
-_ARCH_LAGS = ByFrequency("The ARCH-LM test", {MONTHLY: (1, *range(3, 37, 3)), WEEKLY: (1, 4, 13, 26, 52)})
+USUAL_LAGS = ByFrequency("The ARCH-LM test", {MONTHLY: (1, *range(3, 37, 3)), WEEKLY: (1, 4, 13, 26, 52)})
 # MacKinnon (1994), for one series with a constant, as statsmodels tabulates it: the normal score of the p-value is one
 # polynomial in the statistic up to a switch, and another above it.
 _SMALL_P, _LARGE_P = (0.038269, 1.4412, 2.1659), (-0.010368, -0.12745, 0.93202, 1.7339)
@@ -51,7 +51,7 @@ def mackinnon_p_value(statistic: float) -> float:
 def arch_lm(values: Floats, calendar: Calendar) -> Columns:
     """Engle's test of the squares, at each of the usual lags that the series is long enough for."""
     squares = require_variation(values**2, _MIN_ROWS + 1)
-    lags = _ARCH_LAGS[calendar.frequency]
+    lags = USUAL_LAGS[calendar.frequency]
     lagged = _with_lags((values**2 - squares.mean()) / squares.std(), lags[-1])
     design = np.column_stack([np.ones(len(lagged)), lagged[:, 1:]])
     found = {}

@@ -30,6 +30,7 @@ USUAL_ORIGINS = ByFrequency(
     "A backtest", {DAILY: (13, 8), WEEKLY: (13, 4), MONTHLY: (8, 5), QUARTERLY: (8, 3), YEARLY: (8, 1)}
 )
 TASK = ["position", "origin", "period"]  # the columns on which two models' forecasts are paired
+Fits = dict[tuple[str, int], FittedModel]  # by model and origin
 
 
 @dataclass(frozen=True)
@@ -117,11 +118,16 @@ def _last_releases(cases: Cases) -> dict[int, date]:
 
 
 def run_backtest(
-    models: Mapping[str, Model], latest: TrainingSet, windows: Sequence[Window], horizon: int, run: Run
+    models: Mapping[str, Model],
+    latest: TrainingSet,
+    windows: Sequence[Window],
+    horizon: int,
+    run: Run,
+    kept: Fits | None = None,
 ) -> BacktestScores:
     """Each model's forecasts from each window, scored wherever `latest` has a complete, believed value.
 
-    Each window is checked afresh, so that no later value decides what is set aside in it.
+    Each window is checked afresh, so that no later value decides what is set aside in it. The fits go in `kept`.
     """
     truth = latest.panel
     if not windows:
@@ -132,7 +138,7 @@ def run_backtest(
         raise EpivaneError(
             f"This backtest would score up to {most:,} forecasts. Use fewer `--origins`, models or series."
         )
-    forecast_from = partial(_forecasts, models, horizon, latest.exclusions)
+    forecast_from = partial(_forecasts, models, horizon, latest.exclusions, kept)
     if len(windows) >= len(truth) and run.client is None:
         made = run.map(partial(forecast_from, run.serial), windows, "Backtesting")
     else:
@@ -167,7 +173,7 @@ def _values_at(truth: TrainingSet, positions: np.ndarray, periods: np.ndarray) -
 
 
 def _forecasts(
-    models: Mapping[str, Model], horizon: int, exclusions: Exclusions, run: Run, window: Window
+    models: Mapping[str, Model], horizon: int, exclusions: Exclusions, kept: Fits | None, run: Run, window: Window
 ) -> tuple[list[tuple[str, ...]], pl.DataFrame, dict[tuple[int, str], str], list[str]]:
     training = window.prepare(exclusions)
     known = training.panel
@@ -175,7 +181,10 @@ def _forecasts(
     scales[training.positions] = [mase_scale(one) for one in training.history]
     frames, failures, notes = [], dict[tuple[int, str], str](), list[str]()
     for name, model in models.items():
-        made = FittedModel.of(training, model, horizon, run).forecast(horizon, run)
+        fitted = FittedModel.of(training, model, horizon, run)
+        if kept is not None:
+            kept[name, window.origin] = fitted
+        made = fitted.forecast(horizon, run)
         frames.append(made.rows().filter(pl.col("horizon") >= 1).with_columns(model=pl.lit(name)))
         failures |= {(position, name): cause for position, cause in made.failures.items()}
         notes += made.forecast.notes

@@ -1,5 +1,7 @@
 """How past forecasts fared."""
 
+from typing import Any
+
 import altair as alt
 import numpy as np
 import polars as pl
@@ -9,12 +11,9 @@ from epivane.evaluation.rolling import BASELINE
 from epivane.evaluation.summary import find_baseline
 from epivane.figures import parts
 from epivane.figures.forecast import axes_of
-from epivane.figures.plot import Axes, Figure, Plot
+from epivane.figures.plot import Axes, Plot, with_names
 from epivane.summaries.backtest import BacktestSummary
 from epivane.summaries.wording import Wording
-
-_IN_THE_DATAS_UNIT = {"wis": "WIS", "mae": "MAE", "rmse": "RMSE"}
-_FRACTIONS = {"mape": "MAPE", "mer": "MER", "rmspe": "RMSPE"}
 
 
 def past_forecasts(series: Series, backtest: BacktestSummary, model: str, wording: Wording) -> Plot:
@@ -42,7 +41,7 @@ def _past_forecasts(axes: Axes) -> alt.LayerChart:
     title = f"{parts.date_title(axes)} + ', ' + datum.ahead + ' ahead'"
     rows = parts.tip(title, {"Reported": "value", "Forecast": "expected", "95% range": ("low95", "high95")})
     points = alt.Chart().encode(parts.dates(axes), parts.values("expected", axes))
-    entries = {"Reported": (parts.INK, parts.LINE), "Past forecasts": (parts.BLUE, parts.LINE)}
+    entries = {"Reported": (parts.INK, parts.LINE), "Past forecasts (medians)": (parts.BLUE, parts.LINE)}
     return parts.layer(
         forecasts(parts.band("low95", "high95", axes, parts.BLUE, opacity=0.07)),
         forecasts(parts.line("expected", axes, parts.BLUE, strokeWidth=1.2, opacity=0.8)),
@@ -58,12 +57,12 @@ def held_out(series: Series, backtest: BacktestSummary, wording: Wording) -> Plo
     """Every model's mean forecast from the last origin, beside what happened."""
     rows = backtest.forecasts.filter(pl.col("origin") == pl.max("origin"))
     periods = rows["period"].unique().sort().to_numpy()
-    table = {
+    table: dict[str, Any] = {
         "period": np.concatenate([periods, rows["period"]]),
         "model": [*["Reported"] * len(periods), *rows["model"]],
         "value": np.concatenate([series.at(periods), rows["mean"]]),
     }
-    return Plot("The test span", _held_out, axes_of(wording), table)
+    return Plot("The test span: mean forecasts", _held_out, with_names(axes_of(wording), table["model"]), table)
 
 
 def _held_out(axes: Axes) -> alt.LayerChart:
@@ -74,12 +73,18 @@ def _held_out(axes: Axes) -> alt.LayerChart:
 
 def error_by_horizon(backtest: BacktestSummary, wording: Wording, relative: bool = False) -> Plot:
     """Errors of several series are comparable only as ratios to the baseline's."""
-    rows, title = backtest.horizons, f"WIS ÷ {_name_baseline(backtest)}’s" if relative else f"WIS, {wording.name}"
+    rows, title = backtest.horizons, f"WIS ÷ {name_baseline(backtest)}’s" if relative else f"WIS, {wording.name}"
     table = {"model": rows["model"], "ahead": rows["horizon"], "error": rows["relative_wis" if relative else "wis"]}
-    return Plot("Error by horizon", _error_by_horizon, Axes(wording.calendar, title), table, wide=False)
+    return Plot(
+        "Error by horizon",
+        _error_by_horizon,
+        with_names(Axes(wording.calendar, title), rows["model"]),
+        table,
+        wide=False,
+    )
 
 
-def _name_baseline(backtest: BacktestSummary) -> str:
+def name_baseline(backtest: BacktestSummary) -> str:
     return "seasonal naive" if find_baseline(backtest.horizons) == BASELINE else "uncorrected count"
 
 
@@ -92,7 +97,8 @@ def _error_by_horizon(axes: Axes) -> alt.LayerChart:
 def coverage(backtest: BacktestSummary, wording: Wording) -> Plot:
     rows = backtest.coverage
     table = {"model": rows["model"], "claimed": 100 * rows["claimed"], "held": 100 * rows["held"]}
-    return Plot("Coverage of the ranges", _coverage, Axes(wording.calendar, "Outcomes inside, %"), table, wide=False)
+    axes = with_names(Axes(wording.calendar, "Outcomes inside, %"), rows["model"])
+    return Plot("Coverage of the ranges", _coverage, axes, table, wide=False)
 
 
 def _coverage(axes: Axes) -> alt.LayerChart:
@@ -112,31 +118,3 @@ def _by_model(axes: Axes, base: alt.Chart, tooltip: dict[str, str], *first_colou
         base.mark_line().encode(alt.Stroke("model:N", sort=None, scale=parts.palette(*first_colours), legend=None)),
         base.mark_point(filled=True, size=34, opacity=1, tooltip=tooltip).encode(colour, shape),
     )
-
-
-def error_measures(backtest: BacktestSummary, wording: Wording, several: bool = False) -> Figure:
-    """A panel for each measure. Those in the data's unit are left out where several series are pooled."""
-    titles = {"relative_wis": ("Relative WIS", f"Ratio to the {_name_baseline(backtest)}’s")}
-    if not several:
-        titles = {name: (label, wording.axis) for name, label in _IN_THE_DATAS_UNIT.items()}
-    titles |= {name: (label, "Fraction of the reported value") for name, label in _FRACTIONS.items()}
-    rows = backtest.models
-    return [
-        Plot(label, _bars, Axes(wording.calendar, unit), {"model": rows["model"], "error": rows[name]}, wide=False)
-        for name, (label, unit) in titles.items()
-        if rows[name].is_not_null().any()
-    ]
-
-
-def _bars(axes: Axes) -> alt.LayerChart:
-    base = alt.Chart().encode(
-        alt.X("error:Q", axis=alt.Axis(title=axes.y, tickCount=4, grid=True)),
-        alt.Y(
-            "model:N",
-            sort=None,
-            axis=alt.Axis(title=None, grid=False),
-            scale=alt.Scale(paddingInner=0.35, paddingOuter=0.3),
-        ),
-    )
-    colour = alt.Color("model:N", sort=None, scale=parts.palette(parts.GREY), legend=None)
-    return parts.layer(base.mark_bar(tooltip=parts.tip("datum.model", {"Error": "error"})).encode(colour))

@@ -6,16 +6,17 @@ from epivane.core.arrays import Columns
 from epivane.core.calendar import Calendar
 from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.figures import parts
-from epivane.figures.plot import Axes, Figure, Plot
+from epivane.figures.plot import Axes, Figure, Plot, share_axis
 
 _SPIKE_WIDTH = ByFrequency("A correlogram", {MONTHLY: 2.4, WEEKLY: 1.4})
 
 
 def correlograms(table: Columns, subject: str, calendar: Calendar) -> Figure:
-    return [
+    plots = [
         correlogram(f"ACF of the {subject}", table, "acf", Axes(calendar, "Autocorrelation")),
         correlogram(f"PACF of the {subject}", table, "pacf", Axes(calendar, "Partial autocorrelation")),
     ]
+    return share_axis(plots, "value")
 
 
 def correlogram(title: str, table: Columns, column: str, axes: Axes) -> Plot:

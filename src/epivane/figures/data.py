@@ -12,7 +12,7 @@ from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.figures import parts
 from epivane.figures.correlation import correlograms
 from epivane.figures.forecast import axes_of
-from epivane.figures.plot import Axes, Figure, Plot
+from epivane.figures.plot import Axes, Figure, Plot, share_axis
 from epivane.summaries.wording import Wording
 
 _PARTS = {"trend": "Trend", "seasonal": "Season", "remainder": "Remainder"}
@@ -53,8 +53,10 @@ def _draw_timeline(axes: Axes) -> alt.LayerChart:
 
 
 def _hodrick_prescott(table: Columns, axes: Axes) -> Figure:
-    trend = Plot("The series and its trend", _draw_trend, axes, _some(table, "period", "value", "trend"))
-    return [trend, timeline("Cycle about the Hodrick-Prescott trend", table, "cycle", replace(axes, whole=False))]
+    trend = Plot(
+        "The series and its Hodrick-Prescott trend", _draw_trend, axes, _some(table, "period", "value", "trend")
+    )
+    return [trend, timeline("Cycle about the trend", table, "cycle", replace(axes, whole=False))]
 
 
 def _draw_trend(axes: Axes) -> alt.LayerChart:
@@ -67,8 +69,9 @@ def _draw_trend(axes: Axes) -> alt.LayerChart:
 
 
 def _decomposition(method: str, table: Columns, axes: Axes) -> Figure:
-    components = [timeline(title, table, column, replace(axes, whole=False)) for column, title in _PARTS.items()]
-    return [timeline(f"{method}: the series", table, "value", axes), *components]
+    whole = Plot(f"{method}: the series and its trend", _draw_trend, axes, _some(table, "period", "value", "trend"))
+    trend, *swings = (timeline(title, table, column, replace(axes, whole=False)) for column, title in _PARTS.items())
+    return [whole, trend, *share_axis(swings, "value")]
 
 
 def _years(table: Columns, wording: Wording) -> Figure:
@@ -93,7 +96,7 @@ def _draw_years(axes: Axes) -> alt.LayerChart:
     )
     return parts.layer(
         bars.encode(
-            alt.X("year:O", axis=alt.Axis(title=None, ticks=False, labelPadding=7)), parts.values("value", axes)
+            alt.X("year:O", axis=alt.Axis(title=axes.x, ticks=False, labelPadding=7)), parts.values("value", axes)
         ),
     )
 
@@ -181,7 +184,7 @@ def _correlations(table: Columns, axes: Axes) -> Figure:
     for kind in dict.fromkeys(made[:1] + made[-1:]):
         rows = {name: np.asarray(column)[kinds == kind] for name, column in table.items()}
         plots += correlograms(rows, _DIFFERENCES[kind], axes.calendar)
-    return plots
+    return share_axis(plots, "value")
 
 
 def _some(table: Columns, *names: str) -> Columns:

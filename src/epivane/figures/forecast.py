@@ -28,7 +28,7 @@ _FAN_KEY = {
     "50% range": (parts.INNER_BAND, parts.BOX),
     "95% range": (parts.OUTER_BAND, parts.BOX),
 }
-_PAST_DRAWN = ByFrequency("A fan chart", {DAILY: 70, WEEKLY: 60, MONTHLY: 36, QUARTERLY: 24, YEARLY: 20})
+PAST_DRAWN = ByFrequency("A fan chart", {DAILY: 70, WEEKLY: 60, MONTHLY: 36, QUARTERLY: 24, YEARLY: 20})
 _HEADROOM, _LABEL_HEIGHT = 1.5, 0.09  # as shares of the highest value drawn
 
 
@@ -45,7 +45,7 @@ def fan(
 ) -> Plot:
     """The recent past and the forecast, from one series' findings and its rows of `period` and quantiles."""
     first, last = rows["period"][0], rows["period"][-1]
-    past = max(3 * rows.height, _PAST_DRAWN[series.calendar.frequency])
+    past = max(3 * rows.height, PAST_DRAWN[series.calendar.frequency])
     periods = np.arange(max(first - past, series.start), last + 1)
     set_aside = findings.filter(action=SET_ASIDE)
     aside, reported_until = placed(set_aside["value"].to_numpy(), set_aside["period"].to_numpy(), periods), series.last

@@ -1,21 +1,22 @@
 """Each command's figures."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import polars as pl
 
 from epivane.core.arrays import Columns
 from epivane.core.cases import Cases
 from epivane.core.measure import Measure
-from epivane.core.panel import Key, Panel
+from epivane.core.panel import Panel
 from epivane.figures import backtest as backtest_charts
+from epivane.figures.comparison import Comparison, shorten_names
 from epivane.figures.data import data_figures
+from epivane.figures.errors import error_measures, fit_errors
 from epivane.figures.forecast import fan
 from epivane.figures.gallery import Figures, Gallery
 from epivane.figures.model import fitted, model_figures
 from epivane.figures.nowcast import plot_nowcast
-from epivane.figures.plot import Figure, Plot
+from epivane.figures.plot import Figure, Plot, share_axis
 from epivane.pipeline.forecasting import PanelForecast
 from epivane.pipeline.training import TrainingSet
 from epivane.summaries.backtest import BacktestSummary, summarise_overall
@@ -70,46 +71,56 @@ def describe_gallery(cases: Cases, training: TrainingSet, tables: Mapping[str, p
 
 
 def backtest_gallery(
-    cases: Cases,
-    panel: Panel,
-    scores: pl.DataFrame,
-    models: Sequence[str],
-    fit_again: Callable[[str, int], Mapping[Key, Columns]],
-    project: Callable[[str], pl.DataFrame],
+    cases: Cases, panel: Panel, scores: pl.DataFrame, models: Sequence[str], later: Mapping[str, pl.DataFrame]
 ) -> Gallery:
-    """A backtest keeps no fitted values and makes no projection, so the figure `fitted` fits each model twice more."""
-    fits, projection = cache(fit_again), cache(project)
+    """`later` has the rows `fitted`, `errors` and any `projection`, which take time to make."""
+    short = shorten_names(models)
+
+    def rename(rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.with_columns(pl.col("model").replace(short))
 
     def figures(position: int) -> Figures:
+        def own(rows: pl.DataFrame) -> pl.DataFrame:
+            return rename(rows.filter(position=position))
+
         series, wording = panel.series[position], Wording.of(panel.series[position], cases.value_name)
-        backtest = summarise_overall(scores.filter(position=position))
+        backtest = summarise_overall(own(scores))
         if not models:  # a backtest of nowcasts
             return _scores(backtest, wording, several=False)
         latest = backtest.forecasts.filter(pl.col("origin") == pl.max("origin"))
-        names = [name for name in models if name in latest["model"]]
+        names = [name for name in short.values() if name in latest["model"]]
 
-        def whole(name: str) -> Plot:
-            fit, ahead = fits(name, latest["origin"][0]).get(series.key), projection(name).filter(position=position)
-            return fitted(name, series, fit, ahead, wording, latest.filter(model=name))
+        def whole() -> Comparison:
+            return Comparison(
+                series, wording, own(later["fitted"]), latest, own(later.get("projection", latest.clear()))
+            )
 
-        rolled = [backtest_charts.past_forecasts(series, backtest, name, wording) for name in names]
-        return {
-            "test-span": [backtest_charts.held_out(series, backtest, wording)],
-            "fitted": map(whole, names),  # made only if drawn
-            **({"origins": rolled} if backtest.forecasts.height > latest.height else {}),
-            **_scores(backtest, wording, several=False),
-        }
+        made: dict[str, Iterable[Plot]] = {"test-span": [backtest_charts.held_out(series, backtest, wording)]}
+        made["models"] = _later(lambda: [whole().together()])
+        if "projection" in later:
+            made["projection"] = _later(lambda: [whole().together(recent=True)])
+        made["fitted"] = _later(lambda: whole().one_by_one(names))
+        if backtest.forecasts.height > latest.height:
+            origins = [backtest_charts.past_forecasts(series, backtest, name, wording) for name in names]
+            made["origins"] = share_axis(origins, "value", "high95")
+        else:
+            made["fit-errors"] = _later(lambda: fit_errors(own(later["errors"]), wording))
+        return made | _scores(backtest, wording, several=False)
 
     positions = _positions(scores)
-    together = _scores(
-        summarise_overall(scores), Wording.of(panel.series[positions[0]], cases.value_name), several=True
-    )
+    wording = Wording.of(panel.series[positions[0]], cases.value_name)
+    together = _scores(summarise_overall(rename(scores)), wording, several=True)
     return Gallery(panel, positions, figures, ["test-span", *together], together)
+
+
+def _later(make: Callable[[], Figure]) -> Iterator[Plot]:
+    """A figure that is made only if it is drawn."""
+    yield from make()
 
 
 def _scores(backtest: BacktestSummary, wording: Wording, several: bool) -> dict[str, Figure]:
     return {
-        "errors": backtest_charts.error_measures(backtest, wording, several),
+        "errors": error_measures(backtest, wording, several),
         "horizons": [backtest_charts.error_by_horizon(backtest, wording, several)],
         "coverage": [backtest_charts.coverage(backtest, wording)],
     }

@@ -8,6 +8,7 @@ from altair import VConcatChart
 from epivane.core.errors import EpivaneError, suggest
 from epivane.core.notes import Note, Notify
 from epivane.core.panel import Panel
+from epivane.figures.page import Page
 from epivane.figures.plot import Plot
 from epivane.figures.sheet import sheet
 
@@ -27,14 +28,16 @@ class Gallery:
     def names(self) -> list[str]:
         return list(self.figures_of(self._by_size(self.positions)[0]))
 
-    def draw(self, names: Sequence[str], series: Sequence[str], notify: Notify) -> VConcatChart:
+    def draw(self, names: Sequence[str], series: Sequence[str], notify: Notify, page: Page) -> VConcatChart:
         chosen = self._chosen(series)
         if len(chosen) == 1:
             one, figures = self.panel.series[chosen[0]], self.figures_of(chosen[0])
-            return sheet(_plots(figures, _named(names, list(figures), self.usual)), one.name if one.key else "")
+            return sheet(
+                _plots(figures, _named(names, list(figures), self.usual)), one.name if one.key else "", page=page
+            )
         if self.together and not series and set(names) <= set(self.together):
-            return sheet(_plots(self.together, names or list(self.together)), f"All {len(chosen):,} series")
-        chart = sheet(self._each(chosen, names), lettered=False)
+            return sheet(_plots(self.together, names or list(self.together)), f"All {len(chosen):,} series", page=page)
+        chart = sheet(*self._each(chosen, names), lettered=False, page=page)
         if len(chosen) > MAX_SERIES_DRAWN:
             notify(Note(f"Drew the {MAX_SERIES_DRAWN} largest of {len(chosen):,} series. Choose with `--series NAME`."))
         return chart
@@ -49,16 +52,18 @@ class Gallery:
     def _by_size(self, positions: Sequence[int]) -> list[int]:
         return sorted(positions, key=lambda position: -self.panel.series[position].known.sum())
 
-    def _each(self, chosen: Sequence[int], names: Sequence[str]) -> list[Plot]:
+    def _each(self, chosen: Sequence[int], names: Sequence[str]) -> tuple[list[Plot], str]:
+        """The panels, and the title that they gave up for their series' names, if they had the same."""
         each = {position: self.figures_of(position) for position in sorted(self._by_size(chosen)[:MAX_SERIES_DRAWN])}
         wanted = _named(names, list({name: None for figures in each.values() for name in figures}), self.usual)
-        plots = []
+        plots, titles = [], set[str]()
         for position, figures in each.items():
             own, name = _plots(figures, wanted)[: None if names else 1], self.panel.series[position].name
             plots += [replace(plot, title=name if len(own) == 1 else f"{name}: {plot.title}") for plot in own]
+            titles |= {plot.title if len(own) == 1 else "" for plot in own}
         if len(plots) > MAX_PANELS:
             raise EpivaneError(f"That is {len(plots)} panels, and a picture holds {MAX_PANELS}. Name a `--series`.")
-        return plots
+        return plots, titles.pop() if len(titles) == 1 else ""
 
 
 def _named(names: Sequence[str], known: Sequence[str], usual: Sequence[str]) -> Sequence[str]:

@@ -7,13 +7,13 @@ import altair as alt
 import numpy as np
 import polars as pl
 
-from epivane.core.arrays import Columns
+from epivane.core.arrays import Columns, Floats, Ints
 from epivane.core.panel import Series
 from epivane.figures import parts
 from epivane.figures.correlation import correlogram, correlograms, lags
 from epivane.figures.data import timeline
 from epivane.figures.forecast import HOVER, axes_of, fan_columns, fan_layers, placed
-from epivane.figures.plot import Axes, Figure, Plot
+from epivane.figures.plot import Axes, Figure, Plot, share_axis
 from epivane.summaries.wording import Wording
 
 _MAX_EPOCHS_DRAWN = 200
@@ -28,15 +28,32 @@ def fitted(
     wording: Wording,
     test: pl.DataFrame | None = None,
 ) -> Plot:
-    """The whole series with a model's one-step `fit`, its forecast of a `test` span if any, and its forecast `rows`."""
+    """The whole series with a model's one-step `fit`, its forecast of a `test` span if any, and its forecast `rows`.
+
+    Forecasts are means, as fitted values and error measures are.
+    """
     periods = np.arange(series.start, max([series.last, *rows["period"]]) + 1)
-    table: dict[str, Any] = {"period": periods, "value": series.at(periods), **fan_columns(series, rows, periods)}
+    table: dict[str, Any] = {"period": periods, "value": series.at(periods), **_mean_fan(series, rows, periods)}
     if fit is not None:
         table["fitted"] = placed(np.asarray(fit["fitted"]), np.asarray(fit["period"]), periods)
     if test is not None:
-        table |= {f"test_{name}": column for name, column in fan_columns(series, test, periods).items()}
+        table |= {f"test_{name}": column for name, column in _mean_fan(series, test, periods).items()}
         table["tested"] = (periods >= test["period"][0]) & (periods <= test["period"][-1])
     return Plot(title, _draw_fitted if test is None else _draw_tested, axes_of(wording), table)
+
+
+def _mean_fan(series: Series, rows: pl.DataFrame, periods: Ints) -> dict[str, Floats]:
+    means = placed(rows["mean"].to_numpy(), rows["period"].to_numpy(), periods)
+    return fan_columns(series, rows, periods) | {"expected": means}
+
+
+def shade(axes: Axes, flag: str, colour: str) -> alt.Chart:
+    """Behind the periods whose rows have this flag, and half a period more at each end."""
+    half = round(86_400_000 * 365.25 / axes.calendar.year_length / 2)
+    span = alt.Chart().transform_filter(f"datum.{flag}").transform_calculate(day="time(toDate(datum.period))")
+    span = span.transform_aggregate(first="min(day)", last="max(day)")
+    span = span.transform_calculate(first=f"datum.first - {half}", last=f"datum.last + {half}")
+    return span.mark_rect(color=colour).encode(parts.dates(axes, "first"), alt.X2("last"))
 
 
 def _draw_fitted(axes: Axes, *behind: alt.Chart, **more: tuple[str, str]) -> alt.LayerChart:
@@ -44,7 +61,7 @@ def _draw_fitted(axes: Axes, *behind: alt.Chart, **more: tuple[str, str]) -> alt
     entries = {
         "Reported": (parts.INK, parts.LINE),
         "Fitted": (parts.ORANGE, parts.LINE),
-        "Forecast": (parts.BLUE, parts.LINE),
+        "Forecast (mean)": (parts.BLUE, parts.LINE),
         "95% range": (parts.OUTER_BAND, parts.BOX),
     }
     return parts.layer(
@@ -59,10 +76,10 @@ def _draw_fitted(axes: Axes, *behind: alt.Chart, **more: tuple[str, str]) -> alt
 
 
 def _draw_tested(axes: Axes) -> alt.LayerChart:
-    span = alt.Chart().transform_filter("datum.tested").transform_aggregate(first="min(period)", last="max(period)")
     outer, _, forecast = fan_layers(axes, "test_")
-    shade = span.mark_rect(color=parts.SAND).encode(parts.dates(axes, "first"), alt.X2("last"))
-    return _draw_fitted(axes, shade, outer, forecast, **{"Test span": (parts.SAND, parts.BOX)})
+    return _draw_fitted(
+        axes, shade(axes, "tested", parts.SAND), outer, forecast, **{"Test span": (parts.SAND, parts.BOX)}
+    )
 
 
 def model_figures(tables: Mapping[str, Columns], wording: Wording) -> dict[str, Figure]:
@@ -111,7 +128,7 @@ def _draw_quantiles(axes: Axes) -> alt.LayerChart:
 
 def _cross_correlations(table: Columns, wording: Wording) -> Figure:
     inputs, axes = np.asarray(table["input"]), Axes(wording.calendar, "Correlation")
-    return [
+    plots = [
         correlogram(
             f"Errors against earlier {wording.name if name == 'value' else name}",
             {column: np.asarray(values)[inputs == name] for column, values in table.items()},
@@ -120,6 +137,7 @@ def _cross_correlations(table: Columns, wording: Wording) -> Figure:
         )
         for name in dict.fromkeys(inputs.tolist())
     ]
+    return share_axis(plots, "value")
 
 
 def _training(table: Columns, axes: Axes) -> Plot:
@@ -140,22 +158,26 @@ def _draw_training(axes: Axes) -> alt.LayerChart:
 
 
 def _regression(rows: Columns, subsets: Columns, axes: Axes) -> Figure:
-    plots = []
+    """Every panel has the same line of equality, and so the same axes."""
+    plots, both = [], np.concatenate([rows["target"], rows["output"]])
     for subset, r in zip(subsets["subset"], subsets["r"], strict=True):
         chosen = (np.asarray(rows["subset"]) == subset) | (subset == "all")
         table = {name: np.asarray(rows[name])[chosen] for name in ("target", "output")}
+        table = {name: np.append(column, [np.nan] * 2) for name, column in table.items()}
+        table["equal"] = np.append(np.full(chosen.sum(), np.nan), [both.min(), both.max()])
         title = subset.capitalize() + ("" if np.isnan(r) else f", R = {r:.3f}")
         plots.append(Plot(title, _draw_regression, axes, table, wide=False))
     return plots
 
 
 def _draw_regression(axes: Axes) -> alt.LayerChart:
-    base = alt.Chart().encode(
-        alt.X("target:Q", scale=alt.Scale(zero=False), axis=alt.Axis(title="Target", tickCount=5))
-    )
+    def against(x: str, y: str) -> alt.Chart:
+        target = alt.X(f"{x}:Q", scale=alt.Scale(zero=False), axis=alt.Axis(title="Target", tickCount=4))
+        return alt.Chart().encode(target, parts.values(y, axes, zero=False))
+
     return parts.layer(
-        base.mark_line(color=parts.ORANGE).encode(parts.values("target", axes, zero=False)),
-        base.mark_circle(color=parts.INK, size=18, opacity=0.7).encode(parts.values("output", axes, zero=False)),
+        against("equal", "equal").mark_line(color=parts.ORANGE),
+        against("target", "output").mark_circle(color=parts.INK, size=18, opacity=0.7),
     )
 
 

@@ -33,7 +33,7 @@ def _draw(axes: Axes) -> alt.LayerChart:
     key = {
         "Final": (parts.INK, parts.LINE),
         "Reported so far": (parts.INK, parts.DASHES),
-        "Nowcast": (parts.BLUE, parts.LINE),
+        "Nowcast (median)": (parts.BLUE, parts.LINE),
         "50% range": (parts.INNER_BAND, parts.BOX),
         "95% range": (parts.OUTER_BAND, parts.BOX),
     }

@@ -3,7 +3,7 @@
 Users' text reaches a chart only as data or as an axis title. Anywhere else, Vega-Lite would put it in an expression.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import altair as alt
@@ -20,6 +20,8 @@ BOX, ALARM = "square", "triangle-up"
 CROSS = "M-1,-.7L-.7,-1L0,-.3L.7,-1L1,-.7L.3,0L1,.7L.7,1L0,.3L-.7,1L-1,.7L-.3,0Z"
 _SHAPES = ["square", "circle", "triangle-up", "cross", "triangle-down", "triangle-right"]  # one fewer than the colours
 
+MARGIN = 66  # pixels left of a plot, for its y axis
+LETTER, _SYMBOL_ROOM = 6.2, 24  # pixels, of a letter of a label and of the rest of a legend's entry
 _LABELS = {"labelFontSize": 11.5, "labelColor": "#4d5762", "titleFontSize": 11.5, "titleColor": "#4d5762"}
 CONFIG = {
     "font": "Helvetica Neue, Helvetica, Arial, Liberation Sans, sans-serif",
@@ -46,7 +48,7 @@ def dates(axes: Axes, field: str = "period") -> alt.X:
         " : utcmonth(datum.value) && datum.index ? utcFormat(datum.value, '%b')"
         " : utcFormat(datum.value, utcmonth(datum.value) ? '%b %Y' : '%Y')"
     )
-    axis = alt.Axis(title=None, labelExpr=label, tickCount={"expr": f"max(4, {axes.width} / 70)"}, labelFlush=False)
+    axis = alt.Axis(title=axes.x, labelExpr=label, tickCount={"expr": f"max(4, {axes.width} / 70)"}, labelFlush=False)
     return alt.X(f"{field}:T", scale=alt.Scale(type="utc"), axis=axis)
 
 
@@ -59,6 +61,7 @@ def numbers(field: str, title: str | None, **scale: Any) -> alt.X:
 def values(field: str, axes: Axes, **scale: Any) -> alt.Y:
     whole = "datum.value % 1 ? '' : " if axes.whole else ""
     axis = alt.Axis(title=axes.y, labelExpr=f"{whole}format(datum.value, ',~r')", tickMinStep=int(axes.whole))
+    scale |= {} if axes.top is None else {"domainMax": axes.top, "nice": False}
     return alt.Y(f"{field}:Q", scale=alt.Scale(**scale), axis=axis, stack=None)
 
 
@@ -67,7 +70,7 @@ def line(field: str, axes: Axes, colour: str = INK, **style: Any) -> alt.Chart:
 
 
 def band(low: str, high: str, axes: Axes, colour: str, **style: Any) -> alt.Chart:
-    return alt.Chart().mark_area(color=colour, **style).encode(dates(axes), values(low, axes), alt.Y2(high))
+    return alt.Chart().mark_area(color=colour, clip=True, **style).encode(dates(axes), values(low, axes), alt.Y2(high))
 
 
 def level(height: float, **style: Any) -> alt.Chart:
@@ -101,6 +104,14 @@ def key(axes: Axes, entries: Mapping[str, tuple[str, str]]) -> alt.Chart:
     )
 
 
+def fit_legend(axes: Axes, lengths: Sequence[int], **style: Any) -> alt.Legend:
+    """No wider than the chart: as many columns as entries of these lengths have room for."""
+    widths = [_SYMBOL_ROOM + LETTER * length for length in lengths]
+    needs = {count: sum(max(widths[at::count]) for at in range(count)) for count in range(len(widths), 1, -1)}
+    columns = "".join(f"{axes.width} >= {need:.0f} ? {count} : " for count, need in needs.items()) + "1"
+    return alt.Legend(columns={"expr": columns}, labelLimit={"expr": f"{axes.width} - 20"}, symbolOpacity=1, **style)
+
+
 def palette(*first: str) -> alt.Scale:
     """The `first` colours are for what was reported, or the baseline."""
     return alt.Scale(range=list(dict.fromkeys([*first, BLUE, ORANGE, GREEN, PINK, SKY, RED])))
@@ -109,8 +120,7 @@ def palette(*first: str) -> alt.Scale:
 def named(axes: Axes, field: str, *first: str) -> tuple[alt.Color, alt.Shape]:
     """Colours and shapes in the table's order, with one legend."""
     shapes = alt.Scale(range=["diamond"] * (INK in first) + _SHAPES)
-    columns = {"expr": f"max(2, floor({axes.width} / 140))"}
-    legend = alt.Legend(columns=columns, symbolOpacity=1, symbolStrokeWidth=0)
+    legend = fit_legend(axes, axes.names or (10, 10, 10), symbolStrokeWidth=0)
     return alt.Color(f"{field}:N", sort=None, scale=palette(*first), legend=legend), alt.Shape(
         f"{field}:N", sort=None, scale=shapes
     )

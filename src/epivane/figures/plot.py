@@ -1,11 +1,12 @@
 """A plot is a chart without data, and a table to draw in it. The report builds each chart once, for all series."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import altair as alt
 import numpy as np
+from rich.cells import cell_len
 
 from epivane.core.arrays import Floats
 from epivane.core.calendar import Calendar
@@ -22,6 +23,9 @@ class Axes:
     whole: bool = False  # counts, which get no tick between whole numbers
     width: str = "room"  # in pixels, as a Vega expression; the page gives this parameter when it draws
     keyed: bool = True  # whether to show the legend
+    x: str | None = None  # the title of a time axis
+    top: float | None = None  # where the y axis cuts off ranges
+    names: tuple[int, ...] = ()  # the length of each of the users' names that it shows
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,8 @@ class Plot:
     axes: Axes
     table: Mapping[str, Any]  # columns: lists, arrays or polars series
     wide: bool = True  # otherwise two go side by side
+    reach: tuple[float, ...] = ()  # values that its y axis must hold, beside its own
+    height: int = 0  # the least, in pixels
 
     def columns(self) -> dict[str, list[Any]]:
         """The table as JSON holds it: ISO dates for `period` and `origin`, null for NaN, and few digits."""
@@ -44,6 +50,18 @@ class Plot:
 
 
 Figure = Sequence[Plot]
+
+
+def with_names(axes: Axes, names: Iterable[str]) -> Axes:
+    return replace(axes, names=tuple(map(cell_len, dict.fromkeys(names))))
+
+
+def share_axis(plots: Figure, *columns: str) -> Figure:
+    """Panels that are compared get one y axis, which holds these columns of them all."""
+    values = [np.asarray(plot.table[name], np.float64) for plot in plots for name in columns if name in plot.table]
+    known = [column[np.isfinite(column)] for column in values if np.isfinite(column).any()]
+    reach = (float(min(map(np.min, known))), float(max(map(np.max, known)))) if known else ()
+    return [replace(plot, reach=reach) for plot in plots]
 
 
 def _shortened(values: Floats) -> list[float | int | None]:

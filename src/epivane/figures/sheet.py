@@ -1,72 +1,70 @@
 """Plots with their data, laid out as one chart for a notebook or a journal."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
-from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
 import altair as alt
-import vl_convert
 
-from epivane.figures.parts import CONFIG
+from epivane.figures import parts
+from epivane.figures.page import PIXELS_AN_INCH, USUAL_PAGE, Page
 from epivane.figures.plot import Plot
 
-VEGA_LITE = alt.SCHEMA_VERSION.rpartition(".")[0]
-
-# A sheet is about 7 inches across, a journal's full width.
-_WIDE, _NARROW, _HEIGHT, _HEIGHT_ALONE = 620, 272, 135, 270
-_PRINT_RESOLUTION = 300  # pixels an inch
-_POINTS_A_PIXEL = 0.75
+# In pixels
+_PADDING, _GAP, _HEIGHT, _HEIGHT_ALONE = 8, 24, 135, 270
+_NARROWEST = 200  # of two plots side by side
+_TITLE_LETTER = 7.2
 
 
-def sheet(plots: Sequence[Plot], heading: str = "", lettered: bool = True) -> alt.VConcatChart:
-    """Narrow plots that follow one another go two to a row."""
-    alone = len(plots) == 1
+def sheet(plots: Sequence[Plot], heading: str = "", lettered: bool = True, page: Page = USUAL_PAGE) -> alt.VConcatChart:
+    """Narrow plots that follow one another go two to a row, if the page has room."""
+    plots, alone, room = _retitle(plots, page), len(plots) == 1, round(page.inches * PIXELS_AN_INCH) - 2 * _PADDING
+    half = (room - _GAP) // 2 - parts.MARGIN
     letters = (
         dict(zip(plots, (f"({letter}) " for letter in ascii_lowercase), strict=False)) if lettered and not alone else {}
     )
     repeats = {plot for before, plot in pairwise(plots) if plot.draw is before.draw}
     rows = []
-    for wide, run in groupby(plots, lambda plot: plot.wide or alone):
-        size = _WIDE if wide else _NARROW, _HEIGHT_ALONE if alone else _HEIGHT
-        charts = [_with_data(plot, letters.get(plot, ""), plot not in repeats, *size) for plot in run]
-        across = 1 if wide else 2
-        rows += [_apart(alt.hconcat(*charts[at : at + across], spacing=24)) for at in range(0, len(charts), across)]
-    title = alt.Title(_inert(heading), fontSize=16, offset=14) if heading else alt.Undefined
-    return _apart(alt.vconcat(*rows, spacing=22, title=title, config=CONFIG, padding=10, background="white"))
+    for wide, run in groupby(plots, lambda plot: plot.wide or alone or half < _NARROWEST):
+        width, across = (room - parts.MARGIN, 1) if wide else (half, 2)
+        height = min(_HEIGHT_ALONE, 2 * width // 3) if alone else _HEIGHT
+        charts = [_with_data(plot, letters.get(plot, ""), plot not in repeats, width, height) for plot in run]
+        rows += [_apart(alt.hconcat(*charts[at : at + across], spacing=_GAP)) for at in range(0, len(charts), across)]
+    title = alt.Title(_wrap(heading, room * 13 // 16), fontSize=16, offset=14) if heading else alt.Undefined
+    return _apart(
+        alt.vconcat(*rows, spacing=22, title=title, config=parts.CONFIG, padding=_PADDING, background="white")
+    )
 
 
-def save(chart: alt.VConcatChart, path: Path) -> None:
-    path.write_bytes({".png": _png, ".svg": svg, ".pdf": _pdf}[path.suffix.lower()](chart))
+def _retitle(plots: Sequence[Plot], page: Page) -> list[Plot]:
+    def title(plot: Plot) -> str:
+        return page.y_title if page.y_title is not None and plot.axes.y == plots[0].axes.y else plot.axes.y
 
-
-def svg(chart: alt.VConcatChart) -> bytes:
-    return vl_convert.vegalite_to_svg(chart.to_dict(validate=False), vl_version=VEGA_LITE).encode()
-
-
-def _png(chart: alt.VConcatChart) -> bytes:
-    return vl_convert.svg_to_png(svg(chart).decode(), scale=_POINTS_A_PIXEL, ppi=_PRINT_RESOLUTION)
-
-
-def _pdf(chart: alt.VConcatChart) -> bytes:
-    # The converter takes a pixel for a point; the root element's size comes first, and its viewBox keeps the rest.
-    size = re.compile(r'(?:(?<= width=")|(?<= height="))[\d.]+')
-    return vl_convert.svg_to_pdf(size.sub(lambda match: str(float(match[0]) * _POINTS_A_PIXEL), svg(chart).decode(), 2))
+    return [replace(plot, axes=replace(plot.axes, x=_inert(page.x_title), y=_inert(title(plot)))) for plot in plots]
 
 
 def _with_data(plot: Plot, label: str, keyed: bool, width: int, height: int) -> alt.LayerChart:
     columns = {name: list(map(_inert, column)) for name, column in plot.columns().items()}
     rows = [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
-    chart = plot.draw(replace(plot.axes, y=_inert(plot.axes.y), width=str(width), keyed=keyed))
+    chart = plot.draw(replace(plot.axes, width=str(width), keyed=keyed))
+    chart.layer += [parts.level(value, opacity=0) for value in plot.reach]
     chart.data = alt.InlineData(values=rows)
-    return chart.properties(title=_inert(label + plot.title), width=width, height=height)
+    title = _wrap(label + plot.title, width + parts.MARGIN)
+    return chart.properties(title=title, width=width, height=max(height, plot.height))
+
+
+def _wrap(title: str, width: int) -> Any:
+    """A title that is too long for its panel would widen the page."""
+    lines = textwrap.wrap(_inert(title), int(width / _TITLE_LETTER))
+    return lines if len(lines) > 1 else _inert(title)
 
 
 def _apart(charts: Any) -> Any:
-    return charts.resolve_scale(color="independent", stroke="independent", shape="independent")
+    return charts.resolve_scale(**dict.fromkeys(["color", "fill", "stroke", "strokeDash", "shape"], "independent"))
 
 
 def _inert(value: Any) -> Any:

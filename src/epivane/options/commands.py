@@ -16,6 +16,7 @@ from epivane.options.shared import (
     HistoryOptions,
     Horizon,
     Incomplete,
+    LookOptions,
     ModelChoice,
     ModelOptions,
     Models,
@@ -76,10 +77,10 @@ class PathsOptions(ModellingOptions, OutputOptions, total=False):
     count: Annotated[int | None, Option("The number of paths for each series. The default is 1,000.", "N")]
 
 
-class PlotOptions(ModellingOptions, total=False):
+class PlotOptions(ModellingOptions, LookOptions, total=False):
     horizon: Horizon
     series: SeriesNames
-    path: Annotated[FilePath | None, Option("Also save the chart in this .png, .svg or .pdf file.", "PATH")]
+    path: Annotated[FilePath | None, Option("Also save the chart in this .png, .tiff, .svg or .pdf file.", "PATH")]
 
 
 class FitOptions(ModellingOptions, TableOptions, FigureOptions, total=False):
@@ -89,7 +90,8 @@ class FitOptions(ModellingOptions, TableOptions, FigureOptions, total=False):
 
 class BacktestOptions(ModellingOptions, TableOptions, FigureOptions, total=False):
     horizon: Horizon
-    test: Annotated[int | None, Option("Hold out the last N periods, and forecast them from one origin.", "N")]
+    test: Annotated[int | None, Option("Hold out the last N periods. `--horizon` then projects past the data.", "N")]
+    residuals: Residuals
     origins: Origins
     step: Annotated[int | None, Option("The periods between origins. The default is 5 months or 4 weeks.", "N")]
     nowcast: Annotated[bool | None, Option("Score nowcasts, beside the uncorrected count, in place of forecasts.")]

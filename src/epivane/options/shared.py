@@ -122,9 +122,18 @@ class TableOptions(OutputOptions, total=False):
     table: Annotated[str | None, Option("Give this table alone, in place of the main one.", "NAME")]
 
 
-class FigureOptions(TypedDict, total=False):
-    """Output"""
-
-    plot: Annotated[FilePath | None, Option("Draw the figures in a .png, .svg or .pdf file.", "PATH")]
+class _DrawnOptions(TypedDict, total=False):
+    plot: Annotated[FilePath | None, Option("Draw the figures in a .png, .tiff, .svg or .pdf file.", "PATH")]
     figure: Annotated[Names, Option("Draw this figure, or all.", "NAME")]
     series: SeriesNames
+
+
+class LookOptions(TypedDict, total=False):
+    width: Annotated[str | float | None, Option("Such as 85mm, 17cm or 7in. The default is 180mm.", "WIDTH")]
+    dpi: Annotated[int | None, Option("The dots an inch of a PNG or TIFF. The default is 300.", "N")]
+    x_title: Annotated[str | None, Option("The title of the time axis.", "TEXT")]
+    y_title: Annotated[str | None, Option("The title of the first panel's y axis, and of those like it.", "TEXT")]
+
+
+class FigureOptions(_DrawnOptions, LookOptions, total=False):
+    """Figures"""

@@ -24,11 +24,12 @@ from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.run import Run
 from epivane.figures import backtest as backtest_charts
 from epivane.figures.data import data_figures
+from epivane.figures.export import VEGA_LITE, svg
 from epivane.figures.forecast import alerts, fan
 from epivane.figures.model import model_figures
 from epivane.figures.parts import CONFIG
 from epivane.figures.plot import Axes, Figure, Plot
-from epivane.figures.sheet import VEGA_LITE, sheet, svg
+from epivane.figures.sheet import sheet
 from epivane.reporting import grids, overview, remarks, sentences
 from epivane.reporting.evidence import Evidence
 from epivane.reporting.findings import Findings, Setting

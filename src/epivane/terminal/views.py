@@ -33,6 +33,11 @@ def show_backtest(tables: Tables, by: Sequence[str]) -> None:
     span = f"{len(origins)} origins, {origins[0]} to {origins[-1]}" if len(origins) > 1 else f"the origin {origins[0]}"
     baseline = find_baseline(tables["by_horizon"])
     show_table(tables["overall"], f"Scores from {span} (relative_wis below 1 beats {baseline})", _HEADLINE)
+    if "errors" in tables and tables["overall"]["series_scored"].max() == 1:
+        errors = [f"{span}_{name}" for name in ("mae", "rmse", "mape") for span in ("fit", "test")]
+        show_table(tables["errors"], "Fitting and test errors", [own_name("model", by), *errors])
+        show_table(tables["forecasts"].drop(by), "The test span: mean forecasts")
+        return
     horizon = own_name("horizon", tables["overall"]["model"].to_list())
     by_horizon = tables["by_horizon"].select("model", "relative_wis", pl.col("horizon").alias(horizon))
     show_table(by_horizon.pivot("model", index=horizon).sort(horizon), "Relative WIS by horizon")

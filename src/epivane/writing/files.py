@@ -12,7 +12,7 @@ import polars as pl
 
 from epivane.core.errors import EpivaneError
 
-TABLE_SUFFIXES, FIGURE_SUFFIXES = (".csv", ".parquet", ".xlsx"), (".png", ".svg", ".pdf")
+TABLE_SUFFIXES, FIGURE_SUFFIXES = (".csv", ".parquet", ".xlsx"), (".png", ".tiff", ".tif", ".svg", ".pdf")
 _ROWS_AT_A_TIME = 50_000
 
 # Quotes before the sign count too, so that removing one quote always gives the key back.

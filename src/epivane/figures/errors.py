@@ -1,0 +1,87 @@
+"""Models' error measures as bars, a panel for each measure."""
+
+import math
+
+import altair as alt
+import numpy as np
+import polars as pl
+
+from epivane.evaluation.rolling import BASELINE
+from epivane.figures import parts
+from epivane.figures.backtest import name_baseline
+from epivane.figures.plot import Axes, Figure, Plot, with_names
+from epivane.summaries.backtest import BacktestSummary
+from epivane.summaries.wording import Wording
+
+_FRACTIONS = dict.fromkeys(["mape", "mer", "rmspe"], "Fraction of the reported value")
+_SPANS = {"Fitting": parts.INNER_BAND, "Test": parts.BLUE}
+_BAR, _ROOM_FOR_A_NUMBER = 16, 44  # pixels
+_PLAIN = 0.01, 1e6  # errors outside these would take too many digits, and are shown with a power of ten
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def error_measures(backtest: BacktestSummary, wording: Wording, several: bool = False) -> Figure:
+    """Those in the data's unit are left out where several series are pooled."""
+    units = {"relative_wis": f"Ratio to the {name_baseline(backtest)}’s"}
+    if not several:
+        units = dict.fromkeys(["wis", "mae", "rmse"], wording.axis)
+    rows = backtest.models
+    return [
+        _plot(name, unit, rows.select("model", error=name), wording)
+        for name, unit in (units | _FRACTIONS).items()
+        if rows[name].count()
+    ]
+
+
+def fit_errors(errors: pl.DataFrame, wording: Wording) -> Figure:
+    """Each model's fitting error beside its test error, from one series' rows of the table `errors`."""
+    errors = errors.sort(pl.col("model") != BASELINE, maintain_order=True)  # as in every figure
+    units = {"mae": wording.axis, "rmse": wording.axis, "mse": f"({wording.axis})²"} | _FRACTIONS
+
+    def rows(name: str) -> pl.DataFrame:
+        both = errors.select("model", Fitting=f"fit_{name}", Test=f"test_{name}")
+        return both.unpivot(index="model", variable_name="span", value_name="error")
+
+    return [_plot(name, unit, rows(name), wording) for name, unit in units.items() if rows(name)["error"].count()]
+
+
+def _plot(measure: str, unit: str, rows: pl.DataFrame, wording: Wording) -> Plot:
+    highest = float(np.nanmax(rows["error"].to_numpy()))
+    if highest and not _PLAIN[0] <= highest < _PLAIN[1]:
+        power = 3 * math.floor(math.log10(highest) / 3)
+        rows, unit = rows.with_columns(pl.col("error") / 10.0**power), f"{unit}, × 10{str(power).translate(_RAISED)}"
+    title, axes = measure.upper().replace("RELATIVE_", "Relative "), Axes(wording.calendar, unit)
+    draw = _paired_bars if "span" in rows.columns else _bars
+    return Plot(title, draw, with_names(axes, rows["model"]), rows.to_dict(), wide=False, height=_BAR * rows.height)
+
+
+def _bars(axes: Axes) -> alt.LayerChart:
+    colour = alt.Color("model:N", sort=None, scale=parts.palette(parts.GREY), legend=None)
+    return _labelled_bars(axes, alt.Chart(), colour)
+
+
+def _paired_bars(axes: Axes) -> alt.LayerChart:
+    scale = alt.Scale(domain=list(_SPANS), range=list(_SPANS.values()))
+    colour = alt.Color("span:N", scale=scale, legend=alt.Legend(orient="bottom") if axes.keyed else None)
+    return _labelled_bars(axes, alt.Chart().encode(alt.YOffset("span:N", sort=None)), colour)
+
+
+def _labelled_bars(axes: Axes, base: alt.Chart, colour: alt.Color) -> alt.LayerChart:
+    """Long names take room from the bars, so that the panel keeps its width."""
+    width = int(axes.width)
+    inset = round(min(max(parts.LETTER * max(axes.names) + 8 - parts.MARGIN, 0), width / 2))
+    span = alt.Scale(range=[inset, width - _ROOM_FOR_A_NUMBER], nice=False)
+    names = alt.Axis(
+        title=None, grid=False, domain=True, domainColor=parts.GREY, offset=-inset, labelLimit=inset + parts.MARGIN - 6
+    )
+    unit = alt.Axis(title=axes.y, titleLimit=width, labels=False, ticks=False, domain=False)
+    base = base.encode(
+        alt.X("error:Q", scale=span, axis=unit),
+        alt.Y("model:N", sort=None, axis=names, scale=alt.Scale(paddingInner=0.3, paddingOuter=0.2)),
+    )
+    number = "datum.error ? format(datum.error, datum.error < 100 ? '.3r' : ',.0f') : '0'"
+    labels = base.transform_filter("isValid(datum.error)").transform_calculate(number=number).encode(text="number:N")
+    return parts.layer(
+        base.mark_bar(tooltip=parts.tip("datum.model", {"Error": "error"})).encode(colour),
+        labels.mark_text(align="left", dx=3, color=parts.INK, fontSize=10.5),
+    )

@@ -1,0 +1,147 @@
+"""The tables and figures of a paper, from one backtest."""
+
+import struct
+import zlib
+from xml.etree import ElementTree
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+from made import months, regions, seasonal
+from polars.testing import assert_frame_equal
+
+import epivane
+from epivane.figures.comparison import shorten_names
+from epivane.figures.export import svg
+from epivane.forecasters.naive import Naive
+from epivane.kernels.pictures import unfilter
+
+CASES = months(seasonal(96))
+MODELS = {"SARIMA": "sarima(0,1,1)(0,1,1)(transform=log)", "NAR": "nar(lags=3,hidden=1..3,division=random)"}
+
+
+@pytest.fixture(scope="module")
+def trial():
+    return epivane.backtest(CASES, MODELS, test=18, horizon=24, residuals="unscaled")
+
+
+def panels(chart):
+    """Each panel's rows."""
+    spec = chart.to_dict(validate=False)
+    each = [row | panel for row in spec["vconcat"] for panel in row["hconcat"]]
+    return [pl.DataFrame(spec["datasets"][one["data"]["name"]], infer_schema_length=None) for one in each]
+
+
+def texts(chart):
+    return ["".join(one.itertext()) for one in ElementTree.fromstring(svg(chart)).findall(".//{*}text")]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_tables_hold_what_fit_and_forecast_give(trial, name):
+    fit = epivane.fit(CASES.head(78), MODELS[name], horizon=18, residuals="unscaled")
+    errors, means = trial.errors.filter(model=name), fit.forecast()["mean"]
+    assert errors["fit_mape", "fit_rmse", "fit_periods"].row(0) == fit.goodness["mape", "rmse", "n"].row(0)
+    assert errors["test_mae"][0] == pytest.approx((CASES["cases"][78:] - means).abs().mean())
+    assert trial.forecasts["date", "observed", name].rows() == CASES[78:].with_columns(means).rows()
+    assert trial.ljung_box["lag", f"{name} Q", f"{name} p"].row(4) == fit.ljung_box["lag", "q", "p_value"].row(11)
+    assert trial.arch["lag", f"{name} LM", f"{name} p"].drop_nulls().rows() == fit.arch.rows()
+    assert trial.models.filter(model=name)["spec"][0] == fit.summary["model"][0]
+    ahead = epivane.forecast(CASES, MODELS[name], horizon=24)["date", "mean", "q0.025", "q0.975"]
+    assert trial.projection["date", name, f"{name} low95", f"{name} high95"].rows() == ahead.rows()
+
+
+def test_the_series_itself_is_tested_and_only_arma_terms_adjust_a_p_value(trial):
+    assert trial.arch["lag", "observed LM", "observed p"].rows() == epivane.describe(CASES.head(78)).arch.rows()
+    assert [name for name in trial.ljung_box.columns if "adjusted" in name] == ["SARIMA adjusted p"]
+    assert trial.coefficients["model", "term"].rows() == [("SARIMA", "ma1"), ("SARIMA", "sma1")]
+
+
+def test_a_projection_changes_no_score_and_is_made_only_if_asked_for(trial):
+    plain = epivane.backtest(CASES, MODELS, test=18)
+    assert_frame_equal(plain.scores, trial.scores)
+    assert "projection" not in [*plain.tables, *plain.figures]
+
+
+def test_a_model_is_fitted_once_and_its_fit_is_read_only_for_a_table_that_needs_it(monkeypatch):
+    fits, estimate = [], Naive.estimate
+    monkeypatch.setattr(Naive, "estimate", lambda *given: fits.append(1) or estimate(*given))
+    with monkeypatch.context() as patch:
+        patch.setattr("epivane.api.trial.fit_tables", None)
+        result = epivane.backtest(CASES, "naive", test=6)
+        assert (result.table.height, result.forecasts.height, len(result.records())) == (2, 6, 1)
+    assert (result.errors.height, len(fits)) == (2, 1)
+
+
+@pytest.mark.filterwarnings("ignore::epivane.EpivaneWarning")
+def test_a_workbook_takes_ragged_failing_and_constant_series_and_any_name(tmp_path):
+    frame = regions({"a": CASES, "short": CASES.head(16), "flat": months([3] * 40)})
+    models = {"date": "nar(lags=2,hidden=1)", "region": "naive", "^.*$": "naive", "region p": "naive"}
+    result = epivane.backtest(frame, models, by="region", test=3, horizon=2, output=tmp_path / "all.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "all.xlsx").sheetnames[6:] == [
+        *("errors", "forecasts", "projection", "ljung_box", "arch", "coefficients", "models")
+    ]
+    short = result.forecasts.filter(region="short")
+    assert short.columns[:5] == ["region", "date", "observed", "date_", "region_"]
+    assert (short["date_"].count(), short["region_"].to_list()) == (0, [CASES["cases"][12]] * 3)
+    assert set(result.ljung_box["region"]) == {"a", "short"}
+    assert "NaN" not in svg(result.plot(["models", "fit-errors"], ["short", "flat"])).decode()
+
+
+@pytest.mark.filterwarnings("ignore:Covariates after")
+def test_a_projection_that_lacks_its_covariates_is_named():
+    frame = CASES.with_columns(heat=seasonal(96, seed=1))
+    with pytest.warns(epivane.EpivaneWarning, match="(?s)has no projection.*'heat'"):
+        result = epivane.backtest(frame, "S=sarima(1,0,0)", value="cases", covariate="heat", test=6, horizon=3)
+    assert result.projection.columns[1] == "seasonal-naive"
+
+
+def test_every_figure_of_a_test_span_shows_the_tables_means(trial):
+    last = pytest.approx([trial.forecasts["SARIMA"][-1], trial.projection["SARIMA"][-1]], rel=1e-3)
+    together, sarima = panels(trial.plot(["models", "fitted"]))[:2]
+    assert together.filter(model="SARIMA", line="projected").height == 25
+    assert [together.filter(model="SARIMA", line=line)["mean"][-1] for line in ("tested", "projected")] == last
+    assert [sarima[column].drop_nulls()[-1] for column in ("test_expected", "expected")] == last
+
+
+def test_panels_that_compare_share_their_axis():
+    wild = {"Tame": "ets", "Wild": "sarima(0,1,0)(transform=log)"}
+    drawn = texts(epivane.backtest(CASES, wild, test=12, horizon=60).plot("fitted"))
+    ticks = [text for text in drawn if text.replace(",", "").isdigit() and len(text) != 4]
+    assert ticks == ticks[: len(ticks) // 3] * 3
+
+
+@pytest.mark.parametrize("width", [85, 180])
+def test_long_names_and_titles_do_not_widen_the_page(width):
+    models = ["residual(sarima(0,1,1)(0,1,1)(transform=log),nar(lags=2,hidden=1))", f"{'A long name ' * 12}=naive"]
+    chart = epivane.backtest(CASES, models, test=6).plot("all", width=f"{width}mm", x_title="Year", y_title="Ill")
+    assert float(ElementTree.fromstring(svg(chart)).get("width")) == pytest.approx(width / 25.4 * 96, rel=0.04)
+    assert {"residual(sarima,nar)", "Year", "Ill", "Months ahead", "Outcomes inside, %"} <= set(texts(chart))
+
+
+def test_specs_that_shorten_alike_are_numbered():
+    names = ["nar(lags=(2,3),division=random)", "nar(lags=5,division=random)", "LSTM (with the sigmoid activation)"]
+    assert list(shorten_names(names).values()) == ["nar #1", "nar #2", names[2]]
+
+
+def test_a_tiff_has_the_width_the_resolution_and_the_colours_that_were_drawn(command, tmp_path):
+    CASES.write_csv("in.csv")
+    assert command("forecast in.csv --model naive --plot out.tiff --width 3.5in --dpi 100")[0] == 0
+    file = (tmp_path / "out.tiff").read_bytes()
+    (start,) = struct.unpack_from("<I", file, 4)
+    tags = {tag: value for tag, _, _, value in struct.iter_unpack("<HHII", file[start + 2 : -4])}
+    assert (file[:4], tags[256], struct.unpack_from("<II", file, tags[282])) == (b"II*\0", 350, (100, 1))
+    dots = np.frombuffer(zlib.decompress(file[tags[273] :][: tags[279]]), np.uint8).reshape(tags[257], 350, 3)
+    colours, counts = np.unique(dots.reshape(-1, 3), axis=0, return_counts=True)
+    assert [bytes(colour).hex() for colour in colours[np.argsort(-counts)[:3]]] == ["ffffff", "d2e6f2", "8cbfdc"]
+
+
+def test_each_png_filter_is_undone():
+    dots = np.random.default_rng(0).integers(256, size=(10, 12))
+    padded = np.pad(dots, ((1, 0), (4, 0)))
+    near = np.array([padded[1:, :-4], padded[:-1, 4:], padded[:-1, :-4]])  # left, above, corner
+    paeth = np.choose(np.abs(near[0] + near[1] - near[2] - near).argmin(axis=0), near)
+    kinds = np.arange(10)[:, None] % 5
+    rows = np.hstack([kinds, dots - np.choose(kinds, [0, near[0], near[1], (near[0] + near[1]) // 2, paeth])])
+    unfilter(rows := rows.astype(np.uint8))
+    assert (rows[:, 1:] == dots).all()
