@@ -6,19 +6,21 @@ from datetime import date
 import numpy as np
 import polars as pl
 import pytest
-from made import SeasonalMean, months, regions, seasonal, weeks
+from made import WEEK, SeasonalMean, by_weekday, days, months, quarters, regions, seasonal, weeks, years
 from polars.testing import assert_frame_equal
 from sklearn.linear_model import Ridge
 from statsforecast.models import Naive
 
 import epivane
+from epivane.combine.hybrid import Hybrid
 from epivane.core.quantiles import COLUMNS
 from epivane.forecasters.per_series import PerSeries
 from epivane.registry.choose import choose_model
 from epivane.registry.table import MODELS
 
 COMPOSED = {"residual": "residual(ets,bpnn)", "stack": "stack(ets,nar)", "ensemble": "ensemble(sarima,naive)"}
-SPECS = [*(COMPOSED.get(name, name) for name in MODELS), "sarima(1,0,0)(0,1,1)(transform=sqrt)"]
+SEASONAL = "sarima(1,0,0)(0,1,1)(transform=sqrt)"
+SPECS = [*(COMPOSED.get(name, name) for name in MODELS), SEASONAL]
 OBJECTS = [
     SeasonalMean(),
     Ridge(),
@@ -89,6 +91,60 @@ def test_weeks_keep_their_weekday_across_a_53_week_year(spec):
     assert_valid(table, 2)
     assert table["date"].to_list() == [date(2026, 1, 3), date(2026, 1, 10)]
     assert table["q0.5"].is_between(50, 160).all()
+
+
+def is_refused(spec, frequency, cases):
+    """Whether the model does not take the frequency, which it must then say."""
+    if frequency in choose_model(spec).model.capabilities.frequencies and not (frequency == "yearly" and spec == SEASONAL):
+        return False
+    with pytest.raises(epivane.EpivaneError, match=frequency):
+        epivane.forecast(cases, spec)
+    return True
+
+
+def knows_no_season(spec):
+    return "naive" in choose_model(spec).name.lower().replace("seasonal-naive", "")
+
+
+def test_days_keep_their_weekdays_from_three_weeks_on(spec):
+    if is_refused(spec, "daily", days(by_weekday(70))):
+        return
+    closed, absent = (*WEEK[:5], 0, 0), np.where(np.arange(70) % 7 > 4, np.nan, by_weekday(70))
+    gapped = by_weekday(140)
+    gapped[[9, 50, 51, 52, 137]] = np.nan
+    cases = {"short": by_weekday(21), "gapped": gapped, "closed": by_weekday(70, closed), "absent": absent}
+    warnings.simplefilter("ignore", epivane.EpivaneWarning)
+    table = epivane.forecast(regions({key: days(y) for key, y in cases.items()}), spec, by="region")
+    assert_valid(table, 14)
+    assert set(table["region"]) >= {"gapped", "closed", "absent"}
+    assert "short" in table["region"] or isinstance(choose_model(spec).model, Hybrid)
+    if knows_no_season(spec):
+        return
+    for (key,), own in table.group_by("region"):
+        usual = np.array(closed if key == "closed" else WEEK)[own["date"].dt.weekday() - 1]
+        judged = usual >= (200 if key == "absent" else 0)
+        assert own["q0.5"].to_numpy()[judged] == pytest.approx(usual[judged], rel=0.3, abs=20), key
+    assert table.filter(region="absent")["q0.5"].is_between(150, 400).all()
+
+
+@pytest.mark.parametrize(
+    ("frame", "kind", "values", "dates"),
+    [
+        (quarters, ("quarterly", 8), [150, 100, 60, 100], [date(2010, 1, 1), date(2010, 4, 1)]),
+        (years, ("yearly", 5), [100], [date(2024, 1, 1), date(2025, 1, 1)]),
+    ],
+    ids=["quarters", "years"],
+)
+def test_quarters_and_years_are_forecast(spec, frame, kind, values, dates):
+    usual = 10 * np.resize(values, 48)
+    cases, (frequency, horizon) = frame(np.random.default_rng(0).poisson(usual[:40])), kind
+    if is_refused(spec, frequency, cases):
+        return
+    table = epivane.forecast(cases, spec)
+    assert_valid(table, horizon)
+    assert table["date"].to_list()[:2] == dates
+    if not knows_no_season(spec):
+        assert table["q0.5"].to_numpy() == pytest.approx(usual[40 : 40 + table.height], rel=0.15)
 
 
 def test_cores_row_order_and_names_change_nothing(spec):

@@ -13,6 +13,7 @@ from epivane.core.quantiles import COLUMNS, LEVELS, MEDIAN, NORMAL_SCORES
 from epivane.core.run import Run
 
 _ORIGINS = 6
+_PERIODS_JUDGED = (4, 52)  # a year, but no fewer and no more periods than these
 _MAX_SERIES = 200
 _FACTORS = 2.0 ** np.linspace(-1, 1.5, 26)
 _PRIOR_ORIGINS = 4.0  # the model's own intervals count as much as this many origins of one series
@@ -31,7 +32,7 @@ def fit_calibrated(model: Model, history: Panel, horizon: int, run: Run) -> "Cal
 
 def _factors(model: Model, panel: Panel, horizon: int, run: Run) -> Floats:
     """For the 50% and the 95% interval."""
-    panel, season = _sample(panel), panel.calendar.season
+    panel, season = _sample(panel), int(np.clip(panel.calendar.season, *_PERIODS_JUDGED))
     end, horizon = panel.series[0].last, min(horizon, season)
     losses, evidence = np.zeros((len(_FACTORS), len(LEVELS))), 0.0
     for origin in range(end - horizon, end - horizon - _ORIGINS * (season // 3), -(season // 3)):

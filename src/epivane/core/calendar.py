@@ -10,8 +10,8 @@ from epivane.core.arrays import Days, Floats, Ints
 from epivane.core.frequency import QUARTERLY, WEEKLY, YEARLY, Frequency
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_THURSDAY = 3  # the weekday of 1970-01-01
-FRIDAY, SATURDAY, SUNDAY = 4, 5, 6
+WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+THURSDAY, FRIDAY, SATURDAY, SUNDAY = 3, 4, 5, 6  # 1970-01-01 was a Thursday
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Calendar:
     @property
     def _first_step(self) -> int:
         """The day or month that dates period 0."""
-        return self.weekday - _THURSDAY if self.frequency == WEEKLY else 0
+        return self.weekday - THURSDAY if self.frequency == WEEKLY else 0
 
     def dates(self, periods: ArrayLike) -> Days:
         return self._steps(periods).astype("datetime64[D]")

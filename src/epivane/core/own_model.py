@@ -16,7 +16,7 @@ class History:
     """One series up to a forecast's origin, with each gap filled by a straight line."""
 
     values: Floats  # one a period, oldest first
-    season: int  # periods in a year
+    season: int  # periods in a year; for days, 7
     dates: Days  # of the values, and then of the periods to forecast
     covariates: Mapping[str, Floats]  # one value for each date; empty unless the model declares that it takes them
 

@@ -8,12 +8,12 @@ from scipy.linalg import lapack, toeplitz
 from scipy.special import chdtrc
 
 from epivane.core.arrays import Columns, Floats, Ints
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
 from epivane.diagnostics.attempts import require_variation
 from epivane.diagnostics.groups import ratio
 
 MIN_VALUES = 8
-MAX_LAGS = ByFrequency("A correlogram", {MONTHLY: 36, WEEKLY: 104})
+MAX_LAGS = ByFrequency("A correlogram", {DAILY: 56, WEEKLY: 104, MONTHLY: 36, QUARTERLY: 16, YEARLY: 10})
 _NORMAL_95 = 1.96
 
 

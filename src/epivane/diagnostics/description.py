@@ -21,7 +21,7 @@ from epivane.diagnostics.years import Places
 from epivane.forecasters.transform import Transform, TransformName, check_transform
 
 ANALYSES = (
-    *("overview", "annual", "annual_change", "season", "seasonality", "month_plot"),
+    *("overview", "annual", "annual_change", "season", "seasonality", "weekdays", "month_plot"),
     *("hp", "decomposition", "stl", "adf", "correlations", "ljung_box", "arch"),
 )
 SUMMARISED = ("overview", "annual_change", "seasonality", "adf")
@@ -68,6 +68,7 @@ def describe_series(
 
     rates, counted = as_rates(series), outcomes or series
     places = cache(lambda: Places.of(rates.periods, rates.calendar))
+    in_cycle = cache(lambda: Places.in_cycle(rates.periods, rates.calendar))
     years = cache(lambda: Years.of(counted, population))
     classical = cache(lambda: Classical.of(rates, places()))
     scaled = cache(lambda: _rescaled(rates, settings.transform))
@@ -79,10 +80,11 @@ def describe_series(
         "annual": lambda: years().table(),
         "season": lambda: season_profile(rates, places(), _if_possible(classical)),
         "seasonality": lambda: seasonality(classical()),
+        "weekdays": lambda: season_profile(rates, in_cycle(), _if_possible(lambda: Classical.of(rates, in_cycle()))),
         "month_plot": lambda: month_plot(rates, places()),
         "hp": lambda: hodrick_prescott(rates, settings.hp_lambda),
         "decomposition": lambda: classical().table(),
-        "stl": lambda: stl(scaled(), places(), settings.stl_seasonal, settings.stl_trend, settings.stl_robust),
+        "stl": lambda: stl(scaled(), in_cycle(), settings.stl_seasonal, settings.stl_trend, settings.stl_robust),
         "arch": lambda: arch_lm(scaled().values, series.calendar),
     }
     by_differences: dict[str, Callable[[str], Columns]] = {
@@ -96,10 +98,9 @@ def describe_series(
             spans = {"": (0, 9999), **{f"{first}-{last}": (first, last) for first, last in settings.years}}
             attempts.add_parts(name, {label: partial(years().change, *span) for label, span in spans.items()})
         elif name in by_differences:
-            attempts.add_parts(
-                name, {kind: partial(by_differences[name], kind) for kind in _DIFFERENCES}, "differences"
-            )
-        else:
+            kinds = [kind for kind, (_, seasonal) in _DIFFERENCES.items() if not seasonal or series.calendar.cycle > 1]
+            attempts.add_parts(name, {kind: partial(by_differences[name], kind) for kind in kinds}, "differences")
+        elif name != "weekdays" or series.calendar.frequency.weekdays > 1:
             attempts.add(name, whole[name])
     return attempts.result()
 
@@ -162,7 +163,7 @@ def _rescaled(series: Series, name: TransformName) -> Series:
 def _differenced(series: Series, kind: str) -> Floats:
     regular, seasonal = _DIFFERENCES[kind]
     values = series.values
-    for lag in [1] * regular + [series.calendar.season] * seasonal:
+    for lag in [1] * regular + [series.calendar.cycle] * seasonal:
         values = values[lag:] - values[:-lag]
     return np.where(np.abs(values) <= ROUNDING * np.abs(series.known).max(), 0.0, values)
 

@@ -12,11 +12,20 @@ from scipy.special import chdtrc, ndtr
 from epivane.core.arrays import Columns, Floats
 from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
 from epivane.diagnostics.attempts import ROUNDING, require_variation
 
 _MIN_ROWS = 12
-USUAL_LAGS = ByFrequency("The ARCH-LM test", {MONTHLY: (1, *range(3, 37, 3)), WEEKLY: (1, 4, 13, 26, 52)})
+USUAL_LAGS = ByFrequency(
+    "The ARCH-LM test",
+    {
+        DAILY: (1, 7, 14, 28),
+        WEEKLY: (1, 4, 13, 26, 52),
+        MONTHLY: (1, *range(3, 37, 3)),
+        QUARTERLY: (1, 2, 4, 8, 12),
+        YEARLY: (1, 2, 3),
+    },
+)
 # MacKinnon (1994), for one series with a constant, as statsmodels tabulates it: the normal score of the p-value is one
 # polynomial in the statistic up to a switch, and another above it.
 _SMALL_P, _LARGE_P = (0.038269, 1.4412, 2.1659), (-0.010368, -0.12745, 0.93202, 1.7339)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from epivane.core.arrays import Columns, Floats
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
 from epivane.core.model import InSample
 from epivane.core.panel import Series
 from epivane.core.run import Run
@@ -20,8 +20,8 @@ from epivane.diagnostics.lag_tests import arch_lm
 from epivane.evaluation.scores import error_measures
 from epivane.pipeline.forecasting import FittedModel
 
-# SPSS tests 18 months; the same span of weeks would blunt the test, so they get one year.
-_QUOTED_LAG = ByFrequency("The Ljung-Box test", {MONTHLY: 18, WEEKLY: 52})
+# SPSS tests 18 months; the same span of weeks would blunt the test, so they get one year. The rest are R's.
+_QUOTED_LAG = ByFrequency("The Ljung-Box test", {DAILY: 14, WEEKLY: 52, MONTHLY: 18, QUARTERLY: 8, YEARLY: 10})
 
 
 def fit_tables(model: FittedModel, run: Run, residuals: str = "scaled") -> Iterator[tuple[int, Mapping[str, Columns]]]:

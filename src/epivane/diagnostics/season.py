@@ -10,7 +10,7 @@ from epivane.core.panel import Series
 from epivane.diagnostics.attempts import ROUNDING, require_values, require_variation
 from epivane.diagnostics.decomposition import Classical
 from epivane.diagnostics.groups import means_by, ratio, totals_by
-from epivane.diagnostics.years import POSITION_LABELS, Places
+from epivane.diagnostics.years import Places
 
 _LEVEL = 0.001  # X-12's
 _METHOD = "X-12's F test, approximated with a one-year moving average"
@@ -21,13 +21,13 @@ def month_plot(series: Series, places: Places) -> Columns:
 
 
 def season_profile(series: Series, places: Places, classical: Classical | None) -> Columns:
-    """A row for each month or week of the year. The indices need a decomposition; the rest needs only one year."""
-    season = series.calendar.season
-    require_values(series.values, season)
+    """A row for each position in the cycle. The indices need a decomposition; the rest needs only one cycle."""
+    require_values(series.values, places.require_cycle())
+    season = len(places.labels)
     totals, counts = totals_by(places.position, series.values, season)
     return {
         "number": np.arange(1, season + 1),
-        "label": POSITION_LABELS[series.calendar.frequency],
+        "label": places.labels,
         "mean": ratio(totals, counts),
         "share": ratio(totals, totals.sum()),
         "index": classical.index if classical else np.full(season, np.nan),
@@ -36,35 +36,37 @@ def season_profile(series: Series, places: Places, classical: Classical | None) 
 
 
 def seasonality(classical: Classical) -> Columns:
-    """One-way ANOVA of value / trend by calendar month.
+    """One-way ANOVA of value / trend by calendar month, or by quarter.
 
-    Weeks are first averaged within each month: neighbours are so alike that any epidemic would pass for a season.
+    Shorter periods are averaged by month: neighbours are so alike that any epidemic would pass for a season.
     """
     series, places = classical.series, classical.places
     require_variation(series.values, 2)
-    ratios = means_by(12 * (places.year - places.year[0]) + places.month, ratio(series.values, classical.trend))
-    months = np.arange(len(ratios)) % 12
-    sums, counts = totals_by(months, ratios, 12)
+    parts = min(len(places.labels), 12)
+    part = places.month * parts // 12
+    ratios = means_by(parts * (places.year - places.year[0]) + part, ratio(series.values, classical.trend))
+    months = np.arange(len(ratios)) % parts
+    sums, counts = totals_by(months, ratios, parts)
     if counts.min() < 2:
-        raise EpivaneError("needs three years with cases, to see each month twice against the trend")
-    means, freedom = sums / counts, int(counts.sum()) - 12
+        raise EpivaneError("needs three years with cases, to see each time of year twice against the trend")
+    means, freedom = sums / counts, int(counts.sum()) - parts
     within = np.nansum((ratios - means[months]) ** 2) / freedom
     if within <= ROUNDING**2:
         raise EpivaneError("every year is exactly alike, so there is no noise to test against")
     overall = sums.sum() / counts.sum()
-    f = np.sum(counts * (means - overall) ** 2) / 11 / within
-    p_value, high = float(fdtrc(11, freedom, f)), means > overall
-    share = np.nansum(series.values[high[places.month]]) / np.nansum(series.values)
+    f = np.sum(counts * (means - overall) ** 2) / (parts - 1) / within
+    p_value, high = float(fdtrc(parts - 1, freedom, f)), means > overall
+    share = np.nansum(series.values[high[part]]) / np.nansum(series.values)
     profile = classical.index if np.isnan(classical.ratio).any() else classical.ratio
     return {
         "f": [f],
-        "df1": [11],
+        "df1": [parts - 1],
         "df2": [freedom],
         "p_value": [p_value],
         "seasonal": [p_value < _LEVEL],
-        "high_season": [_month_runs(high)],
+        "high_season": [_month_runs(high.repeat(12 // parts))],
         "high_share": [share if series.measure.has_yearly_total else np.nan],
-        "peak": [POSITION_LABELS[series.calendar.frequency][np.argmax(profile)]],
+        "peak": [places.labels[np.argmax(profile)]],
         "method": [_METHOD],
     }
 

@@ -20,7 +20,7 @@ def past_forecasts(series: Series, backtest: BacktestSummary, model: str, wordin
     """One model's forecasts from every origin, over what happened."""
     rows = backtest.forecasts.filter(pl.col("model") == model)
     origins = rows["origin"].unique().to_numpy()
-    periods = np.arange(max(origins.min() - series.calendar.season // 2, series.start), series.last + 1)
+    periods = np.arange(max(origins.min() - max(series.calendar.cycle // 2, 6), series.start), series.last + 1)
     # The rows are what was reported, then the value at each origin, from which its line sets out, then the forecasts.
     start, blank = series.at(origins), np.full(len(periods), np.nan)
     table = {

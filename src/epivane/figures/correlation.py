@@ -4,11 +4,11 @@ import altair as alt
 
 from epivane.core.arrays import Columns
 from epivane.core.calendar import Calendar
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.diagnostics.correlation import MAX_LAGS
 from epivane.figures import parts
 from epivane.figures.plot import Axes, Figure, Plot, share_axis
 
-_SPIKE_WIDTH = ByFrequency("A correlogram", {MONTHLY: 2.4, WEEKLY: 1.4})
+_MANY_LAGS = 60  # more need thinner spikes
 
 
 def correlograms(table: Columns, subject: str, calendar: Calendar) -> Figure:
@@ -32,7 +32,7 @@ def _draw(axes: Axes) -> alt.LayerChart:
     chance = alt.Chart().transform_aggregate(high="max(bound)").transform_calculate(low="-datum.high")
     spikes = alt.Chart().mark_rule(
         color={"expr": f"abs(datum.value) > datum.bound ? '{parts.INK}' : '{parts.GREY}'"},
-        strokeWidth=_SPIKE_WIDTH[axes.calendar.frequency],
+        strokeWidth=1.4 if MAX_LAGS[axes.calendar.frequency] > _MANY_LAGS else 2.4,
         tooltip=parts.tip("'Lag ' + datum.lag", {"Correlation": "value"}),
     )
     return parts.layer(

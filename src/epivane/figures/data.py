@@ -7,8 +7,8 @@ import altair as alt
 import numpy as np
 
 from epivane.core.arrays import Columns
-from epivane.core.calendar import MONTHS
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.core.calendar import MONTHS, WEEKDAYS, Calendar
+from epivane.diagnostics.years import POSITION_LABELS, find_positions
 from epivane.figures import parts
 from epivane.figures.correlation import correlograms
 from epivane.figures.forecast import axes_of
@@ -17,26 +17,27 @@ from epivane.summaries.wording import Wording
 
 _PARTS = {"trend": "Trend", "seasonal": "Season", "remainder": "Remainder"}
 _DIFFERENCES = {"none": "series", "regular": "first differences", "both": "first and seasonal differences"}
-_PLACE_NAMES = ByFrequency(
-    "A heat map", {MONTHLY: f"{list(MONTHS)}[datum.number - 1]", WEEKLY: "'Week ' + datum.number + ','"}
-)
 
 
 def data_figures(tables: Mapping[str, Columns], wording: Wording, scale: str = "none") -> dict[str, Figure]:
     """The figures that `describe_series`' tables allow. STL and the correlations were made on `scale`."""
     axes = axes_of(wording)
     scaled = axes if scale == "none" else Axes(axes.calendar, f"{axes.y} ({scale} scale)")
+    in_year = replace(axes, calendar=Calendar(find_positions(axes.calendar.frequency)))
     makers: dict[str, tuple[str, Callable[[Columns], Figure]]] = {
         "series": ("month_plot", lambda table: [timeline("Reported", table, "value", axes)]),
         "trend": ("hp", lambda table: _hodrick_prescott(table, axes)),
         "years": ("annual", lambda table: _years(table, wording)),
-        "season": ("season", lambda table: _season(table, wording)),
-        "month-plot": ("month_plot", lambda table: [_month_plot(table, axes)]),
-        "heat-map": ("month_plot", lambda table: [_heat_map(table, axes)]),
+        "season": ("season", lambda table: _season(table, wording, in_year)),
+        "weekdays": ("weekdays", lambda table: _weekdays(table, axes)),
+        "month-plot": ("month_plot", lambda table: [_month_plot(table, in_year)]),
+        "heat-map": ("month_plot", lambda table: [_heat_map(table, in_year)]),
         "decomposition": ("decomposition", lambda table: _decomposition("Additive decomposition", table, axes)),
         "stl": ("stl", lambda table: _decomposition("STL", table, scaled)),
         "correlations": ("correlations", lambda table: _correlations(table, axes)),
     }
+    if axes.calendar.season == 1:
+        del makers["month-plot"], makers["heat-map"]
     if "month_plot" in tables and np.nanmin(tables["month_plot"]["value"]) == np.nanmax(tables["month_plot"]["value"]):
         makers = {"series": makers["series"]}  # a constant has nothing more to show
     return {name: make(tables[source]) for name, (source, make) in makers.items() if source in tables}
@@ -106,8 +107,18 @@ def _draw_part_years(axes: Axes) -> alt.LayerChart:
     return parts.layer(_draw_years(axes), key)
 
 
-def _season(table: Columns, wording: Wording) -> Figure:
-    axes = axes_of(wording)
+def _weekdays(table: Columns, axes: Axes) -> Figure:
+    return [
+        Plot("Mean by weekday", _draw_weekdays, axes, {"label": table["label"], "value": table["mean"]}, wide=False)
+    ]
+
+
+def _draw_weekdays(axes: Axes) -> alt.LayerChart:
+    days = alt.X("label:O", scale=alt.Scale(domain=list(WEEKDAYS)), axis=alt.Axis(title=None, ticks=False))
+    return _draw_bars(axes, days)
+
+
+def _season(table: Columns, wording: Wording, axes: Axes) -> Figure:
     indexed = not np.isnan(table["index"]).all()
     title, column = ("Seasonal indices", "index") if indexed else (f"Mean by {axes.calendar.unit}", "mean")
     axes = Axes(axes.calendar, f"{wording.heading} above trend") if indexed else axes
@@ -115,8 +126,12 @@ def _season(table: Columns, wording: Wording) -> Figure:
 
 
 def _draw_season(axes: Axes) -> alt.LayerChart:
+    return _draw_bars(axes, _places(axes))
+
+
+def _draw_bars(axes: Axes, places: alt.X) -> alt.LayerChart:
     bars = alt.Chart().mark_bar(color=parts.BLUE, tooltip=parts.tip("datum.label", {"Value": "value"}))
-    return parts.layer(bars.encode(_places(axes), parts.values("value", axes)), parts.level(0))
+    return parts.layer(bars.encode(places, parts.values("value", axes)), parts.level(0))
 
 
 def _month_plot(table: Columns, axes: Axes) -> Plot:
@@ -137,9 +152,11 @@ def _draw_month_plot(axes: Axes) -> alt.LayerChart:
         .transform_calculate(left="datum.number - 0.4", right="datum.number + 0.4")
         .mark_rule(color=parts.ORANGE, strokeWidth=2.4, tooltip=parts.tip("'Mean'", {"Value": "mean"}))
     )
-    years = alt.Chart().mark_line(color=parts.INK, strokeWidth=1)
+    years = alt.Chart().transform_aggregate(value="mean(value)", groupby=["place", "number"])
     return parts.layer(
-        years.encode(along("place"), parts.values("value", axes), detail="number:N"),
+        years.mark_line(color=parts.INK, strokeWidth=1).encode(
+            along("place"), parts.values("value", axes), detail="number:N"
+        ),
         means.encode(along("left"), alt.X2("right"), parts.values("mean", axes)),
         parts.key(axes, {"Year by year": (parts.INK, parts.LINE), "Mean": (parts.ORANGE, parts.LINE)}),
     )
@@ -150,7 +167,7 @@ def _heat_map(table: Columns, axes: Axes) -> Plot:
 
 
 def _draw_heat_map(axes: Axes) -> alt.LayerChart:
-    place = _PLACE_NAMES[axes.calendar.frequency]
+    place = f"{list(POSITION_LABELS[axes.calendar.frequency])}[datum.number - 1]"
     legend = alt.Legend(title=axes.y, titleFontWeight="normal", gradientLength=220, gradientThickness=8, tickCount=3)
     scale = alt.Scale(type="sqrt", range=["#f1f6fa", "#b5d5e9", "#4d9ac6", "#0b3a66"])
     cells = (
@@ -170,9 +187,10 @@ def _places(axes: Axes) -> alt.X:
 
 
 def _year_axis(axes: Axes) -> alt.Axis:
-    """Months by name, or by initial where there is no room; weeks are marked by the month that they begin."""
-    starts = [1 + round(axes.calendar.season * month / 12) for month in range(12)]
-    label = f"slice({list(MONTHS)}[indexof({starts}, datum.value)], 0, {axes.width} < 420 ? 1 : 3)"
+    """Quarters and months by name, or by initial where there is no room; weeks by the month that they begin."""
+    names = list(POSITION_LABELS[axes.calendar.frequency] if axes.calendar.season < len(MONTHS) else MONTHS)
+    starts = [1 + round(axes.calendar.season * part / len(names)) for part in range(len(names))]
+    label = f"slice({names}[indexof({starts}, datum.value)], 0, {axes.width} < {35 * len(names)} ? 1 : 3)"
     return alt.Axis(title=None, values=starts, labelExpr=label, ticks=False, labelPadding=7, labelSeparation=1)
 
 

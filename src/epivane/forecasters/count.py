@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from epivane.core.arrays import Columns, Floats
+from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
@@ -15,6 +16,7 @@ from epivane.core.quantiles import LEVELS
 from epivane.forecasters.harmonics import harmonic_names, harmonics, supported_harmonics
 from epivane.forecasters.per_series import PerSeries, require_observations
 from epivane.forecasters.transform import Transform, TransformName
+from epivane.forecasters.weekdays import day_effects, day_names
 from epivane.kernels import count
 from epivane.kernels.lanes import WIDTH
 
@@ -26,6 +28,7 @@ _MEMORY_PRIORS = [(0.8, 0.3), (0.0, 0.5), (-0.5, 0.5), (0.3, 0.5)]  # mean and d
 _LEVEL_DEVIATION = 0.8
 _FIRST_SIZE = 2.0
 _WAVE_DEVIATION, _WAVE_DECAY = 0.4, 1.5  # a higher harmonic needs more evidence
+_DAY_DEVIATION = 1.0  # wide enough for a weekday on which almost nothing is reported
 _MAX_CASES = 1e12  # larger counts overflow the simulation
 _HEADROOM = 20.0  # a simulated mean stops at this many times the largest count
 
@@ -52,9 +55,9 @@ class Count(PerSeries):
         fourier = min(_HARMONICS, supported_harmonics(series)) if self.fourier is None else self.fourier
         one_case = max(series.one_case, series.known.max() / _MAX_CASES)
         cases = series.known / one_case
-        priors = _priors(fourier, math.log((cases.sum() + 0.5) / len(cases)))
-        first_year = cases[: series.calendar.season]
-        settings = np.array([(first_year.sum() + 0.5) / len(first_year), _FIRST_SIZE])
+        priors = _priors(series.calendar, fourier, math.log((cases.sum() + 0.5) / len(cases)))
+        first_cycle = cases[: series.calendar.cycle]
+        settings = np.array([(first_cycle.sum() + 0.5) / len(first_cycle), _FIRST_SIZE])
         parameters = priors[:, 0].copy()
         problem = _data(series, one_case, fourier, empty_rows=len(priors)), priors, settings
         loglik = count.fit(problem, parameters, np.arange(len(priors)))
@@ -88,6 +91,7 @@ class FittedCount:
 
     def tables(self) -> Mapping[str, Columns]:
         terms = ["endemic", "short_share", "long_share", "short_decay", "long_decay", *harmonic_names(self.fourier)]
+        terms += day_names(self.series.calendar)
         estimates = [self.one_case * self._endemic, *self._weights, *self.parameters[count.FIRST_WAVE :]]
         summary = {"loglik": self.loglik, "size": self.size, "one_case": self.one_case, "n": len(self.series.known)}
         return {
@@ -114,7 +118,7 @@ class FittedCount:
         series, rng, endemic = self.series, np.random.default_rng(self.seed), self._endemic
         shares, keeps = self._weights.reshape(2, 2, 1)
         cases, seasons = self._predict(0)[1].reshape(2, 2, 1).transpose(1, 0, 2)
-        waves = harmonics(series.calendar, series.last + 1, horizon, self.fourier)
+        waves = _waves(series.calendar, series.last + 1, horizon, self.fourier)
         most = _HEADROOM * (series.known.max() / self.one_case + 1)
         paths = np.empty((horizon, PATHS))
         for step, season in enumerate(np.exp(waves @ self.parameters[count.FIRST_WAVE :])):
@@ -124,12 +128,17 @@ class FittedCount:
         return paths
 
 
-def _priors(fourier: int, log_level: float) -> Floats:
+def _priors(calendar: Calendar, fourier: int, log_level: float) -> Floats:
     """Weak enough to leave a long, busy series alone; they keep a sparse one's estimates finite."""
     waves = [(0.0, _WAVE_DEVIATION / (1 + wave // 2) ** _WAVE_DECAY) for wave in range(2 * fourier)]
-    return np.array([*_MEMORY_PRIORS, (log_level, _LEVEL_DEVIATION), *waves])
+    days = [(0.0, _DAY_DEVIATION)] * len(day_names(calendar))
+    return np.array([*_MEMORY_PRIORS, (log_level, _LEVEL_DEVIATION), *waves, *days])
 
 
 def _data(series: Series, one_case: float, fourier: int, empty_rows: int) -> Floats:
     cases = np.append(series.values / one_case, np.full(empty_rows, np.nan))
-    return np.column_stack([cases, harmonics(series.calendar, series.start, len(cases), fourier)])
+    return np.column_stack([cases, _waves(series.calendar, series.start, len(cases), fourier)])
+
+
+def _waves(calendar: Calendar, start: int, length: int, fourier: int) -> Floats:
+    return np.hstack([harmonics(calendar, start, length, fourier), day_effects(calendar, start, length)])

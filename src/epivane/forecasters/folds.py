@@ -11,7 +11,7 @@ from epivane.core.arrays import Floats, Ints
 from epivane.core.panel import Series
 from epivane.forecasters.per_series import PerSeries, SeriesFit, require_observations
 
-HELD_OUT_YEARS = 4
+HELD_OUT_YEARS, _MOST_HELD_OUT = 4, 208  # years, and periods
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ class Learner(PerSeries):
 def held_out_origins(series: Series) -> Ints:
     """Each observed period of the last third of the series, or of its last few years, as a count of values."""
     observed = np.flatnonzero(~np.isnan(series.values)) + 1
-    return observed[-1 - min(len(observed) // 3, HELD_OUT_YEARS * series.calendar.season) : -1]
+    return observed[-1 - min(len(observed) // 3, HELD_OUT_YEARS * series.calendar.season, _MOST_HELD_OUT) : -1]
 
 
 def truth_after(series: Series, origins: Ints, horizon: int) -> Floats:

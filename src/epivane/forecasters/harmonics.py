@@ -1,11 +1,13 @@
 """A smooth season as sines and cosines of the true year, so that it does not drift over 53-week years."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from epivane.core.arrays import Floats
-from epivane.core.calendar import Calendar
+from epivane.core.arrays import Floats, interpolate_gaps
+from epivane.core.calendar import THURSDAY, Calendar
+from epivane.core.frequency import WEEKLY
 from epivane.core.panel import Series
 
 MAX_HARMONICS = 12
@@ -25,9 +27,10 @@ def harmonics(calendar: Calendar, start: int, length: int, count: int) -> Floats
     return waves
 
 
-def yearly_means(values: Floats, season: int) -> Floats:
-    """The centred mean of a year, which holds no season, for all but the first and last half-year."""
-    return np.convolve(values, np.concatenate([[0.5], np.ones(season - 1), [0.5]]), "valid") / season
+def cycle_means(values: Floats, cycle: int) -> Floats:
+    """The centred mean of a year or a week, which holds none of its pattern, for all but half of one at each end."""
+    taps = np.ones(cycle) if cycle % 2 else np.concatenate([[0.5], np.ones(cycle - 1), [0.5]])
+    return np.convolve(values, taps, "valid") / cycle
 
 
 def supported_harmonics(series: Series) -> int:
@@ -45,6 +48,8 @@ def choose_harmonics(series: Series) -> int:
     most = supported_harmonics(series)
     if not most:
         return 0
+    if series.calendar.frequency.weekdays > 1:  # weekdays would drown the autoregression
+        return choose_harmonics(_by_week(series))
     values = series.values - series.known.mean()
     lags = np.lib.stride_tricks.sliding_window_view(values, _LAGS + 1)
     waves = harmonics(series.calendar, series.start, len(series), most)[_LAGS:]
@@ -55,3 +60,12 @@ def choose_harmonics(series: Series) -> int:
     last_row = np.linalg.cholesky(products + np.diag(1e-9 * products.diagonal() + 1e-300))[-1]
     unexplained = np.cumsum(last_row[::-1] ** 2)[::-1][1 + _LAGS :: 2]
     return int(np.argmin(len(rows) * np.log(unexplained) + 2 * np.log(len(rows)) * np.arange(most + 1)))
+
+
+def _by_week(daily: Series) -> Series:
+    """The means of its whole weeks, which begin on Thursday as day 0 does."""
+    first, stop = -(-daily.start // 7), (daily.last + 1) // 7
+    days = slice(7 * first - daily.start, 7 * stop - daily.start)
+    means = interpolate_gaps(daily.values)[days].reshape(-1, 7).mean(axis=1)
+    means[np.isnan(daily.values[days]).reshape(-1, 7).all(axis=1)] = np.nan
+    return replace(daily, start=first, calendar=Calendar(WEEKLY, THURSDAY)).with_values(means)

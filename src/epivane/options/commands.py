@@ -93,7 +93,7 @@ class BacktestOptions(ModellingOptions, TableOptions, FigureOptions, total=False
     test: Annotated[int | None, Option("Hold out the last N periods. `--horizon` then projects past the data.", "N")]
     residuals: Residuals
     origins: Origins
-    step: Annotated[int | None, Option("The periods between origins. The default is 5 months or 4 weeks.", "N")]
+    step: Annotated[int | None, Option("The periods between origins, such as 4 weeks or 5 months.", "N")]
     nowcast: Annotated[bool | None, Option("Score nowcasts, beside the uncorrected count, in place of forecasts.")]
     window: Window
 
@@ -111,7 +111,7 @@ class DescribeOptions(AnalysisOptions, TableOptions, FigureOptions, total=False)
     compare: Annotated[str | None, Option("Test the groups of this column, such as sex, against each other.", "COL")]
     transform: Annotated[str | None, Option("The scale of STL, ADF, ACF and ARCH-LM. The default is none.", "NAME")]
     hp_lambda: Annotated[float | None, Option("Hodrick-Prescott smoothing. The default for months is 14,400.", "X")]
-    stl_seasonal: Annotated[int | None, Option("STL's seasonal window, in years; odd. The default is 7.", "N")]
+    stl_seasonal: Annotated[int | None, Option("STL's seasonal window, in cycles; odd. The default is 7.", "N")]
     stl_trend: Annotated[int | None, Option("STL's trend window, in periods; odd.", "N")]
     stl_robust: Annotated[bool | None, Option("Keep outbreaks out of STL's season.")]
 

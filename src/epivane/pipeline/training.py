@@ -17,6 +17,7 @@ from epivane.core.panel import Panel, Series
 from epivane.nowcasting.forecasting import complete_history
 from epivane.nowcasting.nowcast import Nowcast, nowcast_panel
 from epivane.nowcasting.silence import find_silent
+from epivane.nowcasting.triangle import PACES
 from epivane.nowcasting.versions import Versions
 
 MAX_YEARS_AHEAD = 10
@@ -60,7 +61,7 @@ class TrainingSet:
         if cases.today is None:
             return cls.of(panel, exclusions)
         versions = Versions.of_cases(cases, panel)
-        if not (exclusions.nowcasts and versions.has_delays):
+        if not (exclusions.nowcasts and versions.has_delays and panel.calendar.frequency in PACES):
             return replace(cls.of(panel, exclusions), versions=versions)
         made, end = nowcast_panel(versions, panel, cases.today, exclusions.max_delay), find_end(panel)
         if end < made.periods[0]:

@@ -26,13 +26,18 @@ def show_one(tables: Tables) -> None:
     findings += [("Trend", _trend(span)) for span in _rows(tables, "annual_change")]
     findings += [("Season", _season(test)) for test in _rows(tables, "seasonality")]
     findings += [("Stationary", _stationarity(row))] if row["stationary"] is not None else []
-    findings += [("Left out", f"{skip['analysis']}: {skip['reason']}") for skip in _rows(tables, "skipped")]
+    if "skipped" in tables:
+        alike = tables["skipped"].group_by("reason", maintain_order=True).agg(pl.col("analysis").str.join(", "))
+        findings += [("Left out", f"{analyses}: {reason}") for reason, analyses in alike.rows()]
     for topic, finding in findings:
         grid.add_row(Text(topic, style="bold"), Text(finding))
     Console(highlight=False).print(grid, "")
     _show_years(tables["annual"].tail(MAX_ROWS), row["unit"])
+    heading = "per 100,000" if "yearly_rate" in row else "mean"
     if "season" in tables:
-        _show_season(tables["season"], row["unit"], "per 100,000" if "yearly_rate" in row else "mean")
+        _show_season(tables["season"], row["unit"], heading)
+    if "weekdays" in tables:
+        _show_season(tables["weekdays"], "weekday", heading)
 
 
 def show_many(each: Iterable[tuple[str, Tables]], tables: Tables, by: Sequence[str], why_not_compared: str) -> None:
@@ -117,7 +122,7 @@ def _show_season(season: pl.DataFrame, unit: str, heading: str) -> None:
         show_table(pl.DataFrame(columns), f"By {unit}")
     else:
         ruler = "".join(map(str.ljust, MONTHS, np.diff(np.linspace(0, len(means), 13).round().astype(int))))
-        Console(highlight=False).print(Text(f"Mean by {unit}", "bold"), draw_sparkline(means), ruler, "", sep="\n")
+        Console(highlight=False).print(Text("Mean by week", "bold"), draw_sparkline(means), ruler, "", sep="\n")
 
 
 def _by_month(season: pl.DataFrame) -> pl.Series:

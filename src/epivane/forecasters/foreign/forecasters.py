@@ -74,7 +74,7 @@ def _cut(series: Series, origin: int, horizon: int) -> History:
         name: np.array(interpolate_gaps(take_covariate(series, name, origin + horizon))) for name in series.covariates
     }
     dates = series.calendar.dates(series.start + np.arange(origin + horizon))
-    return History(np.array(interpolate_gaps(series.values[:origin])), series.calendar.season, dates, covariates)
+    return History(np.array(interpolate_gaps(series.values[:origin])), series.calendar.cycle, dates, covariates)
 
 
 def _from_each_origin(

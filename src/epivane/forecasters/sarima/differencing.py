@@ -63,6 +63,8 @@ def kpss(values: Floats) -> float:
 
 def seasonal_differences(values: Floats, season: int) -> int:
     pairs = np.count_nonzero(~np.isnan(values[season:] - values[:-season]))
+    if len(np.unique(np.flatnonzero(~np.isnan(values)) % season)) < season:
+        return 0  # a weekday that is never reported would have nothing to start from
     return int(pairs > season and not _is_constant(values) and seasonal_strength(values, season) > STRONG_SEASON)
 
 

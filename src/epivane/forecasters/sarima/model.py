@@ -56,6 +56,8 @@ class Sarima(PerSeries):
         first, series = series.start, with_covariates_known(series)
         if self.order is None or not len(series.known):
             require_observations(series, MIN_TO_SEARCH, "sarima")
+        if series.calendar.cycle == 1 and (any(self.seasonal or ()) or self.seasonal_differences):
+            raise EpivaneError(f"{series.calendar.frequency} data have no season. Leave out the seasonal order.")
         fourier = self._fourier(series)
         differencing = self._choose_differences(series, fourier)
         constant = self.constant

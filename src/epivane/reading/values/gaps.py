@@ -3,12 +3,14 @@
 `rows` holds `series`, `step` and `value`, in that order of sorting.
 """
 
+from calendar import day_name
+
 import numpy as np
 import polars as pl
 
 from epivane.checking.ends import find_stray_rows
 from epivane.core.arrays import Ints
-from epivane.core.calendar import Calendar
+from epivane.core.calendar import THURSDAY, Calendar
 from epivane.core.errors import EpivaneError, list_briefly
 from epivane.reading.state import FEW, Reading, count_noun, list_first
 
@@ -76,6 +78,7 @@ def report_gaps(rows: pl.DataFrame, calendar: Calendar, reading: Reading) -> Non
         more = f"; and others in {gapped.height - FEW:,} more series" if gapped.height > FEW else ""
         missing = count_noun(count_periods(gapped) - int(gapped["count"].sum()), calendar.unit)
         reading.warn(f"Gaps are missing, not zero ({missing}): {'; '.join(named)}{more}.")
+        _report_silent_weekdays(known["step"].unique().to_numpy(), calendar, reading)
     last = own["last"].to_numpy().max()
     if last < whole["last"].to_numpy().max() and not reading.options.get("covariate"):
         reading.warn(f"The last observation is {label(last)}; later periods are empty, not zero.")
@@ -85,6 +88,16 @@ def report_gaps(rows: pl.DataFrame, calendar: Calendar, reading: Reading) -> Non
     if len(empty := whole.join(own, "series", how="anti", maintain_order="left")["series"]):
         names = (of(series).removeprefix(" of ") for series in empty)
         reading.note(f"{len(empty):,} series without any value: {list_first(names, len(empty))}.")
+
+
+def _report_silent_weekdays(steps: Ints, calendar: Calendar, reading: Reading) -> None:
+    week = calendar.frequency.weekdays
+    silent = [day_name[day] for day in np.setdiff1d(np.arange(week), (steps + THURSDAY) % week)]
+    if silent and np.ptp(steps) >= 2 * week:
+        reading.warn(
+            f"No {' or '.join(silent)} has a value, so those are forecast like other days. If their cases are in a "
+            "later row, use `--blanks zero`."
+        )
 
 
 def _fail_longer_periods(known: pl.DataFrame, gapped: pl.DataFrame, calendar: Calendar, reading: Reading) -> None:
