@@ -95,7 +95,9 @@ def test_weeks_keep_their_weekday_across_a_53_week_year(spec):
 
 def is_refused(spec, frequency, cases):
     """Whether the model does not take the frequency, which it must then say."""
-    if frequency in choose_model(spec).model.capabilities.frequencies and not (frequency == "yearly" and spec == SEASONAL):
+    if frequency in choose_model(spec).model.capabilities.frequencies and not (
+        frequency == "yearly" and spec == SEASONAL
+    ):
         return False
     with pytest.raises(epivane.EpivaneError, match=frequency):
         epivane.forecast(cases, spec)

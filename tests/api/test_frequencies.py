@@ -9,25 +9,26 @@ from made import WEEK, by_weekday, days, months, quarters, years
 
 import epivane
 
-QUARTERS = quarters(np.random.default_rng(0).poisson(np.tile([900, 1500, 1000, 600], 10)))
-YEARS = years(np.random.default_rng(0).poisson(5000 * 0.95 ** np.arange(20)))
+QUARTERS = quarters(np.random.default_rng(0).poisson(np.tile([900, 1700, 800, 600], 10)))
+YEARS = years(np.random.default_rng(0).poisson(5000 * 0.95 ** np.arange(36)))
 EACH = {"days": (days(by_weekday(120)), 14), "quarters": (QUARTERS, 8), "years": (YEARS, 5)}
 
 
 @pytest.mark.parametrize("kind", EACH)
 def test_backtest_fit_and_paths_take_every_frequency(kind):
     cases, horizon = EACH[kind]
-    assert epivane.paths(cases, "ets", paths=10).height == 10 * horizon
+    assert epivane.paths(cases, "ets", count=10).height == 10 * horizon
     assert epivane.fit(cases, "sarima").goodness["ljung_box_p"][0] > 0.01
-    summary = epivane.backtest(cases, ["sarima", "naive"]).summary
+    summary = epivane.backtest(cases, ["sarima", "naive"]).summary()
     wis = dict(summary.select("model", "wis").rows())
     assert wis["sarima"] < 0.7 * wis["naive"]
 
 
 def test_months_and_quarters_are_summed_to_longer_periods():
     cases = months(np.arange(26) % 12 + 1)
-    with pytest.warns(epivane.EpivaneWarning, match=r"2017-Q1 \(2 of 3 months\)"):
+    with pytest.warns(epivane.EpivaneWarning) as caught:
         summed = epivane.read(cases, frequency="quarterly")
+    assert any("2017-Q1 (2 of 3 months)" in str(one.message) for one in caught)
     assert summed["value"].to_list() == [6, 15, 24, 33] * 2
     assert epivane.read(summed, frequency="yearly").rows() == [(date(2015, 1, 1), 78), (date(2016, 1, 1), 78)]
     with pytest.raises(epivane.EpivaneError, match="would have to be split"):

@@ -133,11 +133,3 @@ def _holders(node, name=""):
     elif isinstance(node, dict | list):
         for key, child in node.items() if isinstance(node, dict) else ((name, item) for item in node):
             yield from _holders(child, key)
-
-
-def test_a_fit_that_cannot_forecast_for_want_of_covariates_is_still_drawn():
-    frame = CASES.with_columns(heat=seasonal(72, seed=2))
-    chart = epivane.fit(frame, "narx(lags=2,hidden=2,restarts=1)", value="cases", covariate="heat").plot("fitted")
-    (rows,) = chart.to_dict(validate=False)["datasets"].values()
-    assert (len(rows), rows[-1]["expected"]) == (72, None)
-    assert rows[-1]["fitted"] > 0

@@ -106,9 +106,7 @@ def test_a_covariate_reaches_the_parts_that_take_it():
     values = 100 * np.exp(0.4 * heat)
     assert fit("sarima-nar", values[:120], 6, heat=heat).forecast(6).mean == pytest.approx(values[120:], rel=0.1)
     without_future = fit("sarima-narx", values[:120], 6, heat=heat[:120])
-    assert "contribution" not in without_future.tables()
-    with pytest.raises(EpivaneError, match="'heat'"):
-        without_future.forecast(6)
+    assert without_future.forecast(6).quantiles[:, 11] == pytest.approx(100, rel=0.3)
     assert not build("residual(naive,nar)").capabilities.covariates
 
 

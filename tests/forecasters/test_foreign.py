@@ -167,12 +167,13 @@ def test_a_regressor_needs_only_fit_and_predict():
 
 
 @pytest.mark.parametrize("model", [Ridge(), ARIMA(), epivane.ensemble("sarima", "narx"), "ensemble(sarima,narx)"])
-def test_covariates_are_used_and_their_future_is_required(model):
+def test_covariates_are_used_and_an_unknown_future_is_named(model):
     cases, truth = with_heat(lambda heat: 200 + 30 * heat)
     made = epivane.forecast(cases, model, value="cases", covariate="heat", horizon=6)
     np.testing.assert_allclose(made["q0.5"], truth, rtol=0.06)
-    with pytest.raises(EpivaneError, match="'heat'"):
-        epivane.forecast(cases, model, value="cases", covariate="heat", horizon=7)
+    with pytest.warns(epivane.EpivaneWarning, match="'heat' is unknown"):
+        longer = epivane.forecast(cases, model, value="cases", covariate="heat", horizon=7)
+    assert longer["q0.5"][-1] == pytest.approx(200, rel=0.2)
 
 
 def test_statsforecast_keeps_its_own_forecast_and_intervals():

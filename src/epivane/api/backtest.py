@@ -166,9 +166,7 @@ def _report_failures(job: Job, made: BacktestScores, models: Sequence[str]) -> C
 
 
 def note_backtest(job: Job, made: BacktestScores, models: Iterable[str], excused: Collection[int]) -> None:
-    """What the scores rest on, and the series that these models missed from some origins."""
-    if job.cases.covariates:
-        job.warn("Covariates after each origin are taken as known, so the scores assume a perfect forecast of them.")
+    """The models' notes, and the series that they missed from some origins."""
     job.warn(*made.notes)
     for model in models:
         if partly := [(at, why) for (at, name), why in made.failures.items() if name == model and at not in excused]:

@@ -82,7 +82,8 @@ class Job(Notebook):
         ignored = tuple(_parse_span(text, calendar) for text in as_tuple(self.options.get("ignore")))
         nowcasts = self.cases.versions is not None and "incomplete" not in self.options
         as_is, max_delay = self.options.get("as_is", False), self.options.get("max_delay")
-        return Exclusions(ignored, 0 if nowcasts else incomplete, as_is, nowcasts, max_delay)
+        known = self.options.get("known_covariates", False)
+        return Exclusions(ignored, 0 if nowcasts else incomplete, as_is, nowcasts, max_delay, known)
 
     @cached_property
     def training(self) -> TrainingSet:

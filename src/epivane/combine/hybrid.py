@@ -8,7 +8,7 @@ import numpy as np
 
 from epivane.combine.alone import Alone
 from epivane.combine.hybrid_fit import HybridFit, Link, predict_linear, spread_of
-from epivane.core.arrays import Floats, interpolate_gaps
+from epivane.core.arrays import Floats
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.model import Capabilities, Model, combine_capabilities
 from epivane.core.panel import Series
@@ -92,8 +92,7 @@ def _fold(
     part: PerSeries | Alone, link: Link, series: Series, origin: int, horizon: int, rng: np.random.Generator
 ) -> tuple[Fold, Floats, Floats]:
     """The learner's task at a past origin, with the linear model's forecast from there and its spread."""
-    covariates = {name: _interpolate_from(origin, column) for name, column in series.covariates.items()}
-    past = replace(series, covariates=covariates).until(series.start + int(origin) - 1)
+    past = series.until(series.start + int(origin) - 1)
     reach = min(horizon, len(series) - len(past))
     try:
         linear = part.fit_series(past, reach, rng)
@@ -105,12 +104,6 @@ def _fold(
     data = link.prepare(past, np.concatenate([predict_linear(linear, 0), ahead]))
     truth = link.target(truth_after(series, np.array([origin]), horizon), ahead)
     return Fold(data, np.array([len(data.series)]), truth), ahead, spread
-
-
-def _interpolate_from(origin: int, covariate: Floats) -> Floats:
-    """A gap in a covariate must not stop a forecast across it. One that is all gaps is refused by its model."""
-    filled = covariate if np.isnan(covariate).all() else interpolate_gaps(covariate)
-    return np.concatenate([covariate[:origin], filled[origin:]])
 
 
 class Residual(Hybrid):

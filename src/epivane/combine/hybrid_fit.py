@@ -1,13 +1,11 @@
 """A fitted hybrid: its forecast, its intervals and its tables."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from epivane.core.arrays import Columns, Floats
-from epivane.core.errors import EpivaneError
 from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
 from epivane.core.panel import Series
@@ -94,8 +92,7 @@ class HybridFit:
             summary["linear_held_out_mae"] = [float(np.nanmean(np.abs(self.errors)))]
             summary["hybrid_held_out_mae"] = [float(np.nanmean(np.abs(self.errors - self.share * self.changes)))]
         tables = {**self.linear.tables(), **net, "summary": summary}
-        with suppress(EpivaneError):  # the covariates' future, which a forecast needs, may be unknown
-            tables["contribution"] = self._contribution(self.errors.shape[1])
+        tables["contribution"] = self._contribution(self.errors.shape[1])
         return tables
 
     def _contribution(self, horizon: int) -> Columns:

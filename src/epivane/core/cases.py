@@ -50,7 +50,7 @@ class Cases:
     def hierarchy(self) -> Hierarchy:
         return find_hierarchy(self.frame, self.by)
 
-    def known_on(self, day: date) -> Self:
+    def known_on(self, day: date, later_covariates: bool = True) -> Self:
         """The periods that had ended by a day, with their values as known then. `versions` keeps the unended too."""
         ended = pl.col("date") <= self.calendar.date_of(self.calendar.last_ended(day))
         if self.versions is None:
@@ -59,13 +59,17 @@ class Cases:
         frame = keep_latest(versions, [*self.by, "date"])
         if self.continuous:
             frame = self._fill_unreported(frame)
-        frame = self._with_later_covariates(frame.filter(ended)) if self.covariates else frame.filter(ended)
+        frame = (
+            self._with_later_covariates(frame.filter(ended))
+            if self.covariates and later_covariates
+            else frame.filter(ended)
+        )
         if self.by:
             versions = versions.join(frame.select(self.by).unique(), self.by, how="semi", maintain_order="left")
         return replace(self, frame=frame, versions=versions, today=day)
 
     def _with_later_covariates(self, known: pl.DataFrame) -> pl.DataFrame:
-        """Later periods stay, for their covariates alone, which a backtest takes as known."""
+        """Later periods stay, for their covariates alone."""
         every = self.frame.join(known, self.by, how="semi", maintain_order="left") if self.by else self.frame
         blank = pl.when(False).then(pl.exclude(*self.by, "date", *self.covariates)).name.keep()
         return every.with_columns(blank).update(known, on=[*self.by, "date"])

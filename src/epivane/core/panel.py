@@ -85,6 +85,14 @@ class Series:
     def until(self, period: int) -> Self:
         return self.with_values(self.values[: max(period - self.start + 1, 0)])
 
+    def with_covariates_until(self, period: int) -> Self:
+        stop = max(period - self.start + 1, 0)
+        return (
+            replace(self, covariates={name: one[:stop] for name, one in self.covariates.items()})
+            if self.covariates
+            else self
+        )
+
     def without(self, first: int, last: int) -> Self:
         """The series with the periods from `first` to `last` made gaps."""
         periods = self.periods

@@ -80,7 +80,7 @@ def describe_series(
         "annual": lambda: years().table(),
         "season": lambda: season_profile(rates, places(), _if_possible(classical)),
         "seasonality": lambda: seasonality(classical()),
-        "weekdays": lambda: season_profile(rates, in_cycle(), _if_possible(lambda: Classical.of(rates, in_cycle()))),
+        "weekdays": lambda: _weekdays(rates, in_cycle()),
         "month_plot": lambda: month_plot(rates, places()),
         "hp": lambda: hodrick_prescott(rates, settings.hp_lambda),
         "decomposition": lambda: classical().table(),
@@ -100,7 +100,7 @@ def describe_series(
         elif name in by_differences:
             kinds = [kind for kind, (_, seasonal) in _DIFFERENCES.items() if not seasonal or series.calendar.cycle > 1]
             attempts.add_parts(name, {kind: partial(by_differences[name], kind) for kind in kinds}, "differences")
-        elif name != "weekdays" or series.calendar.frequency.weekdays > 1:
+        elif name != "weekdays" or len(names) == 1 or series.calendar.frequency.weekdays > 1:
             attempts.add(name, whole[name])
     return attempts.result()
 
@@ -145,6 +145,12 @@ def _overview(series: Series, rates: Series | None) -> Columns:
         row["yearly_rate"] = rates.known.mean() * periods if len(rates) else np.nan
         row["highest_rate"] = rates.at(np.array([series.start + highest]))[0]
     return {name: [value] for name, value in row.items()}
+
+
+def _weekdays(series: Series, places: Places) -> Columns:
+    if series.calendar.frequency.weekdays == 1:
+        raise EpivaneError("only daily data have weekdays")
+    return season_profile(series, places, _if_possible(lambda: Classical.of(series, places)))
 
 
 def _if_possible(classical: Callable[[], Classical]) -> Classical | None:

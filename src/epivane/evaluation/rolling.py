@@ -44,11 +44,14 @@ class Window:
 
 
 def _prepare_until(panel: Panel, origin: int, exclusions: Exclusions) -> TrainingSet:
-    return TrainingSet.of(panel.until(origin), exclusions)
+    known = panel.until(origin)
+    if not exclusions.covariates_known:
+        known = known.with_series(one.with_covariates_until(origin) for one in known)
+    return TrainingSet.of(known, exclusions)
 
 
 def _prepare_on(cases: Cases, day: date, exclusions: Exclusions) -> TrainingSet:
-    return TrainingSet.prepare(cases.known_on(day), exclusions)
+    return TrainingSet.prepare(cases.known_on(day, exclusions.covariates_known), exclusions)
 
 
 @dataclass(frozen=True, eq=False)

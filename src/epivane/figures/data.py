@@ -36,7 +36,7 @@ def data_figures(tables: Mapping[str, Columns], wording: Wording, scale: str = "
         "stl": ("stl", lambda table: _decomposition("STL", table, scaled)),
         "correlations": ("correlations", lambda table: _correlations(table, axes)),
     }
-    if axes.calendar.season == 1:
+    if axes.calendar.season == 1 or len(tables.get("month_plot", {}).get("value", ())) < axes.calendar.season // 4:
         del makers["month-plot"], makers["heat-map"]
     if "month_plot" in tables and np.nanmin(tables["month_plot"]["value"]) == np.nanmax(tables["month_plot"]["value"]):
         makers = {"series": makers["series"]}  # a constant has nothing more to show

@@ -15,6 +15,7 @@ from epivane.core.model import Capabilities, InSample
 from epivane.core.panel import Panel, Series
 from epivane.core.run import Run
 from epivane.core.spelling import add_setting, spec_name
+from epivane.forecasters.covariates import describe_unknown
 from epivane.forecasters.transform import Transform, TransformName
 
 Result = TypeVar("Result")
@@ -73,7 +74,8 @@ class PerSeries(ABC):
     def fit(self, history: Panel, horizon: int, run: Run) -> "FittedPanel":
         self.capabilities.require(history.calendar.frequency, self.name)
         fit = partial(_answer, partial(_fit, self, horizon, run.serial))
-        return FittedPanel(run.map(fit, history.series, "Fitting"))
+        notes = describe_unknown(history, horizon) if self.capabilities.covariates else ()
+        return FittedPanel(run.map(fit, history.series, "Fitting"), notes)
 
 
 @dataclass(frozen=True)
@@ -98,13 +100,15 @@ class Transformed:
 @dataclass(frozen=True)
 class FittedPanel:
     fits: Sequence[SeriesFit | EpivaneError]
+    notes: tuple[str, ...] = ()
 
     @property
     def failures(self) -> Mapping[int, str]:
         return {index: fit.text for index, fit in enumerate(self.fits) if isinstance(fit, EpivaneError)}
 
     def forecast(self, horizon: int, run: Run) -> Forecast:
-        return Forecast.stack(self._ask(lambda fit: fit.forecast(horizon), run, "Forecasting"), horizon)
+        made = Forecast.stack(self._ask(lambda fit: fit.forecast(horizon), run, "Forecasting"), horizon)
+        return replace(made, notes=self.notes)
 
     def in_sample(self, run: Run) -> Sequence[InSample | None]:
         answers = self._ask(lambda fit: fit.in_sample(), run, "Checking the fit")

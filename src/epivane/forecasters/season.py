@@ -28,7 +28,10 @@ class Season:
         days, known = day_effects(calendar, start, len(values)), np.count_nonzero(~np.isnan(values))
         of_days = np.zeros(days.shape[1])
         if len(of_days) and known >= 2 * week:
-            of_days, _ = _fit_pattern(values, days, week, _HALF_LIFE_WEEKS, ridge=1e-4)
+            # A holiday lowers its week's mean too.
+            of_days, _ = _fit_pattern(
+                values, days - np.apply_along_axis(_trend, 0, days, week), week, _HALF_LIFE_WEEKS, ridge=1e-4
+            )
         if not count or known < 2 * calendar.season:
             return cls(calendar, np.empty(0), of_days)
         waves = harmonics(calendar, start, len(values), count)
@@ -44,13 +47,17 @@ class Season:
         return yearly + day_effects(self.calendar, start, length) @ self.of_days
 
 
+def _trend(values: Floats, cycle: int) -> Floats:
+    return np.pad(cycle_means(values, cycle), cycle // 2, "edge")
+
+
 def _fit_pattern(values: Floats, terms: Floats, cycle: int, half_life: int, ridge: float) -> tuple[Floats, float]:
     """The terms' coefficients, and the power that noise alone would give a harmonic. `half_life` is in cycles.
 
     The ridge settles terms that the data cannot see, such as the sine that is 0 in every month.
     """
     positions = np.flatnonzero(~np.isnan(values))
-    trend = np.pad(cycle_means(interpolate_gaps(values), cycle), cycle // 2, "edge")
+    trend = _trend(interpolate_gaps(values), cycle)
     detrended, terms = (values - trend)[positions], terms[positions]
 
     def regress(weights: Floats) -> Floats:

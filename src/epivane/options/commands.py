@@ -94,6 +94,7 @@ class BacktestOptions(ModellingOptions, TableOptions, FigureOptions, total=False
     residuals: Residuals
     origins: Origins
     step: Annotated[int | None, Option("The periods between origins, such as 4 weeks or 5 months.", "N")]
+    known_covariates: Annotated[bool | None, Option("Show each origin the covariates that follow it.")]
     nowcast: Annotated[bool | None, Option("Score nowcasts, beside the uncorrected count, in place of forecasts.")]
     window: Window
 

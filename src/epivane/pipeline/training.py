@@ -33,6 +33,7 @@ class Exclusions:
     as_is: bool = False  # whether every value is believed
     nowcasts: bool = True  # whether versions, where there are any, complete the last periods
     max_delay: int | None = None  # in days
+    covariates_known: bool = False  # whether a past origin is shown the covariates that follow it
 
     def hide(self, series: Series, complete_until: int) -> Series:
         for first, last in self.ignored:

@@ -128,6 +128,8 @@ def _convert_one(term: Term, kind: Any) -> Any:
         return next((choice for choice in get_args(kind) if str(choice) == term.word), MISSING)
     if kind is NoneType:
         return None if term.word == "auto" else MISSING
+    if kind is str:
+        return term.word
     if kind is bool:
         return _TRUTH.get(term.word, MISSING)
     with suppress(ValueError, OverflowError):
@@ -165,7 +167,7 @@ def _describe(annotation: Any) -> str:
         if get_origin(kind) is tuple:
             first, *rest = get_args(kind)
             return f"a list of {'' if Ellipsis in rest else f'{len(rest) + 1} '}values, each {_describe(first)}"
-        words = {NoneType: "auto", bool: "true or false", int: "a whole number", float: "a number"}
+        words = {NoneType: "auto", bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
         return words.get(kind, "a model of the kind that `epivane models` describes")
 
     return " or ".join(map(one, split_union(annotation)))

@@ -116,13 +116,11 @@ def test_intervals_cover_a_wandering_series():
     assert 0.38 < below["q0.75"] - below["q0.25"] < 0.62
 
 
-def test_narx_follows_its_covariate_and_says_when_its_future_is_missing():
+def test_narx_follows_its_covariate():
     heat = np.random.default_rng(0).normal(size=126)
     values = 100 * np.exp(0.4 * heat)
     fitted = fit("narx", with_heat(values[:120], heat), 6)
     assert fitted.forecast(6).mean == pytest.approx(values[120:], rel=0.2)
-    with pytest.raises(EpivaneError, match="'heat' has no value for 2025-07"):
-        fitted.forecast(7)
 
 
 def test_the_published_narx_sees_lags_of_its_input_but_not_the_present():

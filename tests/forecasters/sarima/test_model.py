@@ -156,12 +156,6 @@ def test_a_missing_covariate_is_not_taken_for_zero_in_the_fitted_value():
     assert fitted[30] == pytest.approx(values[30], abs=5)
 
 
-def test_a_forecast_names_the_covariate_values_that_it_lacks():
-    fitted = fit(Sarima(), seasonal(60), rain=np.random.default_rng(1).normal(size=62))
-    with pytest.raises(EpivaneError, match=r"'rain' has no value for 2020-03\. Add rows up to 2020-06"):
-        fitted.forecast(6)
-
-
 @pytest.mark.parametrize(("model", "least"), [(Sarima(), 12), (Sarima((0, 1, 1), (0, 1, 1)), 18)])
 def test_a_short_series_is_refused_with_the_length_that_would_do(model, least):
     for length in (3, least - 1):

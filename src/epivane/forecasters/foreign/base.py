@@ -16,7 +16,6 @@ from epivane.core.model import InSample
 from epivane.core.panel import Series
 from epivane.core.quantiles import LEVELS, MEDIAN, expectation
 from epivane.forecasters.bootstrap import PATHS, draw_shocks
-from epivane.forecasters.covariates import require_future
 from epivane.forecasters.folds import Fold, HeldOut, Learner, TrainingSeries, known_before
 from epivane.forecasters.transform import Transform, TransformName
 
@@ -145,7 +144,6 @@ class ForeignFit:
 
     def _predict(self, data: TrainingSeries, horizon: int) -> Floats:
         series = self.model.show(data)
-        require_future(series, horizon)
         with self.model.blame():
             return self.predictor(series, np.array([len(series)]), horizon)
 

@@ -7,12 +7,14 @@ import numpy as np
 
 from epivane.core.arrays import Floats, Ints, interpolate_gaps
 from epivane.core.panel import Series
-from epivane.forecasters.covariates import carry_forward, extend, take_covariate
+from epivane.forecasters.covariates import carry_forward, extend, take_covariate, with_lags
 from epivane.forecasters.folds import TrainingSeries
 from epivane.forecasters.harmonics import harmonics
 from epivane.forecasters.nets.recipe import Recipe
 from epivane.forecasters.season import Season
 from epivane.kernels.nets.loop import fill_rows
+
+_MONTH, _INDEX = "(month)", "(index)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,7 @@ class Preprocessor:
     def learn(cls, data: TrainingSeries, recipe: Recipe) -> Self:
         series = data.series
         inputs = {
-            name: Scale.learn(column, series, recipe, recipe.season and name in series.covariates)
+            name: Scale.learn(column, series, recipe, recipe.season and name not in (_MONTH, _INDEX))
             for name, column in _lagged_inputs(series, recipe, len(series)).items()
         }
         return cls(recipe, Scale.learn(series.values, series, recipe, recipe.season, recipe.level), inputs)
@@ -104,11 +106,12 @@ class Preprocessor:
 
 def _lagged_inputs(series: Series, recipe: Recipe, length: int) -> dict[str, Floats]:
     """The covariates and, where it is a plain number, the time, over the first `length` periods."""
+    series = with_lags(series, recipe.covariate_lags)
     inputs = {name: take_covariate(series, name, length) for name in series.covariates}
     if recipe.time == "month":
-        inputs["(month)"] = 1 + 12 * series.calendar.phase(series.start + np.arange(length))
+        inputs[_MONTH] = 1 + 12 * series.calendar.phase(series.start + np.arange(length))
     elif recipe.time == "index":
-        inputs["(index)"] = np.arange(1, length + 1, dtype=np.float64)
+        inputs[_INDEX] = np.arange(1, length + 1, dtype=np.float64)
     return inputs
 
 

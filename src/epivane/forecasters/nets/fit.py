@@ -1,7 +1,7 @@
 """A network fitted to one series."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from epivane.core.arrays import Columns, Floats
 from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
 from epivane.forecasters.bootstrap import centre_paths, draw_shocks
-from epivane.forecasters.covariates import require_future
+from epivane.forecasters.covariates import draw_futures
 from epivane.forecasters.folds import HeldOut, TrainingSeries
 from epivane.forecasters.nets.network import Network
 from epivane.forecasters.nets.tables import make_tables
@@ -33,7 +33,6 @@ class NetFit:
     def point(self, data: TrainingSeries, horizon: int) -> Floats:
         """The mean of the restarts' closed-loop forecasts."""
         network, series = self.network, data.series
-        require_future(series, horizon - min(network.recipe.other_lags))
         rows = network.preprocessor.rows(data, horizon)
         return network.ahead(rows, np.array([len(series)]), horizon, network.kept)[0].mean(axis=0)
 
@@ -43,7 +42,11 @@ class NetFit:
         origins = np.full(len(shocks), len(self.data.series))
         paths = network.paths(network.preprocessor.rows(self.data, horizon), origins, shocks, network.kept)
         deviations = paths - np.median(paths, axis=0)
-        return centre_paths(point, deviations * self._widening(deviations))
+        deviations *= self._widening(deviations)
+        if futures := draw_futures(self.data.series, horizon):
+            points = [self.point(replace(self.data, series=one), horizon) for one in futures]
+            deviations += np.resize(points - np.mean(points, axis=0), deviations.shape)
+        return centre_paths(point, deviations)
 
     def _widening(self, deviations: Floats) -> Floats | float:
         """What takes the paths' spread halfway to that of the held-out closed-loop errors, by horizon."""

@@ -37,6 +37,7 @@ class Recipe:
     season: bool = True
     time: Time = "cycle"
     input_lags: int = 0  # of each other input
+    covariate_lags: Sequence[str] = ()  # as a spec names them
     max_input_lags: float = 1
     present: bool = True  # whether it sees those inputs in the period that it forecasts
     # How it learns

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from epivane.core.errors import EpivaneError
+from epivane.forecasters.covariates import parse_lags
 from epivane.forecasters.folds import TrainingSeries
 from epivane.forecasters.nets.base import DIVISIONS, Net, TrainedNet
 from epivane.forecasters.nets.recipe import OURS, PUBLISHED, Recipe
@@ -21,11 +23,17 @@ class Narx(Nar):
 
     input_lags: int | None = None
     present: bool | None = None
+    covariate_lags: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if parse_lags(self.covariate_lags) and self.input_lags:
+            raise EpivaneError("covariate_lags names the lags that input_lags would count. Give only one of them.")
 
     def _recipes(self, data: TrainingSeries, observations: int) -> list[Recipe]:
         recipes = super()._recipes(data, observations)
-        if self.input_lags is not None:
-            return recipes
+        if self.input_lags is not None or self.covariate_lags:
+            return [replace(one, covariate_lags=self.covariate_lags) for one in recipes]
         return [replace(one, input_lags=int(min(one.lags, one.max_input_lags))) for one in recipes]
 
 

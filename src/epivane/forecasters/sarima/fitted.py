@@ -1,13 +1,14 @@
 """A fitted SARIMA: its forecasts, its residuals and its tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from epivane.core.arrays import Columns, Floats, Ints
 from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
+from epivane.forecasters.covariates import draw_futures
 from epivane.forecasters.sarima.coefficients import coefficient_table
 from epivane.forecasters.sarima.differencing import polynomial
 from epivane.forecasters.sarima.estimation import Estimates, problem
@@ -33,7 +34,13 @@ class FittedSarima:
         past = len(self.regressors.series)
         means, variances = self._predict(horizon)
         sigma2 = self._sigma2(self._residuals(means[:past], variances[:past]))
-        return Prediction.normal(means[past:], np.sqrt(sigma2 * variances[past:]))
+        return Prediction.normal(means[past:], np.sqrt(sigma2 * variances[past:] + self._doubt_of_covariates(horizon)))
+
+    def _doubt_of_covariates(self, horizon: int) -> Floats | float:
+        """The variance that their unknown future adds."""
+        futures = [replace(self.regressors, series=one) for one in draw_futures(self.regressors.series, horizon)]
+        means = [replace(self, regressors=one)._predict(horizon)[0][-horizon:] for one in futures]
+        return np.var(means, axis=0) if means else 0.0
 
     def in_sample(self) -> InSample:
         means, variances = self._predict(0)

@@ -9,6 +9,8 @@ from epivane.core.arrays import Ints
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
 from epivane.core.panel import Series
+from epivane.core.spelling import add_setting
+from epivane.forecasters.covariates import parse_lags, with_lags
 from epivane.forecasters.criteria import Criterion
 from epivane.forecasters.harmonics import choose_harmonics
 from epivane.forecasters.per_series import WITH_COVARIATES, PerSeries, require_observations
@@ -39,10 +41,12 @@ class Sarima(PerSeries):
     fourier: int | None = field(default=None, kw_only=True)
     differences: int | None = field(default=None, kw_only=True)
     seasonal_differences: int | None = field(default=None, kw_only=True)
+    covariate_lags: tuple[str, ...] = field(default=(), kw_only=True)
     method: Literal["ml", "css"] = field(default="ml", kw_only=True)
     criterion: Criterion = field(default="aicc", kw_only=True)
 
     def __post_init__(self) -> None:
+        parse_lags(self.covariate_lags)
         orders = (*(self.order or (0, 0, 0)), *(self.seasonal or (0, 0, 0)))
         for (name, most), value in zip(_GREATEST.items(), orders, strict=True):
             require_between(f"sarima's {name}", value, 0, most)
@@ -53,7 +57,7 @@ class Sarima(PerSeries):
             raise EpivaneError("differences and seasonal_differences steer the search; given orders hold their own.")
 
     def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> FittedSarima:
-        first, series = series.start, with_covariates_known(series)
+        first, series = series.start, with_covariates_known(with_lags(series, self.covariate_lags))
         if self.order is None or not len(series.known):
             require_observations(series, MIN_TO_SEARCH, "sarima")
         if series.calendar.cycle == 1 and (any(self.seasonal or ()) or self.seasonal_differences):
@@ -68,6 +72,10 @@ class Sarima(PerSeries):
         limits, exact = self._limits(series, fourier, optional), self.method == "ml"
         estimates = estimate(regressors, limits, self.criterion, exact)
         return FittedSarima(regressors, estimates, exact, series.start - first)
+
+    def complete_label(self, label: str) -> str:
+        lags = self.covariate_lags
+        return super().complete_label(add_setting(label, "covariate_lags", lags) if lags else label)
 
     @property
     def _seasonal(self) -> Order | None:
