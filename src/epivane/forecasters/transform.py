@@ -105,7 +105,7 @@ class Transform:
 
 def estimate_lambda(series: Series) -> float:
     """The power under which the seasons' spreads are most alike (Guerrero, 1993), as R's `BoxCox.lambda` finds it."""
-    length = max(series.calendar.season, 2)
+    length = max(series.calendar.cycle, 2)
     seasons = series.values[len(series) % length :].reshape(-1, length)
     seasons = seasons[((~np.isnan(seasons)).sum(axis=1) > length / 2) & (seasons > 0).any(axis=1)]
     means, spreads = np.nanmean(seasons, axis=1), np.nanstd(seasons, axis=1, ddof=1)

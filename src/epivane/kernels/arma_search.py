@@ -1,4 +1,7 @@
-"""The Hyndman-Khandakar stepwise search over ARMA orders, with every fit inside one call."""
+"""The search over ARMA orders, with every fit inside one call.
+
+It takes Hyndman and Khandakar's steps from the leading form. Where they would stop, it steps from the next best forms.
+"""
 
 import math
 
@@ -9,17 +12,20 @@ from epivane.kernels.arma import Problem, run_filter
 from epivane.kernels.arma_polynomials import PARTS, lag_polynomial
 from epivane.kernels.jit import helper, kernel
 from epivane.kernels.lanes import WIDTH
-from epivane.kernels.least_squares import MIN_SQUARES, minimise, nudge
+from epivane.kernels.least_squares import COLUMNS, MIN_SQUARES, minimise, nudge
 
-MAX_CANDIDATES = 94
+MAX_CANDIDATES = 120
 CONSTANT = PARTS  # a form is the orders p, q, P, Q, then 1 if the last regressor is used
 SMALLEST_ROOT = 1.01
-ROUGH, FINE = 0.02, 1e-6  # the gain in log-likelihood at which a fit stops
+ROUGH, FINE = 0.01, 1e-6  # the gain in log-likelihood at which a fit stops
+_FORMS_WANTED = 80  # a stepwise search tries about 30, and often stops at a poor local best
+_AFFORDABLE = 24_000  # periods filtered for one step of each form; longer series get the stepwise search alone
+_COST_OF_A_TERM = 2.0  # in choosing whose neighbours to try: small forms are fitted sooner, and more surely
 
-_FIRST_FORMS = np.array([[0, 0, 0, 0], [1, 0, 1, 0], [0, 1, 0, 1], [2, 2, 1, 1]])
+_FIRST_FORMS = np.array([[0, 0, 0, 0, 1], [1, 0, 1, 0, 1], [0, 1, 0, 1, 1], [2, 2, 1, 1, 1]])
 _PAIRS = [(-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)]
 _MOVES = np.array(
-    [*([0, 0, *pair, 0] for pair in _PAIRS), *([*pair, 0, 0, 0] for pair in _PAIRS), [0, 0, 0, 0, -1], [0, 0, 0, 0, 1]]
+    [[0, 0, 0, 0, -1], [0, 0, 0, 0, 1], *([0, 0, *pair, 0] for pair in _PAIRS), *([*pair, 0, 0, 0] for pair in _PAIRS)]
 )
 
 
@@ -69,6 +75,16 @@ def _start(form: Ints, source: Floats, partials: int, parameters: Floats, free: 
     return count
 
 
+@helper
+def _lowest(scores: Floats, allowed: Ints, count: int) -> int:
+    """The row with the least score among those allowed, or -1."""
+    lowest = -1
+    for row in range(count):
+        if allowed[row] and (lowest < 0 or scores[row] < scores[lowest]):
+            lowest = row
+    return lowest
+
+
 @kernel
 def search(
     problem: Problem,
@@ -85,31 +101,41 @@ def search(
 
     `limits` holds the least and the greatest form. `penalties` is the criterion's, by number of coefficients.
     """
-    partials = len(start) - (problem[0].shape[1] - 1)
-    free = np.empty(len(start), np.int64)
-    count, best, least, move = 0, 0, math.inf, -len(_FIRST_FORMS)
-    while move < len(_MOVES) and count < MAX_CANDIDATES:
-        for part in range(PARTS + 1):
-            if move >= 0:
-                forms[count, part] = forms[best, part] + _MOVES[move, part]
-            else:
-                wanted = _FIRST_FORMS[move, part] if part < PARTS else 1
-                wanted = wanted if wanted > limits[0, part] else limits[0, part]
-                forms[count, part] = wanted if wanted < limits[1, part] else limits[1, part]
-        move += 1
-        if not _is_new(forms, count, limits):
+    periods, columns = problem[0].shape
+    partials, wanted = (
+        len(start) - (columns - 1),
+        min(_FORMS_WANTED, _AFFORDABLE / (periods * (1 + columns // COLUMNS))),
+    )
+    free, moves_left = np.empty(len(start), np.int64), np.empty(MAX_CANDIDATES, np.int64)
+    scores, ranks, settled = np.empty(MAX_CANDIDATES), np.empty(MAX_CANDIDATES), np.empty(MAX_CANDIDATES, np.int64)
+    count, started = 0, 0
+    while True:
+        leader, row, source = _lowest(scores, accepted, count), count, start
+        is_open = leader >= 0 and moves_left[leader] > 0
+        parent = leader if is_open else _lowest(ranks, moves_left, count)
+        if started < len(_FIRST_FORMS):
+            for part in range(PARTS + 1):
+                forms[row, part] = min(max(_FIRST_FORMS[started, part], limits[0, part]), limits[1, part])
+            started += 1
+        elif leader >= 0 and not settled[leader] and (not is_open or count == MAX_CANDIDATES):
+            row = leader
+        elif parent >= 0 and count < (MAX_CANDIDATES if is_open else wanted):
+            for part in range(PARTS + 1):
+                forms[row, part] = forms[parent, part] + _MOVES[-moves_left[parent], part]
+            moves_left[parent] -= 1
+            source = estimates[parent]
+        else:
+            return count, max(leader, 0)
+        if row == count and not _is_new(forms, count, limits):
             continue
-        form, parameters = forms[count], estimates[count]
-        terms = _start(form, estimates[best] if move > 0 else start, partials, parameters, free)
-        score, gain = math.inf, ROUGH
-        for _ in range(2):  # only a form that takes the lead is worth a fine fit
-            tolerance = 2.0 * gain / observations
-            squares[count] = minimise(run_filter, problem, form, parameters, free, terms, partials, tolerance)
-            score, gain = observations * math.log(squares[count] + MIN_SQUARES) + penalties[terms], FINE
-            accepted[count] = score < math.inf and _clear_of_unit_circle(parameters, form)
-            if count > 0 and not (accepted[count] and score < least):
-                break
-        if accepted[count] and score < least:
-            best, least, move = count, score, move if move < 0 else 0
-        count += 1
-    return count, best
+        # A leader is settled by a fine fit from the usual start, so that naming its form gives the same model.
+        settled[row] = row < count or count == 0
+        form, parameters = forms[row], estimates[row]
+        terms = _start(form, source, partials, parameters, free)
+        tolerance = 2.0 * (FINE if settled[row] else ROUGH) / observations
+        squares[row] = minimise(run_filter, problem, form, parameters, free, terms, partials, tolerance)
+        scores[row] = observations * math.log(squares[row] + MIN_SQUARES) + penalties[terms]
+        accepted[row] = scores[row] < math.inf and _clear_of_unit_circle(parameters, form)
+        ranks[row] = scores[row] + _COST_OF_A_TERM * terms
+        if row == count:
+            moves_left[row], count = len(_MOVES), count + 1
