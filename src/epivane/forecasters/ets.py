@@ -8,14 +8,17 @@ from typing import Literal
 import numpy as np
 
 from epivane.core.arrays import Columns, Floats, Ints
-from epivane.core.errors import EpivaneError
+from epivane.core.errors import EpivaneError, require_between
 from epivane.core.forecast import Prediction
 from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
 from epivane.core.model import InSample
 from epivane.core.panel import Series
+from epivane.core.spelling import add_setting
 from epivane.forecasters.criteria import criteria
-from epivane.forecasters.harmonics import choose_harmonics, harmonics
-from epivane.forecasters.per_series import PerSeries, require_observations
+from epivane.forecasters.cycles import MAX_YEARS, count_cycle_years, fit_with_cycle
+from epivane.forecasters.harmonics import choose_harmonics, harmonics, supported_harmonics
+from epivane.forecasters.per_series import PerSeries, SeriesFit, require_observations
+from epivane.forecasters.spread import overfit_of_pattern, predict_by_past_errors
 from epivane.forecasters.weekdays import day_effects, day_names
 from epivane.kernels import ets
 from epivane.kernels.lanes import WIDTH
@@ -25,8 +28,7 @@ Trend = Literal["none", "damped", "linear"]
 
 MIN_OBSERVATIONS = 8
 _CYCLES_FOR_TREND = 3  # in fewer, a trend cannot be told from a season
-_YEARLY_WEIGHT = 0.8  # of a year's errors against the next year's
-_THEORY_WEIGHT = 30  # in observations
+_SHARPENING = 0.85  # of the variance, which on real series is otherwise too large for the 50% interval
 _FIRST_SMOOTHING = (0.0, -0.9, -0.8, 0.0)  # alpha 0.5, a slow trend and a slow season
 _MIN_FOR_SEASON = ByFrequency("ets", {DAILY: 14, WEEKLY: 80, MONTHLY: 24, QUARTERLY: 12, YEARLY: 0})
 _SMOOTH_SEASON = (DAILY, WEEKLY)  # in other years, each period starts with its own value
@@ -41,9 +43,20 @@ class Ets(PerSeries):
 
     trend: Trend | None = field(default=None, kw_only=True)
     seasonal: bool | None = field(default=None, kw_only=True)
+    years: int | None = field(default=None, kw_only=True)
 
-    def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> "FittedEts":
+    def __post_init__(self) -> None:
+        require_between("years", 1 if self.years is None else self.years, 1, MAX_YEARS)
+
+    def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> SeriesFit:
         require_observations(series, MIN_OBSERVATIONS, "ets")
+        years = self.years or (1 if self.seasonal is False else count_cycle_years(series))
+        return fit_with_cycle(self._estimate, series, years)
+
+    def complete_label(self, label: str) -> str:
+        return super().complete_label(add_setting(label, "years", 1) if self.years == 1 else label)
+
+    def _estimate(self, series: Series) -> "FittedEts":
         scaled = _Scaled(series, float(series.known.mean()), float(series.known.std()) or 1.0, self._waves(series))
         forms = self._forms(scaled)
         problem, frees = scaled.problem(0), [form.free(scaled.waves) for form in forms]
@@ -131,14 +144,15 @@ class FittedEts:
         return self.form.label
 
     def forecast(self, horizon: int) -> Prediction:
-        past = len(self.scaled.series)
         means, variances = self._predict(horizon)
         alpha, beta, gamma, phi = self._smoothing().values()
         lags = np.arange(1, horizon)
         echoes = alpha + beta * np.cumsum(phi**lags) + gamma * (lags % self.scaled.series.calendar.cycle == 0)
-        residuals = self._residuals(means, variances)
-        growth = _error_growth(residuals, np.append(1.0, echoes), self.scaled.series.calendar.season)
-        return Prediction.normal(means[past:], np.sqrt(self._sigma2(residuals) * growth))
+        series, residuals, echoes = self.scaled.series, self._residuals(means, variances), np.append(1.0, echoes)
+        theory = self._sigma2(residuals) * np.cumsum(echoes**2)
+        if self.form.seasonal and series.calendar.frequency in _SMOOTH_SEASON and supported_harmonics(series):
+            theory *= overfit_of_pattern(len(series) / series.calendar.year_length)
+        return predict_by_past_errors(series, means, residuals, echoes, _SHARPENING * theory)
 
     def in_sample(self) -> InSample:
         means, variances = self._predict(0)
@@ -175,19 +189,3 @@ class FittedEts:
 
     def _sigma2(self, residuals: Floats) -> float:
         return float(np.nansum(residuals**2)) / (len(self.scaled.series.known) - len(self._free))
-
-
-def _error_growth(residuals: Floats, echoes: Floats, season: int) -> Floats:
-    """Each horizon's error variance over the residuals': as it has been in recent years, drawn towards theory.
-
-    An error `h` periods ahead is the sum of the last `h` residuals, each times its echo.
-    """
-    known, shocks = ~np.isnan(residuals), np.nan_to_num(residuals)
-    weights = known * _YEARLY_WEIGHT ** (np.arange(len(shocks))[::-1] / season)
-    weights *= known.sum() / (weights.sum() * (shocks @ shocks + 1e-200))
-    errors, seen = np.zeros(len(shocks) + len(echoes)), np.empty(len(echoes))
-    for lag, echo in enumerate(echoes):
-        errors[lag : lag + len(shocks)] += echo * shocks
-        seen[lag] = errors[: len(shocks)] ** 2 @ weights
-    trust = known.sum() / (known.sum() + _THEORY_WEIGHT)
-    return trust * np.maximum.accumulate(seen) + (1 - trust) * np.cumsum(echoes**2)

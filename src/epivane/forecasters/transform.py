@@ -9,7 +9,7 @@ from epivane.core.arrays import Floats
 from epivane.core.errors import EpivaneError, suggest
 from epivane.core.forecast import Prediction
 from epivane.core.panel import Series
-from epivane.core.quantiles import expectation, gaussian
+from epivane.core.quantiles import MEDIAN, expectation, gaussian
 
 _Word = Literal["auto", "none", "log", "sqrt", "fourth-root", "box-cox"]
 TransformName = _Word | float  # a number is Box-Cox's lambda
@@ -19,6 +19,7 @@ _LAMBDAS = np.arange(-100, 201) / 100  # the range that R searches, in the two d
 _RECENT_YEARS = 3
 _OFFSET_SHARE = 0.05  # of the recent mean: swings among values far below the usual ones say little of the next peak
 _HEADROOM = 2.0
+_STEADY_RISE, _FEWEST_FOR_A_LINE = 0.8, 8  # the correlation of the values with time, and their number
 
 
 def check_transform(name: object) -> TransformName:
@@ -53,7 +54,7 @@ class Transform:
             raise EpivaneError(f"transform={name} needs values of 0 or more, but this model is given negative ones.")
         if name == "auto":
             offset = series.one_case + _OFFSET_SHARE * float(known[-_RECENT_YEARS * series.calendar.season :].mean())
-            return cls(0.0, offset, _HEADROOM * (known.max() + offset))
+            return cls() if _rises_evenly(series, offset) else cls(0.0, offset, _HEADROOM * (known.max() + offset))
         power = estimate_lambda(series) if name == "box-cox" else _POWERS[name] if isinstance(name, str) else name
         offset = series.one_case if power <= 0 and not known.all() else 0.0
         knee = _HEADROOM * (known.max() + offset) if power < 0 else np.inf  # or the way back would reach infinity
@@ -93,7 +94,12 @@ class Transform:
     def prediction(self, inner: Prediction) -> Prediction:
         if self.power == 1:
             return inner
-        return Prediction(self.back(inner.quantiles), expectation(inner.quantiles, self.back))
+        quantiles = inner.quantiles
+        if self.knee < np.inf:  # no past error says how far beyond both the data and the median an outcome may lie
+            start = np.maximum(quantiles[:, MEDIAN, None], self._raise(np.array(self.knee)))
+            unit = self.knee**self.power
+            quantiles = np.minimum(quantiles, start) + unit * np.log1p(np.maximum(quantiles - start, 0.0) / unit)
+        return Prediction(self.back(quantiles), expectation(quantiles, self.back))
 
     def fitted(self, inner: Floats, residuals: Floats) -> Floats:
         """One-step means on the data's scale, taking the errors on the model's scale as Gaussian."""
@@ -116,3 +122,13 @@ def estimate_lambda(series: Series) -> float:
     lambdas = _LAMBDAS if series.known.all() else _LAMBDAS[_LAMBDAS >= 0]
     ratios = spreads / means ** (1 - lambdas[:, None])
     return float(lambdas[np.argmin(ratios.std(axis=1) / ratios.mean(axis=1))])
+
+
+def _rises_evenly(series: Series, offset: float) -> bool:
+    """Whether a rising line is likelier than steady growth. On logs, a line's steep start passes for an epidemic."""
+    values, times = series.known, np.flatnonzero(~np.isnan(series.values))
+    if len(values) < _FEWEST_FOR_A_LINE or not np.ptp(values) or np.corrcoef(times, values)[0, 1] < _STEADY_RISE:
+        return False
+    logs = np.log(values + offset)
+    line, growth = (np.var(one - np.polyval(np.polyfit(times, one, 1), times)) for one in (values, logs))
+    return bool(line < growth * np.exp(2 * logs.mean()))

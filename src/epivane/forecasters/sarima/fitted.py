@@ -13,6 +13,7 @@ from epivane.forecasters.sarima.coefficients import coefficient_table
 from epivane.forecasters.sarima.differencing import polynomial
 from epivane.forecasters.sarima.estimation import Estimates, problem
 from epivane.forecasters.sarima.regressors import Regressors
+from epivane.forecasters.spread import overfit_of_pattern, predict_by_past_errors
 from epivane.kernels.arma import run_filter
 from epivane.kernels.arma_polynomials import PARTS
 from epivane.kernels.arma_search import CONSTANT
@@ -25,16 +26,22 @@ class FittedSarima:
     estimates: Estimates
     exact: bool
     skipped: int  # periods at the start that lack a covariate
+    by_theory: bool  # or else intervals follow the past errors
 
     @property
     def label(self) -> str:
         return self._label(self.estimates.form)
 
     def forecast(self, horizon: int) -> Prediction:
-        past = len(self.regressors.series)
-        means, variances = self._predict(horizon)
-        sigma2 = self._sigma2(self._residuals(means[:past], variances[:past]))
-        return Prediction.normal(means[past:], np.sqrt(sigma2 * variances[past:] + self._doubt_of_covariates(horizon)))
+        series = self.regressors.series
+        past, (means, variances) = len(series), self._predict(horizon)
+        residuals = self._residuals(means[:past], variances[:past])
+        theory = self._sigma2(residuals) * variances[past:] + self._doubt_of_covariates(horizon)
+        if self.by_theory:
+            return Prediction.normal(means[past:], np.sqrt(theory))
+        if self.regressors.fourier:
+            theory *= overfit_of_pattern(past / series.calendar.year_length)
+        return predict_by_past_errors(series, means, residuals, self._echoes(horizon), theory)
 
     def _doubt_of_covariates(self, horizon: int) -> Floats | float:
         """The variance that their unknown future adds."""
@@ -70,6 +77,15 @@ class FittedSarima:
         means = means[::WIDTH] * basis.scale
         means[: differencing.lost] = np.nan
         return means, variances[::WIDTH]
+
+    def _echoes(self, horizon: int) -> Floats:
+        """What remains of a shock after 0, 1, 2... periods: the forecast from a lone 1 after zeros."""
+        differencing, estimates = self.regressors.differencing, self.estimates
+        rows = np.zeros((differencing.lost + horizon, 1))
+        rows[differencing.lost :, 0] = [1.0, *[np.nan] * (horizon - 1)]
+        data = rows, polynomial(differencing), differencing.season, False
+        means = run_filter(data, estimates.form, estimates.parameters.repeat(WIDTH))[1][::WIDTH]
+        return np.append(1.0, means[differencing.lost + 1 :])
 
     def _residuals(self, means: Floats, variances: Floats) -> Floats:
         """Innovations brought to one variance, as R's are."""

@@ -12,8 +12,9 @@ from epivane.core.panel import Series
 from epivane.core.spelling import add_setting
 from epivane.forecasters.covariates import parse_lags, with_lags
 from epivane.forecasters.criteria import Criterion
+from epivane.forecasters.cycles import MAX_YEARS, count_cycle_years, fit_with_cycle
 from epivane.forecasters.harmonics import choose_harmonics
-from epivane.forecasters.per_series import WITH_COVARIATES, PerSeries, require_observations
+from epivane.forecasters.per_series import WITH_COVARIATES, PerSeries, SeriesFit, require_observations
 from epivane.forecasters.sarima.differencing import Differencing, regular_differences, seasonal_differences
 from epivane.forecasters.sarima.estimation import estimate
 from epivane.forecasters.sarima.fitted import FittedSarima
@@ -44,6 +45,8 @@ class Sarima(PerSeries):
     covariate_lags: tuple[str, ...] = field(default=(), kw_only=True)
     method: Literal["ml", "css"] = field(default="ml", kw_only=True)
     criterion: Criterion = field(default="aicc", kw_only=True)
+    years: int | None = field(default=None, kw_only=True)
+    intervals: Literal["theory", "errors"] | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         parse_lags(self.covariate_lags)
@@ -51,12 +54,17 @@ class Sarima(PerSeries):
         for (name, most), value in zip(_GREATEST.items(), orders, strict=True):
             require_between(f"sarima's {name}", value, 0, most)
         require_between("fourier", self.fourier or 0, 0, 25)
+        require_between("years", 1 if self.years is None else self.years, 1, MAX_YEARS)
         require_between("differences", self.differences or 0, 0, 2)
         require_between("seasonal_differences", self.seasonal_differences or 0, 0, 2)
         if (self.order and self.differences is not None) or (self._seasonal and self.seasonal_differences is not None):
             raise EpivaneError("differences and seasonal_differences steer the search; given orders hold their own.")
 
-    def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> FittedSarima:
+    def estimate(self, series: Series, horizon: int, rng: np.random.Generator) -> SeriesFit:
+        is_open = self.transform == "auto" and self._seasonal is None and self.fourier is None and not series.covariates
+        return fit_with_cycle(self._estimate, series, self.years or (count_cycle_years(series) if is_open else 1))
+
+    def _estimate(self, series: Series) -> FittedSarima:
         first, series = series.start, with_covariates_known(with_lags(series, self.covariate_lags))
         if self.order is None or not len(series.known):
             require_observations(series, MIN_TO_SEARCH, "sarima")
@@ -71,11 +79,14 @@ class Sarima(PerSeries):
         regressors = Regressors(series, differencing, fourier, constant)
         limits, exact = self._limits(series, fourier, optional), self.method == "ml"
         estimates = estimate(regressors, limits, self.criterion, exact)
-        return FittedSarima(regressors, estimates, exact, series.start - first)
+        # Whoever names the scale may be reproducing a paper, or another program.
+        by_theory = self.intervals == "theory" if self.intervals else self.transform != "auto"
+        return FittedSarima(regressors, estimates, exact, series.start - first, by_theory)
 
     def complete_label(self, label: str) -> str:
-        lags = self.covariate_lags
-        return super().complete_label(add_setting(label, "covariate_lags", lags) if lags else label)
+        for name in ("covariate_lags", "intervals"):
+            label = add_setting(label, name, getattr(self, name)) if getattr(self, name) else label
+        return super().complete_label(label)
 
     @property
     def _seasonal(self) -> Order | None:
@@ -104,6 +115,8 @@ class Sarima(PerSeries):
             seasonal = seasonal_differences(errors, season) if self._searches_season(series, fourier) else 0
         if regular is None:
             regular = regular_differences(Differencing(0, seasonal, season).apply(errors), seasonal)
+            if self.transform == "auto":  # on logs, a second difference carries one sudden rise on for ever
+                regular = min(regular, 1)
         return Differencing(regular, seasonal, season)
 
     def _limits(self, series: Series, fourier: int, optional_constant: bool) -> Ints:
