@@ -168,7 +168,7 @@ def test_any_collection_lists_models(models):
         (lambda fit: epivane.ensemble("naive", calibrate="no"), "calibrate must be True or False, not 'no'."),
         (lambda fit: epivane.ensemble("naive", weights="2"), "weights must be numbers, not '2'."),
         (lambda fit: epivane.residual("naive", "nar", share=True), "share must be a number from 0 to 1, not True."),
-        (lambda fit: epivane.regressor("naive", transform=3), "There is no transform 3."),
+        (lambda fit: epivane.regressor("naive", transform=3), "lambda must be between -1 and 2, not 3."),
         (lambda fit: epivane.Capabilities(transform="log"), "must each be True or False."),
         (lambda fit: epivane.Capabilities(frequencies=3), "frequencies must list some of"),
     ],

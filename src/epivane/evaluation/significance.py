@@ -10,25 +10,25 @@ from epivane.core.arrays import Floats
 from epivane.evaluation.rolling import TASK
 from epivane.evaluation.scores import POINT_MEASURES
 
-_MIN_ORIGINS = 3
+# Slower waves than these see the variance of the mean; quicker ones see less of it. By simulation, this share keeps the
+# test's size between 3 and 7%, both for overlapping horizons and for models that stay better for a while.
+_SHARE_OF_WAVES = 0.6
+_LEAST_LEVEL = 0.1  # of a series' mean forecast, so that origins with next to no cases do not decide
 
 
-def diebold_mariano(differences: Floats, overlap: int) -> tuple[float, float]:
-    """The statistic and its two-sided p-value, where each loss difference shares outcomes with `overlap` - 1 others.
+def diebold_mariano(differences: Floats, overlap: float) -> tuple[float, float]:
+    """The statistic and its two-sided p-value, where a forecast spans `overlap` steps between origins.
 
-    Bartlett weights keep the variance positive; the small-sample correction is Harvey, Leybourne and Newbold's (1997).
+    The variance comes from the slowest cosine waves in the differences, and each is a degree of freedom of Student's t
+    (Lazarus, Lewis, Stock and Watson, 2018).
     """
     count = len(differences)
-    if count < max(_MIN_ORIGINS, overlap + 1):
+    waves = int(_SHARE_OF_WAVES * min(count / overlap, count ** (2 / 3)) + 1e-9)
+    if not waves or not np.ptp(differences):
         return np.nan, np.nan
-    centred = differences - differences.mean()
-    products = np.correlate(centred, centred, "full")[count - 1 : count - 1 + overlap]
-    variance = (2 * products @ (1 - np.arange(overlap) / overlap) - products[0]) / count**2
-    if variance <= 0:
-        return np.nan, np.nan
-    correction = (count + 1 - 2 * overlap + overlap * (overlap - 1) / count) / count
-    statistic = float(differences.mean() * np.sqrt(correction / variance))
-    return statistic, float(2 * stdtr(count - 1, -abs(statistic)))
+    cosines = np.cos(np.pi * np.outer(np.arange(1, waves + 1), np.arange(count) + 0.5) / count)
+    statistic = float(differences.sum() / np.sqrt(2 * np.mean((cosines @ differences) ** 2) + np.finfo(float).tiny))
+    return statistic, float(2 * stdtr(waves, -abs(statistic)))
 
 
 def compare(scores: pl.DataFrame, by_series: bool) -> pl.DataFrame:
@@ -58,9 +58,14 @@ def _compare_pair(ours: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
 
 def _tests(pair: pl.DataFrame) -> pl.DataFrame:
     """An origin is one observation: its errors at different horizons, and in different series, are not independent."""
-    size = (pl.col("wis") + pl.col("their_wis")).mean().over("position")
+    # WIS grows with the cases. Weights that were known at the origin keep one epidemic from being the whole sample.
+    level = (pl.col("mean").abs() + pl.col("their_mean").abs()).mean().over("position", "origin").fill_null(0.0)
+    weight = (1 / (pl.col("level") / pl.mean("level").over("position") + _LEAST_LEVEL)).fill_nan(1.0)
+    size = ((pl.col("wis") + pl.col("their_wis")) * pl.col("weight")).mean().over("position")
     groups = (
-        pair.with_columns(difference=((pl.col("wis") - pl.col("their_wis")) / size).fill_nan(0.0))
+        pair.with_columns(level=level)
+        .with_columns(weight=weight)
+        .with_columns(difference=((pl.col("wis") - pl.col("their_wis")) * pl.col("weight") / size).fill_nan(0.0))
         .group_by("group", "origin", maintain_order=True)
         .agg(pl.col("difference").mean(), reach=pl.max("horizon") - pl.min("horizon").clip(upper_bound=1) + 1)
         .sort("group", "origin")
@@ -69,7 +74,7 @@ def _tests(pair: pl.DataFrame) -> pl.DataFrame:
     )
     rows = []
     for _, origins, differences, reach in groups.iter_rows():
-        overlap = int((np.searchsorted(origins, np.add(origins, reach)) - np.arange(len(origins))).max())
-        rows.append((len(origins), *diebold_mariano(np.array(differences), overlap)))
+        step = float(np.median(np.diff(origins))) if len(origins) > 1 else 1.0
+        rows.append((len(origins), *diebold_mariano(np.array(differences), max(reach / step, 1.0))))
     schema = {"origins": pl.Int64, "statistic": pl.Float64, "p_value": pl.Float64}
     return pl.DataFrame(rows, schema=schema, orient="row").fill_nan(None)
