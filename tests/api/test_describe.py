@@ -69,6 +69,13 @@ def test_ignored_years_leave_the_annual_change():
     assert change["percent"].to_list() == pytest.approx([10, 10], abs=1.5)
 
 
+def test_yearly_rates_are_compared():
+    rates = {"men": [4.1, 4.6, 3.8, 4.4, 5.0], "women": [2.5, 2.9, 2.2, 3.1, 2.7]}
+    rows = [(2008 + year, sex, rate) for sex, own in rates.items() for year, rate in enumerate(own)]
+    found = epivane.describe(pl.DataFrame(rows, ["year", "sex", "rate"], orient="row"), compare="sex").comparison
+    assert found["t", "p_value"].row(0) == pytest.approx(tuple(stats.ttest_ind(*rates.values())))
+
+
 def test_groups_are_compared_on_their_own_rates_within_each_other_key():
     people = {"female": 2e6, "male": 1e6}
     cases = {(site, sex): rising(seed=len(site + sex)) for site in ("a", "bcd") for sex in people}

@@ -88,12 +88,28 @@ def test_a_workbook_takes_ragged_failing_and_constant_series_and_any_name(tmp_pa
     assert "NaN" not in svg(result.plot(["models", "fit-errors"], ["short", "flat"])).decode()
 
 
-@pytest.mark.filterwarnings("ignore:Covariates after")
-def test_a_projection_that_lacks_its_covariates_is_named():
-    frame = CASES.with_columns(heat=seasonal(96, seed=1))
-    with pytest.warns(epivane.EpivaneWarning, match="(?s)has no projection.*'heat'"):
-        result = epivane.backtest(frame, "S=sarima(1,0,0)", value="cases", covariate="heat", test=6, horizon=3)
-    assert result.projection.columns[1] == "seasonal-naive"
+def test_a_projection_that_fails_is_named():
+    class Brief(epivane.Forecaster):
+        def forecast(self, history, horizon):
+            return history.values[-6:][:horizon]
+
+    with pytest.warns(epivane.EpivaneWarning, match="Brief has no projection"):
+        result = epivane.backtest(CASES, Brief(), test=6, horizon=7)
+    assert (result.forecasts.columns[2], result.projection.columns[1]) == ("Brief", "seasonal-naive")
+
+
+def test_p_values_are_shown_as_journals_print_them(trial, tmp_path):
+    trial.write(tmp_path / "all.xlsx")
+    cell = openpyxl.load_workbook(tmp_path / "all.xlsx")["arch"]["C2"]
+    assert (cell.value, cell.number_format) == (pytest.approx(trial.arch["observed p"][0]), '[<0.001]"<0.001";0.000')
+
+
+@pytest.mark.parametrize(("scale", "unit"), [(1, ")²"), (1e3, "in billions"), (1e-4, "in millionths")])
+def test_bars_of_errors_carry_their_numbers(scale, unit):
+    result = epivane.backtest(months(seasonal(96) * scale), "naive", test=6)
+    drawn = texts(result.plot("fit-errors"))
+    assert {f"{result.errors[name][0]:#.3g}" for name in ("fit_mape", "test_mape")} <= set(drawn)
+    assert any(text.endswith(unit) for text in drawn)
 
 
 def test_every_figure_of_a_test_span_shows_the_tables_means(trial):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made import months, seasonal, weeks
+from made import by_weekday, days, months, quarters, seasonal, weeks, years
 
 import epivane
 from epivane.core.quantiles import COLUMNS
@@ -13,6 +13,13 @@ from epivane.registry.build import build
 from epivane.registry.table import MODELS
 
 COMPOSED = {"residual": "residual(ets,bpnn)", "stack": "stack(auto,nar)", "ensemble": "ensemble(sarima,nar)"}
+CASES = {
+    "daily": days(by_weekday(120)),
+    "weekly": weeks(seasonal(130, 52)),
+    "monthly": months(seasonal(72) * np.linspace(1, 3, 72)),
+    "quarterly": quarters(seasonal(48, 4)),
+    "yearly": years(seasonal(40, 30)),
+}
 TRANSFORMS = st.sampled_from(["", "", *(f"(transform={name})" for name in ("none", "log", "sqrt", "box-cox", 0.3))])
 
 
@@ -50,17 +57,25 @@ SINGLE = st.one_of(LINEAR, joined(NETS, TRANSFORMS), HYBRIDS, one_of("count", "a
 SPECS = SINGLE | joined("ensemble(", LINEAR, ",", SINGLE, one_of(")", ",weights=[3,0.5])", ",calibrate=true)"))
 
 
-def assert_reproduced(cases, spec, **options):
-    made = epivane.forecast(cases, spec, horizon=4, jobs=1, seed=3, **options)
-    again = epivane.forecast(cases, made["model"][0], horizon=4, jobs=1, seed=3)
+def assert_reproduced(cases, spec, transform=None, **options):
+    made = epivane.forecast(cases, spec, horizon=4, jobs=1, seed=3, transform=transform, **options)
+    again = epivane.forecast(cases, made["model"][0], horizon=4, jobs=1, seed=3, **options)
     np.testing.assert_allclose(again["mean", *COLUMNS], made["mean", *COLUMNS], rtol=1e-3, err_msg=made["model"][0])
     assert again["model"][0] == made["model"][0]
 
 
 @pytest.mark.parametrize("name", MODELS)
-@pytest.mark.parametrize("cases", [months(seasonal(72) * np.linspace(1, 3, 72)), weeks(seasonal(130, 52))])
-def test_each_models_label_gives_its_forecast(name, cases):
-    assert_reproduced(cases, COMPOSED.get(name, name))
+def test_each_models_label_gives_its_forecast(name):
+    spec = COMPOSED.get(name, name)
+    for frequency in build(spec).capabilities.frequencies:
+        assert_reproduced(CASES[frequency], spec)
+
+
+@pytest.mark.parametrize("spec", ["sarima", "narx", "sarima-nar", "ensemble(sarima"])
+def test_a_label_holds_the_lags_of_covariates(spec):
+    cases = months(seasonal(72)).with_columns(rain=seasonal(72, 5))
+    spec = f"{spec}(covariate_lags=[rain:1..2]){')' * spec.count('(')}"
+    assert_reproduced(cases, spec, value="cases", covariate="rain", on_note=print)
 
 
 @settings(max_examples=60)

@@ -81,6 +81,7 @@ class Trial:
         for name, model in self.models.items():
             with job.running() as run:
                 made = FittedModel.of(job.training, model, self.horizon, run).forecast(self.horizon, run)
+            job.warn(*made.forecast.notes)
             if causes := [(at, why) for at, why in made.failures.items() if (at, name) in self._scored]:
                 job.warn(f"{name} has no projection for:{job.list_causes(causes)}")
             frames.append(made.rows().with_columns(model=pl.lit(name)))

@@ -79,7 +79,7 @@ def _years(table: Columns, wording: Wording) -> Figure:
     if "rate" in table:
         columns = {} if np.isnan(table["total"]).all() else {"Cases": table["total"]}
         columns |= {"Rate per 100,000": table["rate"]}
-    elif wording.additive:
+    elif not np.isnan(table["total"]).all():
         columns = {f"{wording.heading} per year": table["total"]}
     else:
         columns = {f"{wording.heading}, yearly mean": table["mean"]}

@@ -16,8 +16,9 @@ from epivane.summaries.wording import Wording
 _FRACTIONS = dict.fromkeys(["mape", "mer", "rmspe"], "Fraction of the reported value")
 _SPANS = {"Fitting": parts.INNER_BAND, "Test": parts.BLUE}
 _BAR, _ROOM_FOR_A_NUMBER = 16, 44  # pixels
-_PLAIN = 0.01, 1e6  # errors outside these would take too many digits, and are shown with a power of ten
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+# Errors that would take too many digits are shown in these units, by their power of a thousand.
+_MULTIPLES = {-3: "billionths", -2: "millionths", -1: "thousandths", 2: "millions", 3: "billions", 4: "trillions"}
+_SMALLEST_PLAIN = 0.01
 
 
 def error_measures(backtest: BacktestSummary, wording: Wording, several: bool = False) -> Figure:
@@ -47,12 +48,18 @@ def fit_errors(errors: pl.DataFrame, wording: Wording) -> Figure:
 
 def _plot(measure: str, unit: str, rows: pl.DataFrame, wording: Wording) -> Plot:
     highest = float(np.nanmax(rows["error"].to_numpy()))
-    if highest and not _PLAIN[0] <= highest < _PLAIN[1]:
-        power = 3 * math.floor(math.log10(highest) / 3)
-        rows, unit = rows.with_columns(pl.col("error") / 10.0**power), f"{unit}, × 10{str(power).translate(_RAISED)}"
+    power = min(max(math.floor(math.log10(highest or 1) / 3), min(_MULTIPLES)), max(_MULTIPLES))
+    if power in _MULTIPLES and not _SMALLEST_PLAIN <= highest < 1:
+        rows, unit = rows.with_columns(pl.col("error") / 1000.0**power), f"{unit}, in {_MULTIPLES[power]}"
+    rows = rows.with_columns(number=pl.Series(map(_write_number, rows["error"])))
     title, axes = measure.upper().replace("RELATIVE_", "Relative "), Axes(wording.calendar, unit)
     draw = _paired_bars if "span" in rows.columns else _bars
     return Plot(title, draw, with_names(axes, rows["model"]), rows.to_dict(), wide=False, height=_BAR * rows.height)
+
+
+def _write_number(error: float | None) -> str:
+    """To three significant digits, or more if they are whole."""
+    return "" if error is None else f"{error:,.{max(2 - math.floor(math.log10(error or 100)), 0)}f}"
 
 
 def _bars(axes: Axes) -> alt.LayerChart:
@@ -79,9 +86,7 @@ def _labelled_bars(axes: Axes, base: alt.Chart, colour: alt.Color) -> alt.LayerC
         alt.X("error:Q", scale=span, axis=unit),
         alt.Y("model:N", sort=None, axis=names, scale=alt.Scale(paddingInner=0.3, paddingOuter=0.2)),
     )
-    number = "datum.error ? format(datum.error, datum.error < 100 ? '.3r' : ',.0f') : '0'"
-    labels = base.transform_filter("isValid(datum.error)").transform_calculate(number=number).encode(text="number:N")
     return parts.layer(
         base.mark_bar(tooltip=parts.tip("datum.model", {"Error": "error"})).encode(colour),
-        labels.mark_text(align="left", dx=3, color=parts.INK, fontSize=10.5),
+        base.mark_text(align="left", dx=3, color=parts.INK, fontSize=10.5).encode(text="number:N"),
     )

@@ -42,7 +42,7 @@ def sheet(plots: Sequence[Plot], heading: str = "", lettered: bool = True, page:
 
 def _retitle(plots: Sequence[Plot], page: Page) -> list[Plot]:
     def title(plot: Plot) -> str:
-        return page.y_title if page.y_title is not None and plot.axes.y == plots[0].axes.y else plot.axes.y
+        return plot.axes.y if page.y_title is None else plot.axes.y.replace(plots[0].axes.y, page.y_title)
 
     return [replace(plot, axes=replace(plot.axes, x=_inert(page.x_title), y=_inert(title(plot)))) for plot in plots]
 

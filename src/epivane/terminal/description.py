@@ -43,7 +43,9 @@ def show_one(tables: Tables) -> None:
 def show_many(each: Iterable[tuple[str, Tables]], tables: Tables, by: Sequence[str], why_not_compared: str) -> None:
     rows = [_summarise(name, own) for name, own in islice(each, MAX_ROWS)]
     count = tables["summary"].height
-    show_table(pl.DataFrame(rows, infer_schema_length=None), f"{count:,} series (* marks a change with p < 0.05)")
+    empty = [name for name in rows[0] if all(row.get(name) == "" for row in rows)]  # years have no season
+    table = pl.DataFrame(rows, infer_schema_length=None).drop(empty)
+    show_table(table, f"{count:,} series (* marks a change with p < 0.05)")
     if count > MAX_ROWS:
         print(f"... and {count - MAX_ROWS:,} more series; a file holds them all.\n")
     if "annual_change" in tables and tables["annual_change"].select(by).is_duplicated().any():

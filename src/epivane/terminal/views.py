@@ -37,6 +37,8 @@ def show_backtest(tables: Tables, by: Sequence[str]) -> None:
         errors = [f"{span}_{name}" for name in ("mae", "rmse", "mape") for span in ("fit", "test")]
         show_table(tables["errors"], "Fitting and test errors", [own_name("model", by), *errors])
         show_table(tables["forecasts"].drop(by), "The test span: mean forecasts")
+        if "projection" in tables:
+            show_table(tables["projection"], "The projection: mean forecasts", tables["forecasts"].drop(by).columns)
         return
     horizon = own_name("horizon", tables["overall"]["model"].to_list())
     by_horizon = tables["by_horizon"].select("model", "relative_wis", pl.col("horizon").alias(horizon))

@@ -85,6 +85,8 @@ def _choose_format(column: pl.Series) -> tuple[str, int]:
         return "yyyy-mm-dd", 10
     if column.dtype == pl.Boolean:
         return "General", 5
+    if column.dtype.is_float() and column.name.endswith(("p_value", " p")):
+        return '[<0.001]"<0.001";0.000', 6  # as journals print them
     if column.dtype.is_numeric():
         return _number_format(column.cast(pl.Float64))
     return "@", max(map(cell_len, set(map(str, column))), default=0)

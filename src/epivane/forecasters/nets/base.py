@@ -94,7 +94,8 @@ class Net(Learner):
     @property
     def recipe(self) -> Recipe:
         """The preset, then what the division and the trainer imply, then the settings that were given."""
-        stated = {name: values[0] for name in vars(self) if name != "transform" and (values := self._stated(name))}
+        stated = {name: value for name, value in vars(self).items() if value is not None and name != "transform"}
+        stated |= {name: values[0] for name in _SEARCHED if (values := self._stated(name))}
         recipe = self.ours if self.division == "rolling" else replace(self.published, **self.divisions[self.division])
         pace: dict[str, Any] = dict(zip(PACE, recipe.paces[stated.get("trainer", recipe.trainer)], strict=False))
         if self.division == "rolling" and not (pace | stated).get("patience"):

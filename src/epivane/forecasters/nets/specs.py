@@ -33,7 +33,7 @@ class Narx(Nar):
     def _recipes(self, data: TrainingSeries, observations: int) -> list[Recipe]:
         recipes = super()._recipes(data, observations)
         if self.input_lags is not None or self.covariate_lags:
-            return [replace(one, covariate_lags=self.covariate_lags) for one in recipes]
+            return recipes
         return [replace(one, input_lags=int(min(one.lags, one.max_input_lags))) for one in recipes]
 
 
