@@ -76,13 +76,12 @@ def test_an_older_hub_with_other_columns_and_a_required_mean(tmp_path):
     assert row["value"] == epivane.forecast(CASES, "naive", by="region")["mean"][0]
 
 
-def test_samples_are_paths_with_the_forecasts_spread_and_independent_between_locations():
+def test_samples_are_paths_with_the_forecasts_spread():
     table = submit(samples=2000)
     paths = table.filter(output_type="sample")["value"].to_numpy().reshape(2, 4, 2000)
     quantiles = table.filter(output_type="quantile")["value"].to_numpy().reshape(2, 4, 23)
     np.testing.assert_allclose(np.quantile(paths[1, 2], LEVELS[3:-3]), quantiles[1, 2, 3:-3], rtol=0.04)
     assert np.corrcoef(paths[0, 2], paths[0, 3])[0, 1] > 0.3
-    assert abs(np.corrcoef(paths[0, 2], paths[1, 2])[0, 1]) < 0.1
 
 
 @pytest.mark.filterwarnings("ignore::epivane.EpivaneWarning")

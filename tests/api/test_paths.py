@@ -30,9 +30,6 @@ def test_counts_past_the_limits_are_refused(options):
         epivane.paths(CASES, "naive", by="region", **options)
 
 
-def test_each_series_has_a_stream_of_its_own_whatever_is_beside_it():
-    twins = regions({"a": months(seasonal(60)), "b": months(seasonal(60))})
-    both = epivane.paths(twins, "naive", by="region", horizon=1)
-    a, b = (both.filter(region=key)["value"] for key in "ab")
-    assert abs(np.corrcoef(a, b)[0, 1]) < 0.1
-    assert epivane.paths(twins.filter(region="b"), "naive", by="region", horizon=1)["value"].equals(b)
+def test_a_series_paths_do_not_depend_on_what_is_beside_it():
+    both = epivane.paths(CASES, "naive", by="region", count=50).filter(region="b")
+    assert epivane.paths(CASES.filter(region="b"), "naive", by="region", count=50).equals(both)

@@ -20,6 +20,14 @@ def test_a_total_is_known_by_its_values_and_not_by_its_name():
     assert find(parts | {("Total",): 1.5 * COUNTS.sum(axis=0)}, "region").totals == {}
 
 
+def test_a_large_remainder_is_allowed_but_a_region_that_equals_the_rest_by_chance_is_no_total():
+    rng = np.random.default_rng(2)
+    parts = {(name,): rng.poisson(mean, 12).astype(float) for name, mean in zip("ab", (1000, 2000), strict=True)}
+    assert find(parts | {("Peru",): sum(parts.values()) + rng.poisson(400, 12)}, "region").totals == {"region": "Peru"}
+    for mean in (3000, 3400):
+        assert find(parts | {("Lima",): rng.poisson(mean, 12).astype(float)}, "region").totals == {}
+
+
 def test_districts_nest_in_provinces_beside_their_totals():
     series = dict(zip([("n", "a"), ("n", "b"), ("s", "c"), ("s", "d")], COUNTS, strict=True))
     series |= {("n", "all"): COUNTS[:2].sum(axis=0), ("s", "all"): COUNTS[2:].sum(axis=0)}

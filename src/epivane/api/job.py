@@ -27,8 +27,10 @@ from epivane.options.reading import ReaderOptions
 from epivane.options.shared import FigureOptions
 from epivane.pipeline.forecasting import FittedModel, PanelForecast
 from epivane.pipeline.paths import Sampler
+from epivane.pipeline.totals import describe_loose
 from epivane.pipeline.training import Exclusions, TrainingSet
 from epivane.reading.files.sources import list_sources
+from epivane.reading.groups import add_totals
 from epivane.reading.read import period_of, read_cases
 from epivane.registry.choose import choose_models
 from epivane.writing.files import FIGURE_SUFFIXES, TABLE_SUFFIXES, check_destination
@@ -45,10 +47,11 @@ class Job(Notebook):
         *other_inputs: object,
         formats: Collection[str] = TABLE_SUFFIXES,
         lists_by_day: bool = False,  # whether a line list needs no `--frequency`
+        finds_totals: bool = False,  # whether the file's own totals add up without `--total`
     ) -> None:
         super().__init__(options.get("on_note"))
         self.source, self.options, self.inputs = source, options, (*list_sources(source), *other_inputs)
-        self._lists_by_day = lists_by_day
+        self._lists_by_day, self._finds_totals = lists_by_day, finds_totals
         for name, suffixes in (("output", formats), ("plot", FIGURE_SUFFIXES)):
             if name in options:
                 self.check_output(options[name], suffixes)
@@ -68,6 +71,10 @@ class Job(Notebook):
             raise EpivaneError(
                 "`--max-delay` needs versions or report dates. Name them with `--as-of` or `--reported`."
             )
+        if asked := as_tuple(self.options.get("total")):
+            cases = add_totals(cases, asked)
+        elif self._finds_totals:
+            cases = add_totals(cases, None)
         self.warn(*cases.warnings)
         return replace(cases, calendar=replace(cases.calendar, country=country))
 
@@ -89,7 +96,7 @@ class Job(Notebook):
     def training(self) -> TrainingSet:
         training = TrainingSet.prepare(self.cases, self.exclusions)
         self.warn(*describe_findings(training.checked.findings, training.panel))
-        self.warn(*describe_silent(training.panel, training.silent))
+        self.warn(*describe_silent(training.panel, training.silent), *describe_loose(training))
         if self.exclusions.nowcasts and self.cases.versions is not None:
             if self.cases.versions["as_of"].n_unique() < 2:
                 self.warn("One version shows no delays, so there is no nowcast. Add versions, or use `--incomplete N`.")

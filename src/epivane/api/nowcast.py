@@ -15,6 +15,7 @@ from epivane.nowcasting.silence import describe_silent, find_silent
 from epivane.nowcasting.versions import Versions
 from epivane.options.commands import NowcastOptions
 from epivane.options.shared import Source
+from epivane.pipeline.totals import reconcile_nowcast
 from epivane.pipeline.training import Exclusions, TrainingSet
 from epivane.reading.read import period_of
 from epivane.writing.frames import own_name
@@ -69,7 +70,7 @@ def nowcast(data: Source, **options: Unpack[NowcastOptions]) -> Result:
         made = made.only(made.periods <= period_of(until, job.cases.calendar, "`--until`")[1])
         if not len(made.periods):
             raise EpivaneError("Every period up to `--until` is final. For the nowcast of a past day, use `--today`.")
-    return NowcastResult(job, made)
+    return NowcastResult(job, reconcile_nowcast(made, job.training))
 
 
 def open_for_nowcast(data: Source, options: Mapping[str, Any]) -> Job:

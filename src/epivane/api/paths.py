@@ -19,7 +19,7 @@ def paths(data: Source, model: ModelChoice = "auto", **options: Unpack[PathsOpti
     """Draw equally likely futures of each series.
 
     Sum a path, or take its highest value, to get the range of a total or a peak. Quantiles cannot be summed.
-    Different series are drawn independently, so a sum over related series has too narrow a range.
+    Paths with one number belong together, so a sum over series has a true range too. With `total`, they add up.
 
     Returns
     -------
@@ -38,7 +38,8 @@ def paths(data: Source, model: ModelChoice = "auto", **options: Unpack[PathsOpti
     if count * made.horizon * len(job.panel) > MAX_ROWS:
         raise EpivaneError(f"These paths would pass the limit of {MAX_ROWS:,} rows. Lower `--count` or split the file.")
     with job.running():
-        values = np.ravel([job.sampler(made).draw(position, count) for position in made.positions])
+        sampler = job.sampler(made)
+        values = np.ravel([sampler.draw(position, count) for position in made.positions])
     index, path, step = np.indices((len(made.positions), count, made.horizon)).reshape(3, -1)
     positions = np.array(made.positions)[index]
     periods = job.panel.lasts[positions] + step + 1

@@ -14,7 +14,7 @@ from epivane.core.arrays import Floats
 from epivane.core.calendar import Calendar
 from epivane.core.hierarchy import Hierarchy, find_hierarchy
 from epivane.core.measure import Measure
-from epivane.core.panel import Key, Panel, Series
+from epivane.core.panel import Key, Panel, Series, Totals
 
 _BELOW_POPULATION = 0.95  # if fewer of the values are, the population is in thousands, or is not theirs
 
@@ -45,6 +45,7 @@ class Cases:
     versions: pl.DataFrame | None = None
     today: date | None = None  # the day on which `frame` was known, if there are versions
     continuous: bool = False  # whether reports come on any day, so that no row means no cases yet, or in releases
+    totals: Totals = field(default_factory=dict)
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
@@ -120,7 +121,7 @@ def to_panel(cases: Cases) -> Panel:
         measure = cases.measures.get(key) or (Measure.CASES if whole[index] else Measure.RATE)
         ceiling = measure.ceiling if populations is None else _find_ceiling(measure, values, populations[index])
         series.append(Series(key, start, values, calendar, own, measure=measure, ceiling=ceiling).with_values(values))
-    return Panel(cases.by, tuple(series), calendar)
+    return Panel(cases.by, tuple(series), calendar, cases.totals)
 
 
 def _find_ceiling(measure: Measure, values: Floats, populations: Floats) -> float:

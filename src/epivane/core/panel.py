@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,9 @@ from epivane.core.measure import Measure
 from epivane.core.units import one_case
 
 Key = tuple[str, ...]
+Totals = Mapping[
+    Key, Mapping[Key, float]
+]  # each total's lowest parts, with weights: 1, or for rates a population's share
 
 PER = 100_000  # the population that rates are given for
 PERIODS_BEHIND = 3  # the latest series; one that ends sooner has stopped reporting
@@ -106,12 +110,20 @@ class Panel:
     by: tuple[str, ...]
     series: tuple[Series, ...]
     calendar: Calendar
+    totals: Totals = field(default_factory=dict)  # which may name series that this panel lacks
 
     def __len__(self) -> int:
         return len(self.series)
 
     def __iter__(self) -> Iterator[Series]:
         return iter(self.series)
+
+    @cached_property
+    def parts(self) -> dict[int, Ints]:
+        """For each total's position, the positions of the lowest series that it sums."""
+        at = {one.key: position for position, one in enumerate(self.series)} if self.totals else {}
+        found = {at[key]: [at[part] for part in parts if part in at] for key, parts in self.totals.items() if key in at}
+        return {position: np.array(parts) for position, parts in sorted(found.items()) if parts}
 
     @property
     def lasts(self) -> Ints:

@@ -19,6 +19,9 @@ class ReadingOptions(TypedDict, total=False):
     """Reading the file"""
 
     by: Annotated[Names, Option("A column that names the series.", "COL")]
+    total: Annotated[
+        Names, Option("The series add up over this key column. Their total is found, or added as Total.", "COL[=KEY]")
+    ]
     date: Annotated[str | None, Option("The column of periods, where the file leaves doubt.", "COL")]
     value: Annotated[str | None, Option("The column of cases, where the file leaves doubt.", "COL")]
     where: Annotated[Where, Option("Keep these rows: any value of one column, and all the columns.", "COL=VALUE")]

@@ -1,5 +1,6 @@
 """The one path from a panel and a model to the forecast that users see, for forecasts and backtests alike."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from epivane.core.quantiles import COLUMNS
 from epivane.core.run import Run
 from epivane.pipeline.elimination import cap_eliminated
 from epivane.pipeline.late import apply_floors, apply_nowcast
+from epivane.pipeline.totals import Sum, find_lag, find_sums, reconcile
 from epivane.pipeline.training import Exclusions, TrainingSet
 
 
@@ -24,12 +26,11 @@ class FittedModel:
 
     @classmethod
     def of(cls, training: TrainingSet, model: Model, horizon: int, run: Run) -> "FittedModel":
-        return cls(
-            training, model.fit(training.history, training.steps(horizon), run) if len(training.history) else None
-        )
+        steps = training.steps(horizon) + find_lag(training.panel)
+        return cls(training, model.fit(training.history, steps, run) if len(training.history) else None)
 
     def forecast(self, horizon: int, run: Run) -> "PanelForecast":
-        training, steps = self.training, self.training.steps(horizon)
+        training, steps = self.training, self.training.steps(horizon) + find_lag(self.training.panel)
         forecast = (self.fitted.forecast(steps, run) if self.fitted else Forecast.stack([], steps)).finished()
         forecast = cap_eliminated(forecast, training.history)
         if self.fitted and training.nowcast:
@@ -37,9 +38,9 @@ class FittedModel:
         elif self.fitted and training.exclusions.incomplete:
             forecast = apply_floors(forecast, training).finished()
         ceilings = np.array([series.ceiling for series in training.history])
-        return PanelForecast(
-            training, forecast.capped(ceilings), horizon, training.leads + forecast.mean.shape[1] - steps
-        )
+        forecast, leads = forecast.capped(ceilings), training.leads + forecast.mean.shape[1] - steps
+        sums = find_sums(training, training.failures(forecast.failures))
+        return PanelForecast(training, reconcile(forecast, training, leads, sums), horizon, leads, sums)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,7 @@ class PanelForecast:
     forecast: Forecast
     horizon: int
     leads: Ints  # how many of each series' steps come before horizon 1
+    sums: Mapping[int, Sum]  # by position, the totals that add up
 
     @property
     def failures(self) -> dict[int, str]:
@@ -60,12 +62,19 @@ class PanelForecast:
         """Of the series that have a forecast."""
         return np.delete(self.training.positions, list(self.forecast.failures)).tolist()
 
-    def ahead(self, position: int, incomplete: bool = False) -> Prediction:
-        """Horizons 1 and on of the series at this position, after its `incomplete` periods if those are asked for."""
+    @cached_property
+    def lag(self) -> int:
+        return find_lag(self.training.panel)
+
+    def ahead(self, position: int, incomplete: bool = False, beyond: bool = False) -> Prediction:
+        """Horizons 1 and on of the series at this position, after its `incomplete` periods if those are asked for.
+
+        A part can go `beyond` its horizon, to reach that of its total.
+        """
         training = self.training
         index = int(np.searchsorted(training.positions, position))
         late = max(training.panel.series[position].last - training.complete_until, 0) if incomplete else 0
-        steps = slice(self.leads[index] - late, self.leads[index] + self.horizon)
+        steps = slice(self.leads[index] - late, self.leads[index] + self.horizon + beyond * self.lag)
         return Prediction(self.forecast.quantiles[index, steps], self.forecast.mean[index, steps], self.labels[index])
 
     @cached_property

@@ -1,63 +1,81 @@
-"""Joint sample paths through a forecast, for totals, peaks and the chance of passing a threshold.
+"""Sample paths through a forecast, joint across horizons and series: for totals, peaks and the chance of a threshold.
 
-A forecast gives each horizon's distribution but not how its errors move together. That is estimated twice, on logs:
-from the errors that a simple smoother made in the series' own past, and from how the forecast's spread grows.
-Real forecasts also go wrong for good, as when an epidemic comes that the past never saw, so some paths share one shift
-across all horizons. Without that, 95% ranges for totals hold 2 to 4 points less often than those for single periods.
+A forecast gives each period's distribution but not how errors move together. That is taken from the errors that a
+simple smoother made in each series' past. A path is a random mix of those past errors, and all series use the same mix.
+So series move together as they did before, and yet each can be drawn alone.
 """
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from epivane.core.arrays import Floats, Ints, interpolate_gaps
+from epivane.core.forecast import Prediction
 from epivane.core.panel import Series
 from epivane.core.quantiles import COLUMNS, at_scores
 from epivane.pipeline.forecasting import PanelForecast
+from epivane.pipeline.totals import final_values
 
-_WEIGHT_OF_THE_PAST = 0.75
-_YEARS_REMEMBERED, _MOST_REMEMBERED = 10, 520  # years, and periods
+_ORIGINS, _YEARS_REMEMBERED = 260, 10  # the most past origins, in periods and in years
+_WEIGHT_OF_THE_PAST = 0.75  # in the correlation of horizons; the rest is from how the forecast's spread grows
 _SMOOTHING_RATES = np.array([0.03, 0.1, 0.2, 0.4, 0.7, 1.0])
 _LARGEST_ERROR = 3.0  # in mean absolute errors, so that one outbreak does not decide
-_USUAL_CORRELATION = 0.8  # between neighbouring horizons: what a series with no past is given
-_WINDOWS_OF_PRIOR = 8
-_RARITY_OF_SHIFTS = 3  # a shift then makes up over half of the variance in one path in five
-_DRIFT_OF_SHIFTS = 1.0  # in radians over the horizon, so that a shift can also move the peak
+# What a series with no past is given: correlations of neighbouring horizons and of series, worth so many origins.
+_USUAL_CORRELATION, _USUAL_SHARING, _ORIGINS_OF_PRIOR = 0.8, 0.5, 8
+# Forecasts also go wrong for good, as when an epidemic comes that the past never saw. So every fourth path has one
+# lasting shift, which turns by so many radians over the horizon that it can also move the peak.
+_EVERY_SHIFTED, _DRIFT_OF_SHIFTS = 4, 1.5
 _TINY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Sampler:
-    """The one source of a forecast's paths, for tables, reports and hub files alike."""
+    """The one source of a forecast's paths. For one `count`, the nth paths of all series belong together."""
 
     forecast: PanelForecast
     seed: int
+    _mixes: dict[int, NDArray[np.float32]] = field(default_factory=dict)
 
     def draw(self, position: int, count: int, incomplete: bool = False) -> Floats:
-        """Paths [count, horizon] of one series, which begin with its `incomplete` periods if those are asked for."""
-        series = self.forecast.training.checked.tamed.series[position]
-        # A stream for each key, or the nth path would be high or low in all series at once.
-        rng = np.random.default_rng([self.seed, zlib.crc32(series.name.encode())])
-        return sample_paths(series, self.forecast.ahead(position, incomplete).quantiles, count, rng)
+        """Paths [count, horizon], which begin with the `incomplete` periods if asked. A total's are its parts' sum."""
+        made = self.forecast
+        if position not in made.sums:
+            return self.draw_alone(position, count, incomplete)
+        end = made.training.panel.series[position].last + made.horizon
+        periods = np.arange(end - len(made.ahead(position, incomplete).mean), end) + 1
+        total = np.zeros((count, len(periods)))
+        for part, weight in zip(made.sums[position].parts.tolist(), made.sums[position].weights, strict=True):
+            (first, paths), known = self._draw_all(part, count), final_values(made.training, part, periods)
+            total += weight * np.where(np.isnan(known), paths.take(periods - first, axis=1, mode="clip"), known)
+        return total
 
+    def draw_alone(self, position: int, count: int, incomplete: bool = False) -> Floats:
+        """Paths that have the series' own quantiles, even if it is a total: for all that is said beside its table."""
+        first, paths = self._draw_all(position, count)
+        late = self.forecast.training.panel.series[position].last + 1 - first
+        return paths[:, 0 if incomplete else late : late + self.forecast.horizon]
 
-def sample_paths(series: Series, quantiles: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Paths [count, horizon] whose margins are `quantiles` [horizon, 23], tied by a mixture of Gaussian copulas."""
-    horizon = len(quantiles)
-    scores = np.linalg.cholesky(error_correlation(series, quantiles)) @ rng.standard_normal((horizon, count))
-    turn = np.linspace(0, _DRIFT_OF_SHIFTS, horizon)
-    shifts = np.column_stack([np.cos(turn), np.sin(turn)]) @ rng.standard_normal((2, count))
-    lasting = rng.random(count) ** _RARITY_OF_SHIFTS
-    scores = np.sqrt(1 - lasting) * scores + np.sqrt(lasting) * shifts
-    return at_scores(quantiles, scores).clip(0.0, series.ceiling).T
-
-
-def error_correlation(series: Series, quantiles: Floats) -> Floats:
-    offset = series.one_case
-    past = _from_past_errors(_adjusted_logs(series, offset), len(quantiles))
-    growth = _from_growing_spread(np.log(np.maximum(quantiles, 0.0) + offset))
-    return _WEIGHT_OF_THE_PAST * past + (1 - _WEIGHT_OF_THE_PAST) * growth
+    def _draw_all(self, position: int, count: int) -> tuple[int, Floats]:
+        """The first period that is not final, and paths from it as far as any total needs them."""
+        made = self.forecast
+        history = made.training.history.series[int(np.searchsorted(made.training.positions, position))]
+        future = made.ahead(position, incomplete=True, beyond=True)
+        steps = len(future.mean)
+        late = steps - made.horizon - made.lag
+        first = made.training.panel.series[position].last + 1 - late
+        if count not in self._mixes:
+            rows = _ORIGINS + made.forecast.mean.shape[1]
+            self._mixes[count] = np.random.default_rng(self.seed).standard_normal((rows, count), np.float32)
+        past, prior, mix = *_weigh_past(history, future, first), self._mixes[count]
+        past = past[: max(_ORIGINS - late, 0)]  # row n of the mix moves all series back by the same time
+        own = np.random.default_rng([self.seed, zlib.crc32(history.name.encode())]).standard_normal((steps, count))
+        shared = mix[_ORIGINS:][:steps][::-1]
+        errors = past.T.astype(np.float32) @ mix[late : late + len(past)]
+        errors = errors + prior @ (np.sqrt(1 - _USUAL_SHARING) * own + np.sqrt(_USUAL_SHARING) * shared)
+        scores = _correlate(errors, past.T @ past + prior @ prior.T, np.log(future.quantiles + history.one_case))
+        return first, at_scores(future.quantiles, scores).clip(0.0, history.ceiling).T
 
 
 def shock_weights(variance: Floats) -> Floats:
@@ -69,30 +87,50 @@ def shock_weights(variance: Floats) -> Floats:
     return np.tril(response[_distances(len(response))])
 
 
-def _from_past_errors(logs: Floats, horizon: int) -> Floats:
-    products = _WINDOWS_OF_PRIOR * _USUAL_CORRELATION ** _distances(horizon)
-    if len(logs) > horizon:
-        errors = np.lib.stride_tricks.sliding_window_view(logs[1:], horizon) - _level(logs)[:-horizon, None]
-        errors = np.clip(errors / (np.abs(errors).mean(axis=0) + _TINY), -_LARGEST_ERROR, _LARGEST_ERROR)
-        products += errors.T @ errors
-    return _normalized(products)
+def _weigh_past(history: Series, future: Prediction, first: int) -> tuple[Floats, Floats]:
+    """A smoother's errors [origin, step] from the latest origin back, and the root of the prior [step, step]."""
+    steps, unit = len(future.mean), history.one_case
+    prior = np.linalg.cholesky(_ORIGINS_OF_PRIOR * _USUAL_CORRELATION ** _distances(steps))
+    periods = np.arange(
+        max(history.start, first - steps - min(_ORIGINS, _YEARS_REMEMBERED * history.calendar.season)), first
+    )
+    cases = np.maximum(history.at(periods), 0.0) / unit
+    if np.count_nonzero(~np.isnan(cases)) <= steps:
+        return np.empty((0, steps)), prior
+    logs = _remove_season(interpolate_gaps(np.log1p(cases)), history.calendar.cycle)
+    ahead = np.arange(len(logs) - steps)[::-1, None] + np.arange(1, steps + 1)
+    errors = (logs[ahead] - _level(logs)[ahead[:, :1] - 1]) * ~np.isnan(cases)[ahead]
+    # Far fewer cases than now, as outside the season, are mostly a count's own noise.
+    errors *= np.sqrt(
+        np.minimum((np.nan_to_num(cases)[ahead].mean(axis=1) + 0.5) / (future.mean.mean() / unit + 0.5), 1)
+    )[:, None]
+    return np.clip(errors / (np.abs(errors).mean(axis=0) + _TINY), -_LARGEST_ERROR, _LARGEST_ERROR), prior
 
 
-def _from_growing_spread(log_quantiles: Floats) -> Floats:
-    variance = (log_quantiles[:, COLUMNS.index("q0.95")] - log_quantiles[:, COLUMNS.index("q0.05")]) ** 2 + _TINY
-    shocks = shock_weights(variance)
-    return _normalized(shocks @ shocks.T)
+def _correlate(errors: Floats, covariance: Floats, log_quantiles: Floats) -> Floats:
+    """Normal scores [step, count] from errors of that covariance, changed no more than their own correlation needs."""
+    past = _normalize(covariance)
+    shocks = shock_weights(
+        np.diff(log_quantiles[:, [COLUMNS.index("q0.05"), COLUMNS.index("q0.95")]])[:, 0] ** 2 + _TINY
+    )
+    usual = _WEIGHT_OF_THE_PAST * past + (1 - _WEIGHT_OF_THE_PAST) * _normalize(shocks @ shocks.T)
+    shifted = np.cos(_distances(len(past)) * _DRIFT_OF_SHIFTS / max(len(past) - 1, 1))
+    values, vectors = np.linalg.eigh([past, usual, shifted])
+    powers = values.clip(min=_TINY**2) ** np.array([[-0.5], [0.5], [0.5]])
+    whiten, to_usual, to_shifted = vectors * powers[:, None] @ vectors.mT
+    whiten /= np.sqrt(np.diagonal(covariance))
+    scores = to_usual @ whiten @ errors
+    every = slice(_EVERY_SHIFTED - 1, None, _EVERY_SHIFTED)
+    scores[:, every] = to_shifted @ whiten @ errors[:, every]
+    return scores
 
 
-def _adjusted_logs(series: Series, offset: float) -> Floats:
-    """The recent logs, with gaps bridged and, given three cycles, the mean season taken out."""
-    season = series.calendar.cycle
-    recent = np.arange(len(series))[-min(_YEARS_REMEMBERED * series.calendar.season, _MOST_REMEMBERED) :]
-    logs = interpolate_gaps(np.log(np.maximum(series.values, 0.0) + offset))[recent]
-    if len(logs) < 3 * season:
+def _remove_season(logs: Floats, cycle: int) -> Floats:
+    """The mean season is taken out if there are three cycles."""
+    if len(logs) < 3 * cycle:
         return logs
-    trend = np.convolve(np.pad(logs, (season // 2, (season - 1) // 2), "reflect"), np.full(season, 1 / season), "valid")
-    position = recent % season
+    trend = np.convolve(np.pad(logs, (cycle // 2, (cycle - 1) // 2), "reflect"), np.full(cycle, 1 / cycle), "valid")
+    position = np.arange(len(logs)) % cycle
     return logs - (np.bincount(position, logs - trend) / np.bincount(position))[position]
 
 
@@ -108,6 +146,6 @@ def _distances(horizon: int) -> Ints:
     return np.abs(steps[:, None] - steps)
 
 
-def _normalized(covariance: Floats) -> Floats:
+def _normalize(covariance: Floats) -> Floats:
     deviation = np.sqrt(np.diagonal(covariance))
     return covariance / deviation / deviation[:, None]

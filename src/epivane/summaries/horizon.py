@@ -16,6 +16,7 @@ from epivane.summaries.wording import Wording
 _PATHS = 4_000
 _LEVELS = (0.025, 0.25, 0.5, 0.75, 0.975)
 _LIKELY = 0.8
+_SURPRISE = 0.1  # the chance that an outbreak or a backlog makes the highest value, in any period alike
 _CLEAR_CHANGE = 0.1  # of the highest value; a smaller rise or fall is no shape to speak of
 _NEW_WAVE = 1 / 3  # of the highest value: a smaller rise that stays below the latest values only interrupts a fall
 
@@ -67,12 +68,13 @@ class HorizonSummary:
     chances_of_any: Floats  # of a value above zero: in each period, and then in the whole span
 
     @classmethod
-    def of(cls, sampler: Sampler, position: int, wording: Wording) -> Self:
+    def of(cls, sampler: Sampler, position: int, wording: Wording, paths: Floats | None = None) -> Self:
+        """`paths` are those of `sampler.draw_alone`, if the caller has drawn them."""
         made = sampler.forecast
         series, quantiles = made.training.panel.series[position], made.ahead(position, incomplete=True).quantiles
         periods = series.last + made.horizon + np.arange(1 - len(quantiles), 1)
         ahead = periods > series.last
-        paths = sampler.draw(position, _PATHS)
+        paths = sampler.draw_alone(position, _PATHS) if paths is None else paths
         paths = np.rint(paths) if wording.whole else paths
         # An incomplete figure would make the past look too low, so its own forecast stands in, if that is higher.
         completed = made.training.checked.believed.series[position].at(series.periods)
@@ -109,6 +111,7 @@ def find_peak(past: Series, future: Prediction, paths: Floats, first: int, whole
     top = int(np.lexsort((future.mean, medians))[-1])
     highest = paths == paths.max(axis=1, keepdims=True)
     chances = (highest / highest.sum(axis=1, keepdims=True)).mean(axis=0)  # tied periods share a path
+    chances = (1 - _SURPRISE) * chances + _SURPRISE / len(chances)
     passed = np.concatenate([[0.0], chances.cumsum()])
     starts, ends = np.arange(top + 1)[:, None], np.arange(top, len(chances))
     held = passed[ends + 1] - passed[starts]
