@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from epivane.alerting.mem import seasonal_thresholds
+from epivane.alerting.seasons import SeasonSpan
 from epivane.core.arrays import Floats
 from epivane.core.errors import EpivaneError
 from epivane.core.panel import Series
@@ -40,13 +41,13 @@ def check_thresholds(given: float | Sequence[float] | None) -> list[float]:
     return values
 
 
-def level_rows(training: TrainingSet, run: Run, season_start: int | None = None) -> pl.DataFrame:
+def level_rows(training: TrainingSet, run: Run, span: SeasonSpan | None = None) -> pl.DataFrame:
     """A row a series: its thresholds, and the intensity of its latest value; or a reason."""
     latest = [
         (series, *_find_latest(training, at, series))
         for at, series in zip(training.positions, training.history, strict=True)
     ]
-    rows = run.map(partial(_level_row, season_start), latest, "Finding thresholds")
+    rows = run.map(partial(_level_row, span or SeasonSpan()), latest, "Finding thresholds")
     found = dict(zip(training.positions.tolist(), rows, strict=True))
     found |= {position: {"reason": cause} for position, cause in training.left_out.items()}
     table = pl.DataFrame([{"position": position, **found[position]} for position in sorted(found)], _LEVELS_SCHEMA)
@@ -67,11 +68,11 @@ def _find_latest(training: TrainingSet, position: int, history: Series) -> tuple
     return int(periods[np.nanargmax(values)]), float(np.nanmax(values))
 
 
-def _level_row(season_start: int | None, subject: tuple[Series, int, float]) -> dict[str, object]:
+def _level_row(span: SeasonSpan, subject: tuple[Series, int, float]) -> dict[str, object]:
     series, period, value = subject
     latest: dict[str, object] = {"period": period, "value": value}
     try:
-        found = seasonal_thresholds(series, season_start)
+        found = seasonal_thresholds(series, span)
     except EpivaneError as error:
         return {**latest, "reason": error.text}
     return {

@@ -4,10 +4,11 @@ import polars as pl
 
 from epivane.alerting.alerts import alert_rows
 from epivane.alerting.exceedance import SEASONAL, chance_rows, check_thresholds, level_rows
+from epivane.alerting.seasons import SeasonSpan
 from epivane.api.command import command, table_command
 from epivane.api.job import Job
 from epivane.api.results import Result
-from epivane.core.errors import EpivaneError, in_command_line_words, require_between
+from epivane.core.errors import EpivaneError, in_command_line_words
 from epivane.options.commands import AlertOptions, ThresholdsOptions
 from epivane.options.shared import ModelChoice, Source
 
@@ -77,12 +78,11 @@ def thresholds(data: Source, model: ModelChoice = "auto", **options: Unpack[Thre
     >>> found.chances.filter(name="given").height
     2
     """
-    job, season_start = Job(data, options), options.get("season_start")
+    job = Job(data, options)
     given, chosen = check_thresholds(options.get("threshold")), job.model(model)
-    if season_start is not None:
-        require_between("`--season-start` (a month)", season_start, 1, 12)
+    span = SeasonSpan.parse(options.get("season_start"), options.get("season_weeks"), job.cases.calendar)
     with job.running() as run:
-        levels = level_rows(job.training, run, season_start)
+        levels = level_rows(job.training, run, span)
         lacking = dict(levels.drop_nulls("reason").select("position", "reason").rows())
         if not given:
             causes = {position: f"{reason}. Give a `--threshold`." for position, reason in lacking.items()}

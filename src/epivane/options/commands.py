@@ -149,6 +149,7 @@ class ThresholdsOptions(ModellingOptions, TableOptions, total=False):
     season_start: Annotated[
         int | None, Option("The month, from 1 to 12, that begins a season. The default is the quietest.", "MONTH")
     ]
+    season_weeks: Annotated[str | None, Option("Use only these weeks of each season, such as 40..20.", "FROM..TO")]
     horizon: Horizon
 
 
