@@ -12,7 +12,6 @@ from epivane.api.fit import Fit as Fit
 from epivane.api.fit import fit as fit
 from epivane.api.forecast import forecast as forecast
 from epivane.api.forecast import plot as plot
-from epivane.api.hub import validate as validate
 from epivane.api.models import models as models
 from epivane.api.nowcast import nowcast as nowcast
 from epivane.api.paths import paths as paths
@@ -21,7 +20,9 @@ from epivane.api.report import Report as Report
 from epivane.api.report import report as report
 from epivane.api.results import Result as Result
 from epivane.api.score import score as score
+from epivane.api.submit import submit as submit
 from epivane.api.trend import trend as trend
+from epivane.api.validate import validate as validate
 from epivane.core.errors import EpivaneError as EpivaneError
 from epivane.core.errors import EpivaneWarning as EpivaneWarning
 from epivane.core.errors import SeriesFailedWarning as SeriesFailedWarning

@@ -132,9 +132,9 @@ def test_another_required_target_is_a_warning_and_a_required_location_a_refusal(
     [
         ({"target": None}, "needs target="),
         ({"target": "hops"}, "Did you mean 'hosp'"),
-        ({"target": "peak"}, "not a number for each week ahead"),
+        ({"target": "peak"}, "not a number for each period ahead"),
         ({"reference_date": "18/11/2023"}, "not a date like"),
-        ({"reference_date": "2023-11-15"}, "a Wednesday, but the cases' weeks end on a Saturday, such as 2023-11-18"),
+        ({"cases": CASES.with_columns(pl.col("date") + timedelta(2))}, "a Saturday, but the cases' weeks end on a Sun"),
         ({"reference_date": "2023-12-02"}, "no round 2023-12-02. The nearest: 2023-11-25"),
         ({"reference_date": "2033-11-19"}, "no value in the year before"),
         ({"cases": WHOLE}, "add until=.2023-11-11"),

@@ -44,9 +44,9 @@ def forecast(data: Source, model: ModelChoice = "auto", **options: Unpack[Foreca
     (30, 28)
     """
     if options.get("format") == "hubverse":
-        from epivane.api.hub import submit
+        from epivane.api.submit import submit_cases
 
-        return submit(data, model, options)
+        return submit_cases(data, model, options)
     if options.keys() & HubOptions.__annotations__.keys() - {"format"}:
         raise EpivaneError(
             "`--target`, `--reference-date`, `--tasks`, `--samples` and `--location` need `--format hubverse`."

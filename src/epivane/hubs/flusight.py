@@ -1,14 +1,13 @@
 """The hub that is assumed where no tasks.json is given: FluSight's rules, for any target and locations."""
 
-import datetime
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 import polars as pl
 
-from epivane.core.calendar import Calendar
 from epivane.core.quantiles import LEVELS
 from epivane.hubs.keys import target_dates
+from epivane.hubs.plan import Origin
 from epivane.hubs.tasks import MAX_SAMPLES, Choices, Hub, ModelTask, Output, Round, Sampling, Target, spell_value
 
 _FIRST_HORIZON, _LAST_HORIZON = -1, 3
@@ -24,13 +23,15 @@ _TYPES: Mapping[str, pl.DataType] = {
 }
 
 
-def like_flusight(name: str, reference: datetime.date, calendar: Calendar, furthest: int | None, counted: bool) -> Hub:
-    """One round of the target `name`, up to the horizon `furthest`, in whole numbers if the cases are `counted`."""
-    horizons = np.arange(_FIRST_HORIZON, (_LAST_HORIZON if furthest is None else furthest) + 1)
+def like_flusight(name: str, origin: Origin, horizon: int | None) -> Hub:
+    """One round of the target `name`, as far as epivane's `horizon` reaches, in whole numbers if the cases are."""
+    reference, calendar = origin.day, origin.panel.calendar
+    horizons = np.arange(_FIRST_HORIZON, (_LAST_HORIZON if horizon is None else origin.latest + horizon) + 1)
+    counted = all(series.holds_counts for series in origin.panel)
     ids: dict[str, Iterable[object]] = {
         "reference_date": [reference],
         "target": [name],
-        "horizon": horizons,
+        "horizon": horizons if len(horizons) else [_FIRST_HORIZON],
         "target_end_date": target_dates(reference, horizons, calendar),
     }
     sampling = Sampling(1, MAX_SAMPLES, units=("reference_date", "target", "location"))

@@ -1,6 +1,8 @@
 """How a hub's task IDs name the series and the periods of a panel."""
 
 import datetime
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -9,17 +11,16 @@ from numpy.typing import ArrayLike
 
 from epivane.core.arrays import Days, Ints
 from epivane.core.calendar import Calendar
+from epivane.core.cases import Cases
 from epivane.core.errors import EpivaneError, list_briefly
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.panel import Panel
-
-_NAMED_BY_ANY_DAY = ByFrequency("A hub file", {MONTHLY: True, WEEKLY: False})
 
 
 def series_ids(panel: Panel, spellings: Mapping[str, Sequence[str]]) -> pl.DataFrame:
     """`position`, and each task ID that a key column fills: the one of its name, or else `location`.
 
-    `spellings` holds the hub's values for each task ID; a code that lost its leading zeros gets them back.
+    `spellings` holds the hub's values for each task ID; a code that differs from one of them only in
+    case, punctuation or leading zeros is given the hub's spelling.
     """
     keys = {name: [series.key[index] for series in panel] for index, name in enumerate(panel.by)}
     columns = {name: keys.pop(name) for name in spellings if name in keys}
@@ -40,21 +41,37 @@ def series_ids(panel: Panel, spellings: Mapping[str, Sequence[str]]) -> pl.DataF
             f"but the hub's by {list_briefly(list(spellings)) or 'nothing'}. "
             "Keep one disease in the file, and name other key columns as the hub does."
         )
-    spelled = {name: _restore_zeros(values, spellings[name]) for name, values in columns.items()}
+    spelled = {name: _respell(values, spellings[name]) for name, values in columns.items()}
     return pl.DataFrame({"position": np.arange(len(panel)), **spelled})
 
 
-def _restore_zeros(codes: Sequence[str], known: Sequence[str]) -> list[str]:
-    present = set(codes)
-    padded = {code.lstrip("0"): code for code in known if code.isdigit() and code not in present}
-    return [padded.get(code, code) for code in codes]
+def simplify(code: str) -> str:
+    return re.sub(r"[\W_]", "", code).casefold().lstrip("0") or code
+
+
+def _respell(codes: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Never two codes alike."""
+    present, alike = set(codes), Counter(map(simplify, set(codes)))
+    free = {simplify(code): code for code in known if code not in present and alike[simplify(code)] == 1}
+    kept = present.intersection(known)
+    return [code if code in kept else free.get(simplify(code), code) for code in codes]
+
+
+def populations_of(cases: Cases) -> dict[int, float]:
+    """The latest of each series that has one, by position."""
+    if "population" not in cases.frame.columns:
+        return {}
+    latest = cases.frame.group_by(cases.by or pl.lit(0), maintain_order=True).agg(
+        pl.col("population").drop_nulls().last()
+    )
+    return {position: count for position, count in enumerate(latest["population"]) if count}
 
 
 def periods_of(dates: ArrayLike, calendar: Calendar, what: str) -> Ints:
     """The period that each date names: any day of a month, and a week's last day or the day that dates it."""
     days = np.atleast_1d(np.asarray(dates, dtype="datetime64[D]"))
     periods = calendar.containing(days)
-    if _NAMED_BY_ANY_DAY[calendar.frequency]:
+    if not calendar.dated_by_weekday:
         return periods
     ends = calendar.last_days(periods)
     if len(strays := np.flatnonzero((days != ends) & (days != calendar.dates(periods)))):
@@ -67,6 +84,6 @@ def periods_of(dates: ArrayLike, calendar: Calendar, what: str) -> Ints:
 
 
 def target_dates(reference: datetime.date, horizons: Ints, calendar: Calendar) -> Days:
-    if _NAMED_BY_ANY_DAY[calendar.frequency]:
+    if not calendar.dated_by_weekday:
         return calendar.last_days(calendar.periods(str(reference)) + horizons)
     return np.datetime64(reference) + calendar.frequency.length * horizons.astype("timedelta64[D]")

@@ -1,102 +1,137 @@
 """What to submit to a hub: settled, and refused if it cannot be met, before any model runs."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import polars as pl
 
+from epivane.core.arrays import Ints
 from epivane.core.calendar import Calendar
-from epivane.core.errors import EpivaneError, list_briefly, require_between, suggest
+from epivane.core.errors import EpivaneError, list_briefly, require_between
 from epivane.core.notes import Warn
 from epivane.core.panel import Panel
-from epivane.hubs.flusight import like_flusight
-from epivane.hubs.keys import periods_of, series_ids
-from epivane.hubs.tasks import DATE_NAMES, MAX_SAMPLES, Choices, Hub, ModelTask, Output, Round, Target
+from epivane.hubs.definitions import CHANGE, PEAK_TIME, Definition
+from epivane.hubs.keys import periods_of, series_ids, target_dates
+from epivane.hubs.tasks import MAX_SAMPLES, TARGET_DATE_NAMES, Choices, ModelTask, Output, Target
+
+_USUAL_SAMPLES = 100
 
 
 @dataclass(frozen=True, eq=False)
-class SubmissionPlan:
-    reference_date: date
-    reference: int  # its period
-    types: Mapping[str, pl.DataType]
-    round: Round
+class Origin:
+    """Where a round stands among a panel's periods."""
+
+    panel: Panel
+    day: date  # the round's
+    zero: date  # the day that names the period of horizon 0
+    reference: int  # that period
+    lasts: Mapping[int, int]  # the last period of each series that is still reported
+
+    @classmethod
+    def of(cls, panel: Panel, day: date, zero: date, warn: Warn) -> Self:
+        calendar = panel.calendar
+        reference = int(periods_of(str(zero), calendar, "`--reference-date`" if zero == day else "The hub's date")[0])
+        lasts = {position: series.last for position, series in enumerate(panel) if len(series)}
+        latest, usual = max(lasts.values(), default=reference), reference - (zero == day)
+        if latest > usual + 1:
+            raise EpivaneError(
+                f"The cases run to {calendar.label(latest)}, past the reference date. "
+                f"For a past round, add `--until {calendar.label(usual)}`."
+            )
+        current = {position: last for position, last in lasts.items() if reference - last <= calendar.season}
+        if not current:
+            raise EpivaneError("The cases hold no value in the year before `--reference-date`. Check that date.")
+        if not reference - 1 <= latest <= usual:
+            warn(f"The cases end with {calendar.label(latest)}, where this round expects {calendar.label(usual)}.")
+        if ended := [panel.series[position].name for position in lasts.keys() - current.keys()]:
+            warn(f"Left out, having no value in the last year: {list_briefly(sorted(ended))}.")
+        return cls(panel, day, zero, reference, current)
+
+    @property
+    def latest(self) -> int:
+        """The hub's horizon of the latest value."""
+        return max(self.lasts.values()) - self.reference
+
+
+@dataclass(frozen=True, eq=False)
+class TargetPlan:
     task: ModelTask
     target: Target
+    definition: Definition
+    origin: Origin
     series: pl.DataFrame  # the `position` of each that is submitted, and its task IDs but for dates and horizon
-    horizons: tuple[int, ...]  # the hub's, counted from `reference`
-    steps: int  # epivane's horizon that reaches them all
-    samples: int
+    periods: Ints  # those of the hub's horizons, or of the season
+    samples: int = 0
+
+    @property
+    def horizons(self) -> Ints:
+        return self.periods - self.origin.reference
 
 
-def plan_submission(day: date, hub: Hub | None, options: Mapping[str, Any], panel: Panel, warn: Warn) -> SubmissionPlan:
-    """Without a hub's configuration, the plan follows FluSight's, with whole numbers if the cases are counts."""
-    calendar, counted = panel.calendar, all(series.holds_counts for series in panel)
-    reference = int(periods_of(str(day), calendar, "`--reference-date`")[0])
-    lasts = _lasts(panel, reference, warn)
-    latest = max(lasts.values()) - reference
-    furthest = latest + options["horizon"] if "horizon" in options else None
-    hub = hub or like_flusight(options["target"], day, calendar, furthest, counted)
-    hub_round = hub.round(str(day))
-    task, target = _find_target(hub_round, options["target"], calendar)
-    series = _series(options.get("location"), panel, task, target, warn).filter(pl.col("position").is_in(list(lasts)))
-    if series.is_empty():
-        raise EpivaneError(f"None of the hub's series has a value in the year before {day}.")
-
-    horizons = sorted(int(horizon) for horizon in task.ids["horizon"].allowed)
-    if furthest is not None:
-        horizons = [horizon for horizon in horizons if horizon <= furthest]
-    if not horizons or horizons[-1] <= latest:
-        raise EpivaneError("No horizon of the hub lies within the forecast. Raise `--horizon`, or leave it out.")
-    steps = reference + horizons[-1] - min(lasts[position] for position in series["position"])
-    samples = _samples(options.get("samples"), task, series)
-    return SubmissionPlan(day, reference, hub.types, hub_round, task, target, series, (*horizons,), steps, samples)
-
-
-def _lasts(panel: Panel, reference: int, warn: Warn) -> dict[int, int]:
-    """The last period of each series that is still reported."""
-    calendar = panel.calendar
-    lasts = {position: series.last for position, series in enumerate(panel) if len(series)}
-    latest = max(lasts.values(), default=reference)
-    if latest > reference:
+def plan_target(
+    task: ModelTask, target: Target, definition: Definition, origin: Origin, options: Mapping[str, Any], warn: Warn
+) -> TargetPlan:
+    calendar = origin.panel.calendar
+    if target.time_unit not in (None, calendar.unit):
         raise EpivaneError(
-            f"The cases run to {calendar.label(latest)}, past the reference date. "
-            f"For a past round, add `--until {calendar.label(reference - 1)}`."
+            f"{target.name!r} is not forecast by the {calendar.unit}. Give cases of the hub's frequency."
         )
-    current = {position: last for position, last in lasts.items() if reference - last <= calendar.season}
-    if not current:
-        raise EpivaneError("The cases hold no value in the year before `--reference-date`. Check that date.")
-    if latest != reference - 1:
-        expected = f"the {calendar.unit} before the reference date's"
-        warn(f"The cases end with {calendar.label(latest)}, not with {expected}.")
-    if ended := [panel.series[position].name for position in lasts.keys() - current.keys()]:
-        warn(f"Left out, having no value in the last year: {list_briefly(sorted(ended))}.")
-    return current
+    series = _series(options.get("location"), origin.panel, task, target, warn)
+    if (series := series.filter(pl.col("position").is_in(list(origin.lasts)))).is_empty():
+        raise EpivaneError(f"None of the hub's series has a value in the year before {origin.day}.")
+    if definition.season:
+        periods = definition.season_near(origin.day, calendar)
+        periods = _listed_periods(task, periods, calendar) if definition.kind == PEAK_TIME else periods
+        return TargetPlan(task, target, definition, origin, series, periods)
+    horizons = np.array(task.horizons)
+    if calendar.dated_by_weekday and (listed := task.allowed(*TARGET_DATE_NAMES)):
+        horizons = horizons[np.isin(target_dates(origin.zero, horizons, calendar).astype(str), listed)]
+    if definition.kind == CHANGE:
+        horizons = horizons[(horizons >= 0) & (horizons < len(definition.limits_on(origin.day)))]
+    horizons = horizons[horizons <= origin.latest + options.get("horizon", np.inf)]
+    if not (horizons > origin.latest).any():
+        remedy = "Raise `--horizon`, or leave it out." if "horizon" in options else "Check the hub's target dates."
+        raise EpivaneError(f"No horizon of the hub lies within the forecast. {remedy}")
+    return TargetPlan(task, target, definition, origin, series, origin.reference + horizons)
 
 
-def _find_target(hub_round: Round, name: str, calendar: Calendar) -> tuple[ModelTask, Target]:
-    found = {target.name for task in hub_round.tasks for target in task.targets}
-    able = {
-        target.name: (task, target)
-        for task in reversed(hub_round.tasks)
-        for target in task.targets
-        if target.time_unit == calendar.unit
-        and task.outputs.keys() & {"quantile", "sample", "mean", "median"}
-        and (horizons := task.ids.get("horizon", Choices()).allowed)
-        and all(horizon.removeprefix("-").isdecimal() for horizon in horizons)
-    }
-    if name in able:
-        return able[name]
-    if name not in found:
-        raise EpivaneError(f"The hub has no target {name!r}. {suggest(name, sorted(able or found))}")
-    others = f"Choose from: {list_briefly(sorted(able))}." if able else "Give cases of the hub's frequency."
-    raise EpivaneError(f"{name!r} is not a number for each {calendar.unit} ahead, which these cases give. {others}")
+def count_steps(plans: Sequence[TargetPlan]) -> int:
+    """epivane's horizon that reaches every period of the plans."""
+    return max(1, *(int(one.periods[-1]) - one.origin.lasts[at] for one in plans for at in one.series["position"]))
+
+
+def with_samples(plan: TargetPlan, asked: int | None, by_default: bool) -> TargetPlan:
+    """`by_default`, samples are given wherever the hub takes them, and otherwise only where it needs them."""
+    output = plan.task.outputs.get("sample", Output(required=False))
+    needed = output.required or plan.task.outputs.keys() == {"sample"}
+    if output.sampling is None or plan.definition.kind:
+        if asked and not by_default:
+            raise EpivaneError("The hub takes no samples of this target. Leave out `--samples`.")
+        return plan
+    if not needed and (asked == 0 or (asked is None and not by_default)):
+        return plan
+    fewest, most = max(output.sampling.fewest, 1), min(output.sampling.most, MAX_SAMPLES)
+    count = min(max(_USUAL_SAMPLES, fewest), most) if asked is None else asked
+    if count != fewest == most:
+        raise EpivaneError(f"The hub takes exactly {most} samples. Give `--samples {most}`.")
+    require_between("`--samples`", count, fewest, most)
+    return replace(plan, samples=count)
+
+
+def _listed_periods(task: ModelTask, season: Ints, calendar: Calendar) -> Ints:
+    """A hub lists the dates of one season's periods, whichever rounds it has kept."""
+    listed = task.outputs["pmf"].ids.allowed
+    periods = season[np.isin(calendar.last_days(season).astype(str), listed)]
+    if not len(periods):
+        raise EpivaneError(f"The hub takes the dates {min(listed)} to {max(listed)}, which are of another season.")
+    return periods
 
 
 def _series(location: str | None, panel: Panel, task: ModelTask, target: Target, warn: Warn) -> pl.DataFrame:
-    set_elsewhere = (*DATE_NAMES, "horizon", *target.keys)
-    free = {name: own for name, own in task.ids.items() if name not in set_elsewhere and (own.allowed or own.anything)}
+    free = task.series_ids(target)
     rows = series_ids(panel, {name: own.allowed for name, own in free.items()})
     if location is not None:
         if len(panel) > 1 or "location" not in free:
@@ -123,25 +158,3 @@ def _known(rows: pl.DataFrame, name: str, choices: Choices, warn: Warn) -> pl.Da
     if unknown:
         warn(f"Left out, since the hub has no such {name}: {list_briefly(unknown)}.")
     return rows.filter(known)
-
-
-def _samples(asked: int | None, task: ModelTask, series: pl.DataFrame) -> int:
-    output = task.outputs.get("sample", Output(required=False))
-    wanted = output.required or not task.outputs.keys() & {"quantile", "mean", "median"}
-    if asked is None and not wanted:
-        return 0
-    if output.sampling is None:
-        raise EpivaneError("The hub takes no samples of this target. Leave out `--samples`.")
-    sampling = output.sampling
-    count = sampling.fewest if asked is None else asked
-    if count != sampling.fewest == sampling.most:
-        raise EpivaneError(f"The hub takes exactly {sampling.most} samples. Give `--samples {sampling.most}`.")
-    require_between("`--samples`", count, max(sampling.fewest, 1), min(sampling.most, MAX_SAMPLES))
-    joint = [
-        name for name in series.columns[1:] if name not in (sampling.units or task.ids) and series[name].n_unique() > 1
-    ]
-    if joint:
-        raise EpivaneError(
-            f"The hub wants samples that are joint across {list_briefly(joint)}; epivane's are joint in time only."
-        )
-    return count

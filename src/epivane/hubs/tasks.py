@@ -70,6 +70,17 @@ class ModelTask:
         """The values of the task ID that has one of these names."""
         return self.ids.get(first_of(names, self.ids) or "", Choices()).allowed
 
+    @property
+    def horizons(self) -> list[int]:
+        """None unless they are all whole numbers."""
+        given = self.allowed("horizon")
+        return sorted(map(int, given)) if all(one.removeprefix("-").isdecimal() for one in given) else []
+
+    def series_ids(self, target: Target) -> dict[str, Choices]:
+        """The task IDs that name a series of the target."""
+        others = (*DATE_NAMES, "horizon", *target.keys)
+        return {name: own for name, own in self.ids.items() if name not in others and (own.allowed or own.anything)}
+
 
 @dataclass(frozen=True)
 class Round:
@@ -82,6 +93,9 @@ class Round:
     @property
     def id_columns(self) -> list[str]:
         return list(dict.fromkeys(name for task in self.tasks for name in task.ids))
+
+    def name_on(self, day: date) -> str:
+        return str(day) if str(day) in self.names else self.names[0]
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,8 @@ from epivane.options.shared import (
 )
 
 Tasks = Annotated[FilePath | None, Option("The hub's tasks.json: its levels, horizons, locations and rules.", "PATH")]
+ReferenceDate = Annotated[str | datetime.date | None, Option("The round's date; horizons count from it.", "DATE")]
+Definitions = Annotated[FilePath | None, Option("A TOML file of targets that a hub defines only in prose.", "PATH")]
 
 
 class HubOptions(TypedDict, total=False):
@@ -41,7 +43,7 @@ class HubOptions(TypedDict, total=False):
 
     format: Annotated[Literal["table", "hubverse"] | None, Option("hubverse gives a submission to a forecast hub.")]
     target: Annotated[str | None, Option('The hub\'s name for these cases, such as "wk inc flu hosp".', "NAME")]
-    reference_date: Annotated[str | datetime.date | None, Option("The round's date; horizons count from it.", "DATE")]
+    reference_date: ReferenceDate
     tasks: Tasks
     samples: Annotated[int | None, Option("Add N sample paths for each location.", "N")]
     location: Annotated[str | None, Option("The location of a file that holds one series.", "CODE")]
@@ -70,6 +72,16 @@ class NowcastOptions(ReadingOptions, VersionOptions, RunOptions, OutputOptions, 
 
 class ForecastOptions(ModellingOptions, HubOptions, OutputOptions, FigureOptions, total=False):
     horizon: Horizon
+
+
+class SubmitOptions(HistoryOptions, ModelOptions, RunOptions, OutputOptions, total=False):
+    reference_date: ReferenceDate
+    model_id: Annotated[str | None, Option("Write the file under the hub's model-output, by this name.", "TEAM-MODEL")]
+    target: Annotated[Names, Option("Only this target. The default is all that the hub has data for.", "NAME")]
+    samples: Annotated[int | None, Option("Paths for each series; 0 gives none. The default is about 100.", "N")]
+    today: Annotated[str | datetime.date | None, Option("Use what was known then, and not at the deadline.", "DATE")]
+    tasks: Tasks
+    definitions: Definitions
 
 
 class PathsOptions(ModellingOptions, OutputOptions, total=False):
@@ -204,6 +216,11 @@ COMMANDS = {
     "report": Command("Write the forecast, its track record and alerts as one HTML file.", _MODELS, ReportOptions),
     "alert": Command("Flag periods with more cases than expected.", {"data": Data}, AlertOptions),
     "thresholds": Command("Give seasonal thresholds, and the chance of passing them.", _MODEL, ThresholdsOptions),
+    "submit": Command(
+        "Forecast every target of a hub's round, from a clone of the hub.",
+        {"hub": Annotated[FilePath, Option("A clone of a hubverse hub.", "HUB", argument=True)], "model": OneModel},
+        SubmitOptions,
+    ),
     "validate": Command("Check a submission against a forecast hub's rules.", {"file": SubmissionFile, "tasks": Tasks}),
     "models": Command("List the models and their settings.", {}, OutputOptions),
     "paths": Command("Draw equally likely futures of each series.", _MODEL, PathsOptions, python_only=True),
