@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from made import months, regions, seasonal, weeks
+from polars.testing import assert_frame_equal
 
 import epivane
 from epivane import EpivaneError, EpivaneWarning
@@ -136,7 +137,7 @@ def test_another_required_target_is_a_warning_and_a_required_location_a_refusal(
         ({"reference_date": "18/11/2023"}, "not a date like"),
         ({"cases": CASES.with_columns(pl.col("date") + timedelta(2))}, "a Saturday, but the cases' weeks end on a Sun"),
         ({"reference_date": "2023-12-02"}, "no round 2023-12-02. The nearest: 2023-11-25"),
-        ({"reference_date": "2033-11-19"}, "no value in the year before"),
+        ({"cases": CASES.head(60)}, "no value in the year before"),
         ({"cases": WHOLE}, "add until=.2023-11-11"),
         ({"samples": 11}, "exactly 10 samples"),
         ({"location": "US"}, "a file of one series"),
@@ -200,7 +201,7 @@ def test_one_of_several_targets_must_be_named():
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda table: table.filter(pl.col("output_type_id") != "0.01"), "all 23 quantiles"),
+        (lambda table: table.with_columns(output_type_id=pl.lit("low")), "the output_type_id 'low'"),
         (lambda table: pl.concat([table, table]), "more than one forecast"),
         (lambda table: table.with_columns(value=pl.lit("many")), "the value 'many'"),
         (lambda table: table.with_columns(horizon=pl.lit("soon")), "the horizon 'soon'"),
@@ -216,3 +217,20 @@ def test_hub_forecasts_that_cannot_be_scored_are_refused(spoil, message):
 def test_several_columns_of_values_are_refused_with_the_option_that_picks_one():
     with pytest.raises(EpivaneError, match=r"several columns of values: cases, rate\. Name one with value="):
         submit(CASES.with_columns(rate=pl.col("cases") / 7))
+
+
+def test_a_file_of_one_location_is_scored_on_the_cases_of_many():
+    cases = WHOLE.rename({"region": "location"})
+    assert_frame_equal(epivane.score(submit().filter(location="US"), cases), epivane.score(submit(), cases).tail(1))
+
+
+def test_padded_numbers_are_scored_and_so_are_samples_alone(tmp_path):
+    made = submit(samples=2000)
+    padded = made.with_columns(pl.col("horizon", "value").cast(pl.String).str.pad_start(9))
+    padded.write_csv(tmp_path / "2023-11-18-a-padded.csv")
+    made.filter(output_type="sample").write_ipc(tmp_path / "2023-11-18-a-samples.arrow")
+    with pytest.raises(EpivaneError, match="no scored forecast"):
+        epivane.score(tmp_path, WHOLE, by="region", baseline="a-other")
+    scores = dict(epivane.score(tmp_path, WHOLE, by="region", per="model")["model", "wis"].rows())
+    assert scores["a-padded"] == epivane.score(made, WHOLE, by="region", per="model")["wis"][0]
+    assert scores["a-samples"] == pytest.approx(scores["a-padded"], rel=0.05)

@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import numpy as np
 import polars as pl
 import pytest
 from made import months, regions, seasonal
@@ -29,7 +32,7 @@ def test_only_periods_that_have_come_in_are_scored():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda made: made.drop("q0.5"), "lack the columns q0.5"),
+        (lambda made: made.drop("mean", *COLUMNS), "need the column date, and mean"),
         (lambda made: made.with_columns(pl.col("date").dt.offset_by("5y")), "Nothing can be scored yet"),
         (lambda made: made.with_columns(pl.col("date").dt.offset_by("3d")), "matches no month"),
         (lambda made: made.with_columns(pl.col("region") + "?"), "No series of the forecasts"),
@@ -73,3 +76,58 @@ def test_a_nowcast_is_scored_whatever_its_key_is_called(key):
     table = cases.tail(1).select(key, "date", **own, **figures)
     scores = epivane.score(table, cases, per="model")
     assert scores.select("model", "wis").rows() == [("nowcast", pytest.approx(3)), ("uncorrected", pytest.approx(8))]
+
+
+def pinball(rows, levels):
+    errors = rows["value"].to_numpy()[:, None] - rows.select(f"q{level}" for level in levels).to_numpy()
+    return 2 * np.maximum(np.multiply(levels, errors), np.subtract(levels, 1) * errors).mean(axis=1)
+
+
+@pytest.mark.parametrize("levels", [[0.1, 0.5, 0.9], [0.25, 0.75], [0.05, 0.6]])
+def test_any_quantiles_are_scored_and_so_is_the_seasonal_naive_on_the_same_levels(levels):
+    made = epivane.forecast(CASES, **MADE | {"model": "seasonal-naive"})
+    made = made.select("region", "date", *(f"q{level}" for level in levels))
+    rows = epivane.score(made, CASES, per="forecast")
+    np.testing.assert_allclose(rows["wis"], pinball(rows, levels))
+    np.testing.assert_allclose(rows["baseline_wis"], rows["wis"])
+    assert rows["horizon"].head(6).to_list() == [1, 2, 3, 4, 5, 6]
+    long = made.unpivot(index=["region", "date"], variable_name="quantile").with_columns(
+        pl.col("quantile").str.slice(1)
+    )
+    assert_frame_equal(epivane.score(long, CASES, per="forecast"), rows)
+
+
+def test_a_point_alone_is_scored_by_its_absolute_error(command):
+    months([10] * 24 + [14, 20]).write_csv("cases.csv")
+    Path("theirs.csv").write_text("Month,Forecast\n2017-01,11\n2017-02,25\n")
+    row = epivane.score("theirs.csv", "cases.csv").row(0, named=True)
+    assert (row["model"], row["wis"], row["mae"], row["cover95"]) == ("theirs", 4, 4, None)
+
+
+def test_outside_forecasts_are_compared_as_a_backtest_compares_them():
+    made = epivane.backtest(CASES, ["naive", "ets"], by="region", horizon=1, origins=24, step=1)
+    theirs = made.scores.remove(model="seasonal-naive").select("region", "model", "origin", "date", "mean", *COLUMNS)
+    result = epivane.result_of(epivane.score, theirs.sort(pl.col("model") == "ets"), CASES)
+    assert result.comparisons["p_value"].count() == 3
+    assert result.comparisons["p_value"].sort().to_list() == pytest.approx(made.comparisons["p_value"].sort().to_list())
+
+
+def test_models_with_different_quantiles_are_compared_on_those_that_all_give():
+    made = epivane.forecast(CASES, **MADE)
+    point = made.select("region", "date", "horizon", model=pl.lit("point"), mean="q0.5")
+    with pytest.warns(EpivaneWarning, match="different quantiles"):
+        table = epivane.score(pl.concat([made, point], how="diagonal"), CASES, per="model")
+    assert table["relative_skill"].to_list() == pytest.approx([1, 1])
+    assert table["wis"].n_unique() == 2
+
+
+def test_pairwise_skill_compares_each_pair_on_the_tasks_that_both_answered():
+    cases = regions({"large": months([1000] * 30), "small": months([10] * 30)})
+    misses = {("base", "large"): 100, ("base", "small"): 2, ("good", "large"): 50, ("poor", "small"): 4}
+    rows = [(key, model, "2017-06", miss + (1000 if key == "large" else 10)) for (model, key), miss in misses.items()]
+    made = pl.DataFrame(rows, ["region", "model", "date", "mean"], orient="row")
+    table = epivane.score(made, cases, per="model", baseline="base")
+    assert table["model", "share"].rows() == [("good", 0.5), ("base", 1), ("poor", 0.5)]
+    assert table["relative_skill"].to_list() == pytest.approx([0.5**0.5, 1, 2**0.5])
+    with pytest.raises(EpivaneError, match="Did you mean 'base'"):
+        epivane.score(made, cases, baseline="bsae")

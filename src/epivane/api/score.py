@@ -1,6 +1,6 @@
 from collections.abc import Sequence
-from functools import cache
-from typing import Unpack
+from functools import cache, partial
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -8,41 +8,52 @@ import polars as pl
 from epivane.api.backtest import remark_on_zeros, score_table
 from epivane.api.command import table_command
 from epivane.api.job import Job
-from epivane.api.results import Result
-from epivane.core.errors import EpivaneError
-from epivane.evaluation.nowcasts import score_beside_uncorrected
-from epivane.evaluation.rolling import BASELINE, UNCORRECTED, Window, run_backtest, score_rows
+from epivane.api.results import LazyTables, Result
+from epivane.api.scored import open_scores
+from epivane.core.errors import EpivaneError, suggest
+from epivane.core.notes import Note
+from epivane.core.quantiles import COLUMNS, at_scores, score_of
+from epivane.evaluation.ranking import on_shared_levels, rank_models
+from epivane.evaluation.rolling import BASELINE, TASK, Window, run_backtest
+from epivane.evaluation.scores import find_levels, interval_scores, with_scores
+from epivane.evaluation.significance import compare
 from epivane.evaluation.summary import summarise, with_baseline
-from epivane.hubs.files import is_hub_table, list_hub_files, read_forecast_files
-from epivane.hubs.scoring import ends_on_saturday, hub_forecasts, varying_keys
-from epivane.nowcasting.nowcast import MAX_WINDOW
 from epivane.options.commands import ScoreOptions
 from epivane.options.shared import OneSource, Source
 from epivane.pipeline.training import check_horizon
-from epivane.reading.forecasts import parse_forecasts
 from epivane.registry.build import build
-from epivane.writing.frames import own_name
+from epivane.writing.frames import records_by_series
 
 _GROUPS = {"series": ["position", "model"], "horizon": ["model", "horizon"], "model": ["model"], "forecast": []}
+_FEW_MODELS = 4  # whose pairs a terminal shows
 
 
 class Scores(Result):
-    def _show(self) -> None:
-        from epivane.terminal.views import show_scores
+    """The table `scores`, and as in a backtest, the Diebold-Mariano `comparisons` and `comparisons_by_series`."""
 
-        show_scores(self._frames["scores"], self.by)
+    def _records(self) -> list[dict[str, Any]]:
+        return records_by_series({"scores": self._frames["scores"]}, self.by)
+
+    def _show(self) -> None:
+        from epivane.terminal.views import show_comparisons, show_scores
+
+        show_scores(table := self._frames["scores"], self.by)
+        if 1 < table["model"].n_unique() <= _FEW_MODELS:
+            show_comparisons(self._frames["comparisons"])
 
 
 @table_command
 def score(forecasts: OneSource, data: Source, **options: Unpack[ScoreOptions]) -> Result:
     """Score earlier forecasts on the cases that have come in since, beside the seasonal naive from the same origins.
 
-    A table from `nowcast` is scored beside the uncorrected count.
+    They may be epivane's, a hub's, or another program's quantiles or points. A table from `nowcast` is scored beside
+    the uncorrected count.
 
     Returns
     -------
     DataFrame
-        The weighted interval score, the coverage and the errors, with a row for each value of `per`.
+        The weighted interval score, the coverage and the errors, with a row for each value of `per`. Several models
+        also get their pairwise `relative_skill`. A hub's probabilities get `rps` and `log_score`.
 
     Examples
     --------
@@ -50,97 +61,68 @@ def score(forecasts: OneSource, data: Source, **options: Unpack[ScoreOptions]) -
     >>> epivane.score(earlier, "example:rotaBB", per="model")["model"].to_list()
     ['auto']
     """
-    job, rows = _open(forecasts, data, options)
-    scores = _score_nowcasts(rows, job) if "reported" in rows.columns else score_rows(rows, job.training)
-    if scores.is_empty():
-        first, last = map(job.panel.calendar.label, rows["period"].sort()[[0, -1]])
-        raise EpivaneError(
-            f"Nothing can be scored yet: the forecasts run from {first} to {last}, "
-            "and the cases have no value for any of them. Give a newer file of cases."
+    job, scores, steps_ahead = open_scores(forecasts, data, options)
+    groups, baseline = _GROUPS[options.get("per") or "series"], options.get("baseline")
+    naive = scores.clear()
+    if "rps" not in scores.columns and steps_ahead:
+        scores, naive = _add_seasonal_naive(scores, job)
+    elif "rps" not in scores.columns:
+        scores = with_baseline(scores.with_columns(mase_scale=pl.lit(None, pl.Float64)))
+    merged = _merge_searched_labels(scores)
+    models = merged["model"].unique().sort().to_list()
+    naive = naive.clear() if BASELINE in models else naive
+    if baseline not in (None, *models, *naive["model"].head(1)):
+        raise EpivaneError(f"`--baseline {baseline!r}` has no scored forecast. {suggest(baseline or '', models)}")
+    losses = cache(partial(_list_losses, merged, naive, job))
+    if not groups:
+        table = job.label_rows(scores) if "rps" in scores.columns else score_table(job, scores)
+    else:
+        table = summarise(merged, groups)
+        if "zeros" in table.columns:
+            remark_on_zeros(job, table)
+        if baseline or len(models) > 1:
+            table = _add_skill(table, losses().filter(pl.col("model").is_in([*models, baseline])), groups, job)
+        table = job.label_rows(table)
+
+    def test_pairs(by_series: bool) -> pl.DataFrame:
+        rows = losses().with_columns(pl.col("horizon").fill_null(pl.col("period") - pl.col("origin")))
+        return job.label_rows(compare(rows, by_series))
+
+    later = {"comparisons": partial(test_pairs, False), "comparisons_by_series": partial(test_pairs, True)}
+    return Scores(job, LazyTables({"scores": table}, later))
+
+
+def _list_losses(scores: pl.DataFrame, naive: pl.DataFrame, job: Job) -> pl.DataFrame:
+    """What models are compared by, as `wis`."""
+    if "rps" in scores.columns:
+        return scores.with_columns(wis="rps", value=pl.lit(None, pl.Float64), mean=pl.lit(None, pl.Float64))
+    shared = on_shared_levels(pl.concat([scores, naive], how="diagonal_relaxed"))
+    if not np.allclose(shared["wis"].head(len(scores)), scores["wis"]):
+        job.warn(
+            "The models give different quantiles, so do not compare their wis. Skill and tests use the shared ones."
         )
-    if left := rows.height - scores.filter(pl.col("model") != UNCORRECTED).height:
-        job.warn(f"{left:,} of {rows.height:,} forecasts have no outcome in the cases, and are left out.")
-    job.note_failures(job.cases.failures)
-    scores = with_baseline(scores) if "reported" in rows.columns else _add_baseline(scores, job)
-    if not (groups := _GROUPS[options.get("per") or "series"]):
-        return Scores(job, {"scores": score_table(job, scores)})
-    summary = summarise(_merge_searched_labels(scores), groups)
-    remark_on_zeros(job, summary)
-    return Scores(job, {"scores": job.label_rows(summary)})
+    return shared
 
 
-def _open(forecasts: OneSource, data: Source, options: ScoreOptions) -> tuple[Job, pl.DataFrame]:
-    """The cases, read by the forecasts' keys unless others are given, and the forecasts of their series."""
-    table, target = read_forecast_files(forecasts), options.get("target")
-    if is_hub_table(table):
-        by = options.get("by") or varying_keys(table)
-        inputs: Sequence[object] = list_hub_files(forecasts) or [forecasts]
-        weeks = {"weeks": "mmwr"} if ends_on_saturday(table) else {}
-        job = Job(data, {**weeks, **options, "by": by}, *inputs)
-        return job, hub_forecasts(table, target, job.panel, job.warn)
-    if target is not None:
-        raise EpivaneError("`--target` is for hubverse files, and these forecasts are not one. Leave it out.")
-    from_csv = not hasattr(forecasts, "columns") and not str(forecasts).lower().endswith((".parquet", ".xlsx"))
-    table, keys = parse_forecasts(table, from_csv)
-    nowcasts = own_name("reported", keys) in table.columns
-    job = Job(data, options | {"by": options.get("by") or keys}, forecasts, lists_by_day=nowcasts)
-    return job, _match_series(table, keys, job)
-
-
-def _match_series(table: pl.DataFrame, keys: tuple[str, ...], job: Job) -> pl.DataFrame:
-    """The forecasts of series that the cases hold, by position and period."""
-    panel = job.panel
-    if set(keys) != set(panel.by):
-        raise EpivaneError(
-            f"The forecasts name their series by {list(keys)}, but the cases by {list(panel.by)}. "
-            "Give the `--by` and `--value` that made the forecasts."
-        )
-    place = f"position of {keys}"  # longer than any key's name
-    positions = job.label_rows(pl.DataFrame({"position": range(len(panel)), place: range(len(panel))}))
-    rows = table.join(positions, on=keys or None, how="inner" if keys else "cross", maintain_order="left")
-    if rows.is_empty():
-        raise EpivaneError("No series of the forecasts is in the cases. Check that both files spell the keys alike.")
-    if left := table.height - rows.height:
-        job.warn(f"{left:,} of {table.height:,} forecasts are of series that the cases lack, and are left out.")
-    dates = rows["date"].to_numpy()
-    periods = panel.calendar.periods(dates)
-    if len(strays := dates[panel.calendar.dates(periods) != dates]):
-        raise EpivaneError(
-            f"The forecast for {strays[0]} matches no {panel.calendar.unit} of the cases. "
-            "Read the cases with the `--weeks` and `--frequency` that made the forecasts."
-        )
-    own = {own_name(name, keys): name for name in ("reported", "window")}
-    rows = rows.drop(*keys, "date").rename({place: "position", **own}, strict=False).with_columns(period=periods)
-    return rows.with_columns(origin=pl.col("period") - pl.col("horizon")).sort("position", "model", "origin", "horizon")
-
-
-def _score_nowcasts(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
-    """Horizon 0 is the latest period of the nowcast."""
-    windows = rows["window"].unique()
-    if len(windows) > 1 or not 1 <= windows[0] <= MAX_WINDOW:
-        raise EpivaneError(
-            f"The nowcasts' `window` must be one number from 1 to {MAX_WINDOW}. Score each window alone."
-        )
-    periods = rows["period"].to_numpy()[:, None] - np.arange(windows[0])
-    values = [
-        series.at(own).sum() / (1 if series.measure.additive else len(own))
-        for series, own in zip(map(cache(job.training.outcomes), rows["position"]), periods, strict=True)
-    ]
-    rows = rows.with_columns(
-        origin=pl.max("period"), horizon=pl.col("period") - pl.max("period"), value=pl.Series(values)
-    )
-    return score_beside_uncorrected(rows.drop("window"))
+def _add_skill(table: pl.DataFrame, losses: pl.DataFrame, groups: Sequence[str], job: Job) -> pl.DataFrame:
+    within = [name for name in groups if name != "model"]
+    ranks = rank_models(losses, within, job.options.get("baseline"))
+    if (ranks["share"] < 1).any():
+        job.notify(Note("The models made different forecasts, so compare them by relative_skill alone.", "remark"))
+    table = table.join(ranks, groups, "left", nulls_equal=True, maintain_order="left")
+    return table if within else table.sort("relative_skill", nulls_last=True, maintain_order=True)
 
 
 def _merge_searched_labels(scores: pl.DataFrame) -> pl.DataFrame:
     """A search labels each series with its own choice. Labels of one model that share no task are one entry again."""
     name = pl.col("model").str.split("(").list.first()
-    rivals = pl.struct("position", "origin", "period").is_duplicated().any().over(name)
+    rivals = pl.struct(TASK).is_duplicated().any().over(name)
     searched = (pl.col("model").n_unique().over(name) > 1) & ~rivals
     return scores.with_columns(model=pl.when(searched).then(name).otherwise("model"))
 
 
-def _add_baseline(scores: pl.DataFrame, job: Job) -> pl.DataFrame:
+def _add_seasonal_naive(scores: pl.DataFrame, job: Job) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The scores with `baseline_wis`, each on its own levels; and the seasonal naive's rows for their tasks."""
     horizon = max((scores["period"] - scores["origin"]).to_numpy().max(), 1)
     check_horizon(horizon, job.panel)
     members = scores.group_by("origin").agg(pl.col("position").unique().sort()).sort("origin")
@@ -149,7 +131,17 @@ def _add_baseline(scores: pl.DataFrame, job: Job) -> pl.DataFrame:
         for origin, positions in members.rows()
     ]
     with job.running() as run:
-        baseline = run_backtest({BASELINE: build(BASELINE)}, job.training, windows, horizon, run).scores
-    scales = baseline.select("position", "origin", "mase_scale").unique()
+        made = run_backtest({BASELINE: build(BASELINE)}, job.training, windows, horizon, run).scores
+    naive = scores.select(*TASK, "horizon", "value").join(
+        made.drop("horizon", "value"), TASK, "left", maintain_order="left"
+    )
+    levels = find_levels(scores.columns)
+    inner = np.array([*levels.values()]).clip(1e-6, 1 - 1e-6)
+    quantiles = at_scores(naive.select(COLUMNS).to_numpy(order="c"), score_of(inner)).clip(min=0)
+    own = np.where(np.isnan(scores.select(*levels).to_numpy()), np.nan, quantiles)
+    wis = interval_scores(scores["value"].to_numpy(), own, np.array([*levels.values()]))["wis"]
+    scales = made.select("position", "origin", "mase_scale").unique()
     scores = scores.join(scales, on=["position", "origin"], how="left", maintain_order="left")
-    return with_baseline(scores, baseline)
+    naive = naive.select(*TASK, "horizon", "value", "model", "mean", **dict(zip(levels, quantiles.T, strict=True)))
+    naive = with_scores(naive.drop_nulls("model").unique(TASK, maintain_order=True))
+    return scores.with_columns(baseline_wis=pl.Series(wis, nan_to_null=True)), naive

@@ -162,11 +162,11 @@ def run_backtest(
 
 def score_rows(rows: pl.DataFrame, truth: TrainingSet) -> pl.DataFrame:
     """The forecast rows whose outcome is known, with that `value` and their scores."""
-    values = _values_at(truth, rows["position"].to_numpy(), rows["period"].to_numpy())
+    values = values_at(truth, rows["position"].to_numpy(), rows["period"].to_numpy())
     return with_scores(rows.with_columns(value=values).filter(~np.isnan(values)))
 
 
-def _values_at(truth: TrainingSet, positions: np.ndarray, periods: np.ndarray) -> Floats:
+def values_at(truth: TrainingSet, positions: np.ndarray, periods: np.ndarray) -> Floats:
     outcomes = list(map(truth.outcomes, range(len(truth.panel))))
     starts, lengths = np.array([(one.start, len(one)) for one in outcomes], dtype=np.int64).T
     values = np.concatenate([*(one.values for one in outcomes), [np.nan]])

@@ -21,6 +21,8 @@ def with_baseline(scores: pl.DataFrame, baseline: pl.DataFrame | None = None) ->
 
 def summarise(scores: pl.DataFrame, groups: Sequence[str]) -> pl.DataFrame:
     """A row a group. `relative_wis` is a geometric mean over series, so that large ones do not drown the rest."""
+    if "rps" in scores.columns:
+        return scores.group_by(groups, maintain_order=True).agg(pl.mean("rps", "log_score"), forecasts=pl.len())
     paired = pl.col("baseline_wis").is_not_null()
     ratio = (
         scores.group_by(list(dict.fromkeys([*groups, "position"])), maintain_order=True)

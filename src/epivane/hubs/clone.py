@@ -1,8 +1,9 @@
 """A hub's folder: its configuration, its observations, and the place of a submission."""
 
 import json
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -16,10 +17,13 @@ from epivane.core.frequency import FREQUENCIES
 from epivane.core.notes import Warn
 from epivane.hubs import target_data
 from epivane.hubs.config import find_tasks, read_hub
-from epivane.hubs.definitions import Definition
+from epivane.hubs.definitions import CHANGE, Definition
 from epivane.hubs.rounds import find_zero, is_plain, list_targets
 from epivane.hubs.tasks import Hub, ModelTask, Target
+from epivane.options.declaring import as_tuple
+from epivane.reading.files.sources import read_table
 
+_OWN_READING = {"date", "where", "as_of", "reported", "today", "population", "sheet", "encoding", "decimal", "missing"}
 _MEASURES = {"count": "cases", "percentage": "percent", "percent": "percent"}  # by the target's units; others are rates
 
 
@@ -70,3 +74,31 @@ class Clone:
         except (ValueError, AttributeError, TypeError) as error:
             raise EpivaneError(f"Cannot read {path}: {error}. Restore the hub's own file.") from None
         return self.folder / "model-output" / model_id / f"{round_name}-{model_id}.{suffix}"
+
+
+def find_truth(
+    data: object, target: str, definitions: Mapping[str, Definition], ids: Sequence[str], options: Mapping[str, Any]
+) -> tuple[object, dict[str, Any]]:
+    """The newest values behind a target, from a hub's folder or one of its tables, and the options that read them.
+
+    Cases in any other form, or that the user has said how to read, are given back as they are.
+    """
+    source, path = definitions[target].of or target, Path(data) if isinstance(data, str | os.PathLike) else None
+    if path and path.is_dir() and find_tasks([path]):
+        if not (tables := Clone.open(path, None, definitions).tables.get(source)):
+            raise EpivaneError(f"No table in the target-data of {path} holds {source!r}. Name the file of cases.")
+    elif options.keys() & _OWN_READING or not (path.is_file() if path else hasattr(data, "columns")):
+        return data, {}
+    else:
+        table = read_table(data)
+        if not target_data.is_tidy(table, ids, options.get("value"), as_tuple(options.get("by"))):
+            return data, {"by": [name for name in ids if name in table.columns]} if "by" not in options else {}
+        if "target" in table.columns and (own := table.filter(pl.col("target").cast(pl.String) == source)).height:
+            table = own
+        tables = {path or Path("The cases"): table}
+    rows, keys = target_data.gather_observations(tables, ids)
+    rows = target_data.keep_newest(rows, keys)
+    if definitions[target].kind == CHANGE:
+        folder = path and (path if path.is_dir() else path.absolute().parent)
+        rows = target_data.with_populations(rows, target_data.find_populations(tables, folder))
+    return rows, target_data.how_to_read(rows, keys) | {name: options[name] for name in options.keys() & {"blanks"}}

@@ -17,7 +17,7 @@ FILE_NAME = re.compile(
     re.ASCII,
 )
 SUFFIXES = (".csv", ".parquet", ".arrow")
-_SCORED = pl.col("output_type").is_in(["quantile", "mean"])
+_SCORED = pl.col("output_type").is_in(["quantile", "mean", "median", "pmf"])
 
 
 def name_faults(path: Path, round_name: str) -> Iterator[str]:
@@ -39,11 +39,14 @@ def list_hub_files(source: object) -> list[Path]:
 
 
 def read_forecast_files(source: object) -> pl.DataFrame:
-    """A table of forecasts, or all the hub files under a folder. Hub rows get a `model_id` from their file's name."""
+    """A table of forecasts, or all the hub files under a folder.
+
+    Hub files come as text, with a row for each model, task and output type, which lists its IDs and values.
+    """
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     if path is None or not path.is_dir():
-        table = read_table(source)
-        return _add_model_id(table, path) if is_hub_table(table) else table
+        table = read_hub_file(path) if path and path.suffix == ".arrow" else read_table(source)
+        return _gather_outputs(table, path) if is_hub_table(table) else table
     files = list_hub_files(path)
     if not files:
         raise EpivaneError(f"The folder {path} holds no hub file, named like 2024-01-06-TEAM-MODEL.csv. Name a file.")
@@ -70,7 +73,7 @@ def parse_column(
     table: pl.DataFrame, name: str, kind: type[pl.DataType], whose: str | None = None, blanks: bool = False
 ) -> pl.Series:
     """As dates or numbers. A cell that is neither is refused, in the name of `whose` table it is, or of its model."""
-    column = table[name]
+    column = table[name].replace(["NA", ""], None) if blanks and table[name].dtype == pl.String else table[name]
     if kind == pl.Date:
         parsed = column.cast(pl.String).str.head(10).str.to_date("%Y-%m-%d", strict=False)
     else:
@@ -90,11 +93,14 @@ def _hub_file(path: Path) -> pl.DataFrame:
         raise EpivaneError(
             f"{path} lacks one of the columns {list_briefly(OUTPUT_COLUMNS)}. Move it out of the folder."
         )
-    return _add_model_id(table, path)
+    return _gather_outputs(table, path)
 
 
-def _add_model_id(table: pl.DataFrame, path: Path | None) -> pl.DataFrame:
+def _gather_outputs(table: pl.DataFrame, path: Path | None) -> pl.DataFrame:
     if "model_id" not in table.columns:
         parts = path and FILE_NAME.fullmatch(path.name)
         table = table.with_columns(model_id=pl.lit(parts["model"] if parts else path.stem if path else "submission"))
-    return table.cast(pl.String).filter(_SCORED)
+    # Samples are most of a hub's rows, and are needed only where a model gives no quantiles.
+    kind, ids = pl.col("output_type"), [name for name in table.columns if name not in OUTPUT_COLUMNS]
+    table = table.cast(pl.String).group_by(*ids, kind, maintain_order=True).agg("output_type_id", "value")
+    return table.filter(_SCORED | ((kind == "sample") & ~(kind == "quantile").any().over(ids)))

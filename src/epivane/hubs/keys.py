@@ -67,14 +67,20 @@ def populations_of(cases: Cases) -> dict[int, float]:
     return {position: count for position, count in enumerate(latest["population"]) if count}
 
 
-def periods_of(dates: ArrayLike, calendar: Calendar, what: str) -> Ints:
-    """The period that each date names: any day of a month, and a week's last day or the day that dates it."""
+def periods_of(dates: ArrayLike, calendar: Calendar, what: str, lag: int | None = None) -> Ints:
+    """The period that each date names: any day of a month, and a week's last day or the day that dates it.
+
+    With a `lag`, a day in mid-week names the week so many before the last that has ended.
+    """
     days = np.atleast_1d(np.asarray(dates, dtype="datetime64[D]"))
     periods = calendar.containing(days)
     if not calendar.dated_by_weekday:
         return periods
     ends = calendar.last_days(periods)
-    if len(strays := np.flatnonzero((days != ends) & (days != calendar.dates(periods)))):
+    in_mid_week = (days != ends) & (days != calendar.dates(periods))
+    if lag is not None:
+        return periods - (1 + lag) * in_mid_week
+    if len(strays := np.flatnonzero(in_mid_week)):
         day, end = days[strays[0]].item(), ends[strays[0]].item()
         raise EpivaneError(
             f"{what} {day} is a {day:%A}, but the cases' weeks end on a {end:%A}, such as {end}. "

@@ -1,37 +1,76 @@
 """Hubverse model output as forecasts of a panel's series, to be scored."""
 
+from collections.abc import Mapping
+
+import numpy as np
 import polars as pl
 
-from epivane.core.calendar import SATURDAY
+from epivane.core.arrays import Floats, Ints
+from epivane.core.calendar import SATURDAY, Calendar
 from epivane.core.errors import EpivaneError, list_briefly, suggest
 from epivane.core.notes import Warn
 from epivane.core.panel import Panel
-from epivane.core.quantiles import COLUMNS, LEVELS, MEDIAN
+from epivane.core.quantiles import COLUMNS, LEVELS
+from epivane.evaluation.scores import with_points
+from epivane.hubs.definitions import PEAK_SIZE, Definition
+from epivane.hubs.files import parse_column
 from epivane.hubs.keys import periods_of, series_ids
 from epivane.hubs.tasks import DATE_NAMES, ORIGIN_NAMES, OUTPUT_COLUMNS, TARGET_DATE_NAMES, first_of
 from epivane.writing.files import unescape_formulas
 
+FORECAST = ["position", "model", "origin", "period", "horizon"]
 _NOT_KEYS = (*DATE_NAMES, *OUTPUT_COLUMNS, "target", "horizon", "model_id")
+_TYPE, _ID, _VALUE = map(pl.col, OUTPUT_COLUMNS)
 
 
-def varying_keys(table: pl.DataFrame) -> list[str]:
-    return [name for name in table.columns if name not in _NOT_KEYS and table[name].drop_nulls().n_unique() > 1]
+def list_keys(table: pl.DataFrame, fewest: int = 1) -> list[str]:
+    """The task IDs that name series, and have at least so many values."""
+    return [name for name in table.columns if name not in _NOT_KEYS and table[name].drop_nulls().n_unique() >= fewest]
 
 
 def ends_on_saturday(table: pl.DataFrame) -> bool:
-    if not (name := first_of(DATE_NAMES, table.columns)):
-        return False
-    days = table[name].drop_nulls().head(1).str.head(10).str.to_date("%Y-%m-%d", strict=False)
-    return any(day.weekday() == SATURDAY for day in days.drop_nulls())
+    cells = pl.Series(
+        [day for name in DATE_NAMES if name in table for day in table[name].drop_nulls().head(1)], dtype=pl.String
+    )
+    return any(
+        day.weekday() == SATURDAY for day in cells.head(1).str.head(10).str.to_date("%F", strict=False).drop_nulls()
+    )
 
 
-def hub_forecasts(table: pl.DataFrame, target: str | None, panel: Panel, warn: Warn) -> pl.DataFrame:
-    """Rows of `position`, `model`, `origin`, `period`, the hub's `horizon`, `mean` and the quantiles."""
-    rows = _add_periods(_of_target(table, target), panel)
-    keys = [name for name in rows.columns if name in table.columns and name not in _NOT_KEYS]
-    rows = rows.with_columns(unescape_formulas(pl.col(name)).alias(name) for name in keys)
+def choose_target(
+    table: pl.DataFrame, target: str | None, definitions: Mapping[str, Definition]
+) -> tuple[str, pl.DataFrame]:
+    """The target and its rows that can be scored. By default, it is the one that is a number for each period."""
+    table = table if "target" in table.columns else table.with_columns(target=pl.lit(target or ""))
+    every = table["target"].drop_nulls().unique().sort().to_list()
+    has_horizon = ~pl.col("horizon").str.contains("^ *(NA|NaN)? *$") if "horizon" in table.columns else pl.lit(False)
+    plain = table.filter(has_horizon, _TYPE != "pmf")["target"].drop_nulls().unique().sort().to_list()
+    if target is None and len(plain or every) != 1:
+        raise EpivaneError(f"The forecasts have several targets: {list_briefly(every)}. Name one with `--target`.")
+    if (target := (plain or every)[0] if target is None else target) not in every:
+        raise EpivaneError(f"The forecasts have no target {target!r}. {suggest(target, every)}")
+    definition, rows = definitions[target], table.filter(pl.col("target") == target)
+    if not definition.kind and target not in plain:
+        raise EpivaneError(f"The hub defines {target!r} only in prose. Describe it with `--definitions`.")
+    if not first_of(ORIGIN_NAMES if definition.season else DATE_NAMES, rows.columns):
+        raise EpivaneError("Hub forecasts need a reference_date, origin_date or target_end_date.")
+    rows = rows.filter((_TYPE == "pmf") == (definition.kind not in ("", PEAK_SIZE)))
+    if not definition.season:
+        # Hubs leave horizons before 0 out of their rankings, since those periods were already published.
+        rows = (
+            rows.filter(has_horizon).remove(pl.col("horizon").str.contains("-")) if "horizon" in rows else rows.clear()
+        )
+    if rows.is_empty():
+        raise EpivaneError(f"The forecasts of {target!r} have no rows that can be scored, from horizon 0 on.")
+    return target, rows
+
+
+def place_forecasts(table: pl.DataFrame, definition: Definition, panel: Panel, warn: Warn) -> pl.DataFrame:
+    """Rows of FORECAST and the lists of outputs. A peak has its season's last period, and no horizon."""
+    keys = list_keys(table)
+    rows = table.with_columns(unescape_formulas(pl.col(name)).alias(name) for name in keys)
     ids = series_ids(panel, {name: rows[name].drop_nulls().unique().to_list() for name in keys})
-    if unmatched := [name for name in varying_keys(rows.select(keys)) if name not in ids.columns]:
+    if unmatched := [name for name in list_keys(rows, 2) if name not in ids.columns]:
         raise EpivaneError(
             f"The forecasts differ by {list_briefly(unmatched)}. Name that column of the cases with `--by`."
         )
@@ -42,68 +81,64 @@ def hub_forecasts(table: pl.DataFrame, target: str | None, panel: Panel, warn: W
     if len(matched) < len(rows):
         absent = rows.join(ids, on=shared, how="anti").select(pl.concat_str(shared, separator=" / ").unique().sort())
         warn(f"Left out, since the cases lack them: {list_briefly(absent.to_series().to_list())}.")
-    return _pivot_levels(matched, warn)
+    add_periods = _add_seasons if definition.season else _add_periods
+    rows = add_periods(matched, definition, panel.calendar).with_columns(model="model_id")
+    return rows.select(*FORECAST, *OUTPUT_COLUMNS, "model_id").sort(FORECAST)
 
 
-def _of_target(table: pl.DataFrame, target: str | None) -> pl.DataFrame:
-    if "horizon" not in table.columns or not first_of(DATE_NAMES, table.columns):
-        raise EpivaneError("Hub forecasts need a horizon, and a reference_date, origin_date or target_end_date.")
-    # Hubs leave horizons before 0 out of their rankings, since those periods were already published.
-    rows = table.filter(~pl.col("horizon").str.contains("^(NA|NaN|-.*)?$"))
-    if not (rows["output_type"] == "quantile").any():
-        raise EpivaneError("The hub forecasts hold no quantiles with a horizon, and only those can be scored.")
-    if "target" not in rows.columns:
-        return rows
-    targets = rows["target"].drop_nulls().unique().sort().to_list()
-    if target is None and len(targets) > 1:
-        raise EpivaneError(
-            f"The forecasts have several targets: {list_briefly(targets)}. Name the cases' own with `--target`."
-        )
-    if target is not None and target not in targets:
-        raise EpivaneError(f"The forecasts have no quantiles of {target!r}. {suggest(target, targets)}")
-    return rows if target is None else rows.filter(pl.col("target") == target)
-
-
-def _add_periods(rows: pl.DataFrame, panel: Panel) -> pl.DataFrame:
-    horizons = _parse(rows, "horizon", pl.col("horizon").cast(pl.Float64, strict=False).cast(pl.Int32, strict=False))
-    name = first_of(TARGET_DATE_NAMES, rows.columns) or first_of(ORIGIN_NAMES, rows.columns) or ""
-    dates = _parse(rows, name, pl.col(name).str.head(10).str.to_date("%Y-%m-%d", strict=False))
-    periods = periods_of(dates.to_numpy(), panel.calendar, f"The forecasts' {name}")
-    period = pl.lit(pl.Series(periods)) + (0 if name in TARGET_DATE_NAMES else horizons)
+def _add_periods(rows: pl.DataFrame, definition: Definition, calendar: Calendar) -> pl.DataFrame:
+    horizons = parse_column(rows, "horizon", pl.Float64).clip(-(2**31), 2**31).cast(pl.Int64)
+    end = first_of(TARGET_DATE_NAMES, rows.columns)
+    name = end or first_of(ORIGIN_NAMES, rows.columns) or ""
+    days = parse_column(rows, name, pl.Date).to_numpy()
+    periods = periods_of(days, calendar, f"The forecasts' {name}", None if end else definition.lag)
+    period = pl.lit(pl.Series(periods)) + (0 if end else horizons)
     # Where there is a horizon 0, the last period known was the one before it.
     unknown = int(ORIGIN_NAMES[0] in rows.columns or (horizons == 0).any())
-    return rows.with_columns(horizon=horizons.cast(pl.Int64), period=period, origin=period - horizons - unknown)
+    return rows.with_columns(horizon=horizons, period=period, origin=period - horizons - unknown)
 
 
-def _parse(rows: pl.DataFrame, name: str, parse: pl.Expr) -> pl.Series:
-    parsed = rows.select(parse).to_series()
-    if len(bad := (~parsed.to_physical().is_finite().fill_null(False)).arg_true()):
-        row = rows.row(bad[0], named=True)
-        raise EpivaneError(
-            f"The forecasts of {row['model_id']} have the {name} {row[name]!r}. Correct or remove that row."
+def _add_seasons(rows: pl.DataFrame, definition: Definition, calendar: Calendar) -> pl.DataFrame:
+    days = parse_column(rows, first_of(ORIGIN_NAMES, rows.columns) or "", pl.Date)
+    ends = {day: int(definition.season_near(day, calendar)[-1]) for day in days.unique()}
+    origins = calendar.containing(days.to_numpy()) - 1
+    return rows.with_columns(horizon=pl.lit(None, pl.Int64), period=days.replace_strict(ends), origin=origins)
+
+
+def list_outputs(rows: pl.DataFrame) -> pl.DataFrame:
+    """A row for each value, with the number of its `forecast`."""
+    long = rows.select(*OUTPUT_COLUMNS, "model_id", forecast=pl.struct(FORECAST).rle_id()).explode(OUTPUT_COLUMNS[1:])
+    return long.with_columns(parse_column(long, "value", pl.Float64))
+
+
+def spread(long: pl.DataFrame, columns: Ints, width: int) -> Floats:
+    """[forecast, column], with NaN where no value is given."""
+    cells = long["forecast"].to_numpy().astype(np.int64) * width + columns
+    if len(repeats := np.flatnonzero(np.bincount(cells)[cells] > 1)):
+        model = long["model_id"][int(repeats[0])]
+        raise EpivaneError(f"{model} has more than one forecast for the same task. Keep one of each.")
+    values = np.full((int(cells.max()) // width + 1, width), np.nan)
+    values.flat[cells] = long["value"].to_numpy()
+    return values
+
+
+def pivot_quantiles(rows: pl.DataFrame) -> pl.DataFrame:
+    """FORECAST, `mean` and a column for each level. Samples stand in for quantiles where there are none."""
+    long = list_outputs(rows)
+    if len(samples := long.filter(_TYPE == "sample")):
+        quantiles = [
+            _VALUE.quantile(level, "linear").alias(name[1:]) for level, name in zip(LEVELS, COLUMNS, strict=True)
+        ]
+        samples = samples.group_by("forecast", "model_id").agg(quantiles)
+        samples = samples.unpivot(index=["forecast", "model_id"], variable_name="output_type_id")
+        long = pl.concat(
+            [long.remove(_TYPE == "sample"), samples.with_columns(output_type=pl.lit("quantile"))], how="diagonal"
         )
-    return parsed
-
-
-def _pivot_levels(rows: pl.DataFrame, warn: Warn) -> pl.DataFrame:
-    """A forecast without a mean is measured by its median."""
-    task = ["position", "model", "origin", "period", "horizon"]
-    level = pl.col("output_type_id").cast(pl.Float64, strict=False).round(6)
-    names = level.replace_strict(LEVELS.tolist(), COLUMNS, default=None, return_dtype=pl.String)
-    long = rows.with_columns(
-        model="model_id",
-        name=pl.when(pl.col("output_type") == "mean").then(pl.lit("mean")).otherwise(names),
-        value=_parse(rows, "value", pl.col("value").cast(pl.Float64, strict=False)),
-    )
-    known = long.drop_nulls("name")
-    if len(repeated := known.filter(known.select(*task, "name").is_duplicated())):
-        raise EpivaneError(f"{repeated['model'][0]} has more than one forecast for the same task. Keep one of each.")
-    wide = long.group_by(task).agg(pl.col("value").filter(name=name).first().alias(name) for name in ("mean", *COLUMNS))
-    whole = wide.drop_nulls(COLUMNS)
-    if whole.is_empty():
-        raise EpivaneError(
-            "No forecast has all 23 quantiles, from 0.01 to 0.99, that the weighted interval score needs."
-        )
-    if lacking := len(wide) - len(whole):
-        warn(f"{lacking:,} of {len(wide):,} forecasts lack some of the 23 quantiles, and are left out.")
-    return whole.with_columns(pl.col("mean").fill_null(pl.col(COLUMNS[MEDIAN]))).sort(task)
+    has_median = ((_TYPE == "quantile") & (_ID.cast(pl.Float64, strict=False) == 0.5)).any().over("forecast")
+    long = long.remove(_TYPE == "median", has_median) if (long["output_type"] == "median").any() else long
+    level = _TYPE.replace_strict({"mean": "-1", "median": "0.5"}, default=_ID)  # a mean sorts first
+    levels = parse_column(long.with_columns(output_type_id=level), "output_type_id", pl.Float64).round(6)
+    known = levels.unique().sort().to_numpy()
+    values = spread(long, np.searchsorted(known, levels.to_numpy()), len(known))
+    wide = pl.DataFrame(values, ["mean" if one == -1 else f"q{one:g}" for one in known], orient="row").fill_nan(None)
+    return with_points(rows.select(FORECAST).unique(maintain_order=True).hstack(wide))

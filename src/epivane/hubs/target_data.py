@@ -34,6 +34,19 @@ def holds_observations(table: pl.DataFrame) -> bool:
     return "output_type" not in table.columns and all(set(names) & set(table.columns) for names in (_DATES, _VALUES))
 
 
+def is_tidy(table: pl.DataFrame, ids: Sequence[str], value: str | None, by: Sequence[str]) -> bool:
+    """Whether a table is as hubs publish them, and its column of values and its keys are those asked for."""
+    if not holds_observations(table) or not {*by} <= {*ids} <= {*table.columns}:
+        return False
+    days, values = (table[_choose(names, table)].cast(pl.String) for names in (_DATES, _VALUES))
+    plain = values.is_in(["NA", ""]) | values.cast(pl.Float64, strict=False).is_not_null() | values.is_null()
+    return (
+        value in (None, values.name)
+        and days.str.contains(f"^{_DAY.pattern}").all(ignore_nulls=False) is True
+        and plain.all()
+    )
+
+
 def read_tables(hub: Path) -> dict[Path, pl.DataFrame]:
     """A folder named `COLUMN=VALUE` stands for a column, and a date in a file's name for its version."""
     tables = {}

@@ -111,11 +111,13 @@ class BacktestOptions(ModellingOptions, TableOptions, FigureOptions, total=False
     window: Window
 
 
-class ScoreOptions(AnalysisOptions, OutputOptions, total=False):
+class ScoreOptions(AnalysisOptions, TableOptions, total=False):
     per: Annotated[
         Literal["series", "horizon", "model", "forecast"] | None, Option("What a row is. The default is a series.")
     ]
     target: Annotated[str | None, Option("One of the targets of a hubverse file.", "NAME")]
+    baseline: Annotated[str | None, Option("The model whose pairwise relative skill is 1.", "MODEL")]
+    definitions: Definitions
 
 
 class DescribeOptions(AnalysisOptions, TableOptions, FigureOptions, total=False):
@@ -167,7 +169,9 @@ class ThresholdsOptions(ModellingOptions, TableOptions, total=False):
 
 Forecasts = Annotated[
     OneSource,
-    Option("What `forecast` or `nowcast` wrote, a hubverse file, or a folder of those.", "FORECASTS", argument=True),
+    Option(
+        "A table of forecasts or nowcasts, a hubverse file, or a folder of hubverse files.", "FORECASTS", argument=True
+    ),
 ]
 SubmissionFile = Annotated[FilePath, Option("A hubverse file, or a folder of them.", "SUBMISSION", argument=True)]
 

@@ -43,9 +43,13 @@ def show_backtest(tables: Tables, by: Sequence[str]) -> None:
     horizon = own_name("horizon", tables["overall"]["model"].to_list())
     by_horizon = tables["by_horizon"].select("model", "relative_wis", pl.col("horizon").alias(horizon))
     show_table(by_horizon.pivot("model", index=horizon).sort(horizon), "Relative WIS by horizon")
-    if tables["comparisons"]["p_value"].is_not_null().any():
+    show_comparisons(tables["comparisons"])
+
+
+def show_comparisons(table: pl.DataFrame) -> None:
+    if table["p_value"].is_not_null().any():
         title = "Diebold-Mariano tests (a negative statistic favours the first model)"
-        show_table(tables["comparisons"], title, ["model", "against", "origins", "statistic", "p_value"])
+        show_table(table, title, ["model", "against", "origins", "statistic", "p_value"])
 
 
 def show_nowcast(cases: Cases, panel: Panel, rows: pl.DataFrame, window: int) -> None:
@@ -63,7 +67,8 @@ def show_nowcast(cases: Cases, panel: Panel, rows: pl.DataFrame, window: int) ->
 
 
 def show_scores(table: pl.DataFrame, by: Sequence[str]) -> None:
-    show_table(table, columns=[*by, "date", "horizon", "value", "mean", *_HEADLINE])
+    ranks = ["model", "relative_skill", "share"] if "relative_skill" in table.columns else []
+    show_table(table, columns=[*by, "date", "horizon", "value", "mean", *ranks, *_HEADLINE, "rps", "log_score"])
 
 
 def show_alerts(table: pl.DataFrame, by: Sequence[str]) -> None:
