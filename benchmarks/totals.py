@@ -1,6 +1,6 @@
 """What `--total` does to accuracy, and how often the ranges from sample paths hold the outcome.
 
-python benchmarks/totals.py BENCH_FOLDER [SUITE ...] [--model auto] [--origins 14]
+python benchmarks/totals.py BENCH_FOLDER [SUITE ...] [--model auto] [--origins 60]
 """
 
 import argparse
@@ -93,7 +93,7 @@ def main():
     parser.add_argument("bench", type=Path, help="the folder that holds score.py and suites/")
     parser.add_argument("suite", nargs="*")
     parser.add_argument("--model", default="auto")
-    parser.add_argument("--origins", type=int, default=14, help="at most, in each suite")
+    parser.add_argument("--origins", type=int, default=60, help="at most, in each suite")
     arguments = parser.parse_args()
     sys.path.insert(0, str(arguments.bench))
     from score import Suite

@@ -6,6 +6,7 @@ import pytest
 from made import days, months, quarters, regions, seasonal, weeks, years
 
 import epivane
+from epivane.api.job import Job
 
 pytestmark = pytest.mark.filterwarnings("ignore::epivane.EpivaneWarning")
 A, B, C = (size * seasonal(60, seed=size) + np.arange(60) % (size + 1) for size in (1, 2, 7))
@@ -164,6 +165,20 @@ def test_diseases_of_one_place_share_its_population():
     read = epivane.read(cases, by=keys, total=keys, value="cases", population="people")
     people = {tuple(key): size for *key, size in read.select(*keys, "population").unique().rows()}
     assert [people[key] for key in (("f", "Total"), ("Total", "old"), ("Total", "Total"))] == [6e4, 1e5, 1e5]
+
+
+def test_a_disease_that_has_only_a_national_series_is_no_total_of_the_others():
+    series = {("flu", "a"): A, ("flu", "b"): B, ("flu", "All"): A + B, ("rsv", "a"): C, ("rsv", "b"): B}
+    cases = keyed(series | {("mumps", "All"): A + 2 * B + C}, "disease", "region")
+    panel = Job(cases, {"by": ["disease", "region"]}, finds_totals=True).panel
+    assert panel.totals == {("flu", "All"): {("flu", "a"): 1, ("flu", "b"): 1}}
+
+
+def test_rates_add_up_on_the_latest_populations():
+    growth = pl.col("region").replace_strict({"a": 1.0, "b": 1.002, "c": 0.999})
+    rates = table(years).with_columns(pl.col("cases") / 7.3, people=1e5 * growth ** (pl.col("year") - 1900))
+    forecast = epivane.forecast(rates, "naive", population="people", **OPTIONS)
+    assert excess(forecast.with_columns(n=pl.col("mean") * pl.col("population")), "n") == pytest.approx(1)
 
 
 def test_nowcasts_and_the_forecasts_from_them_add_up():

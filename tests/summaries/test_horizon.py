@@ -50,5 +50,5 @@ def test_the_date_and_size_are_those_of_the_tables_highest_row_and_the_span_hold
         row["q0.975"],
     )
     held = np.isin(paths.argmax(axis=1), range(peak.first, peak.last + 1)).mean()
-    assert peak.run_chance == pytest.approx(0.9 * held + 0.1 * (peak.last - peak.first + 1) / 5)  # and surprises
+    assert peak.run_chance == pytest.approx(0.92 * held + 0.08 * (peak.last - peak.first + 1) / 5)  # and surprises
     assert peak.run_chance >= 0.8

@@ -40,7 +40,7 @@ def trend_gallery(cases: Cases, training: TrainingSet, positions: Sequence[int])
             "trend": [Plot(f"Trend: {past.status[-1]}", _trend, axes, table)],
         }
 
-    return Gallery(training.panel, positions, figures, ["trend", "growth"])
+    return Gallery(training.panel, positions, figures, ["growth", "trend"])
 
 
 def _trend(axes: Axes) -> alt.LayerChart:

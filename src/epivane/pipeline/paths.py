@@ -68,13 +68,14 @@ class Sampler:
         if count not in self._mixes:
             rows = _ORIGINS + made.forecast.mean.shape[1]
             self._mixes[count] = np.random.default_rng(self.seed).standard_normal((rows, count), np.float32)
-        past, prior, mix = *_weigh_past(history, future, first), self._mixes[count]
+        unit, mix = history.one_case, self._mixes[count]
+        past, prior = _weigh_past(history, unit, future, first)
         past = past[: max(_ORIGINS - late, 0)]  # row n of the mix moves all series back by the same time
         own = np.random.default_rng([self.seed, zlib.crc32(history.name.encode())]).standard_normal((steps, count))
         shared = mix[_ORIGINS:][:steps][::-1]
         errors = past.T.astype(np.float32) @ mix[late : late + len(past)]
         errors = errors + prior @ (np.sqrt(1 - _USUAL_SHARING) * own + np.sqrt(_USUAL_SHARING) * shared)
-        scores = _correlate(errors, past.T @ past + prior @ prior.T, np.log(future.quantiles + history.one_case))
+        scores = _correlate(errors, past.T @ past + prior @ prior.T, np.log(future.quantiles + unit))
         return first, at_scores(future.quantiles, scores).clip(0.0, history.ceiling).T
 
 
@@ -87,9 +88,9 @@ def shock_weights(variance: Floats) -> Floats:
     return np.tril(response[_distances(len(response))])
 
 
-def _weigh_past(history: Series, future: Prediction, first: int) -> tuple[Floats, Floats]:
+def _weigh_past(history: Series, unit: float, future: Prediction, first: int) -> tuple[Floats, Floats]:
     """A smoother's errors [origin, step] from the latest origin back, and the root of the prior [step, step]."""
-    steps, unit = len(future.mean), history.one_case
+    steps = len(future.mean)
     prior = np.linalg.cholesky(_ORIGINS_OF_PRIOR * _USUAL_CORRELATION ** _distances(steps))
     periods = np.arange(
         max(history.start, first - steps - min(_ORIGINS, _YEARS_REMEMBERED * history.calendar.season)), first

@@ -15,6 +15,7 @@ from epivane.pipeline.training import TrainingSet
 
 _RECENT = 9  # periods, over which a total's remainder is judged
 _TIED = (0.95, 2.0)  # the least and most that a total can be, over its parts
+_ROUNDING = 0.01  # what a total of rates misses by when they are rounded, or their populations change
 _MOST_SHARE = 2.0  # times the usual part's move, for one that is far less sure
 _OUTER = [COLUMNS.index("q0.025"), COLUMNS.index("q0.975")]
 _TINY = 1e-12
@@ -54,6 +55,8 @@ def find_sums(training: TrainingSet, failed: Collection[int]) -> dict[int, Sum]:
         whole = usable & ~np.isnan(values).any(axis=0)
         ratios = (own / np.where(usable, summed, 1))[whole if whole.any() else usable]
         ratio = float(np.median(ratios)) if len(ratios) else 1.0
+        if np.any(weights != 1) and abs(ratio - 1) < _ROUNDING:
+            ratio = 1.0
         if _TIED[0] <= ratio <= _TIED[1]:
             sums[position] = Sum(live, ratio * weights)
     return sums

@@ -25,15 +25,19 @@ def add_totals(cases: Cases, asked: Sequence[str] | None) -> Cases:
     if not by:
         return cases
     keys = cases.frame.select(by).unique(maintain_order=True)
-    lowest = _find_lowest(cases, keys, named)
+    marks = _find_marks(cases, keys, named)
+    lowest = _drop_marked(keys, marks)
     # Summing over provinces sums over their districts too.
     within = {column: frozenset(other for other in by if nests(lowest, other, column)) for column in by}
-    related = {other for column in named for other in by if other in within[column] or column in within[other]}
     usual = {column: set(lowest[column]) for column in by}
-    own = {
-        key: frozenset(column for column, part in zip(by, key, strict=True) if part not in usual[column]) & related
-        for key in keys.join(lowest, by, how="anti", maintain_order="left").rows()
-    }
+
+    def summed_in(key: Key) -> frozenset[str]:
+        """The columns that mark it as a total, and those nested with them in which it has a key of its own."""
+        marked = [column for column, part in zip(by, key, strict=True) if part in marks.get(column, ())]
+        strange = (column for column, part in zip(by, key, strict=True) if part not in usual[column])
+        return frozenset(one for one in strange if any(one in within[own] or own in within[one] for own in marked))
+
+    own = {key: summed_in(key) for key in keys.join(lowest, by, how="anti", maintain_order="left").rows()}
     choices = (some for size in range(len(named) if asked else 0) for some in combinations(named, size + 1))
     wanted = {frozenset().union(*(within[column] for column in some)) for some in choices}
     groups = {summed: _group(lowest, summed) for summed in wanted | set(own.values())}
@@ -47,7 +51,8 @@ def add_totals(cases: Cases, asked: Sequence[str] | None) -> Cases:
         for summed in wanted
         for group, members in groups[summed].items()
     }
-    cases = sum_series(cases, {key: members for key, members in parts.items() if members}, added)
+    fewest = 1 if asked else 2  # unasked, a name alone makes no total of a single series
+    cases = sum_series(cases, {key: members for key, members in parts.items() if len(members) >= fewest}, added)
     if asked and not cases.totals:
         return replace(cases, warnings=(*cases.warnings, "`--total` finds no series to add up."))
     return cases
@@ -63,17 +68,23 @@ def _parse(asked: Sequence[str], by: Sequence[str]) -> dict[str, str]:
     return named
 
 
-def _find_lowest(cases: Cases, keys: pl.DataFrame, named: Mapping[str, str]) -> pl.DataFrame:
-    """The keys of the series that are no totals, by what the user says, by their names, and then by their values."""
-    frame = as_cases(cases)
-    columns = [other for other in cases.by if any(nests(keys, other, column) for column in named)]
-    for column in columns:
-        key = named.get(column)
-        keys = keys.filter(pl.col(column) != key if key else ~pl.col(column).str.contains(_NAMES))
+def _find_marks(cases: Cases, keys: pl.DataFrame, named: Mapping[str, str]) -> dict[str, list[str]]:
+    """Each column's keys that mark a total: by what the user says, by their names, and then by their values."""
+    frame, columns = as_cases(cases), [other for other in cases.by if any(nests(keys, other, one) for one in named)]
+    marks = {
+        column: [named[column]]
+        if named.get(column)
+        else keys[column].filter(keys[column].str.contains(_NAMES)).to_list()
+        for column in columns
+    }
     for column in (column for column in columns if not named.get(column)):
-        if (key := find_total(frame.join(keys, cases.by, how="semi"), column, cases.by)) is not None:
-            keys = keys.filter(pl.col(column) != key)
-    return keys
+        if (key := find_total(_drop_marked(frame, marks), column, cases.by)) is not None:
+            marks[column].append(key)
+    return marks
+
+
+def _drop_marked(rows: pl.DataFrame, marks: Mapping[str, list[str]]) -> pl.DataFrame:
+    return rows.filter(True, *(~pl.col(column).is_in(keys) for column, keys in marks.items() if keys))
 
 
 def _blank(key: Key, by: Sequence[str], summed: frozenset[str]) -> tuple[str | None, ...]:

@@ -94,12 +94,9 @@ def _add_rows(cases: Cases, key: Key, parts: Sequence[Series], people: Sequence[
     periods = np.arange(first, stop)
 
     def of_population(one: Series) -> Floats:
-        known = np.flatnonzero(~np.isnan(one.covariates[_POPULATION]))
-        return (
-            np.interp(periods, one.start + known, one.covariates[_POPULATION][known])
-            if len(known)
-            else np.full(len(periods), np.nan)
-        )
+        sizes = one.covariates[_POPULATION]
+        known = np.flatnonzero(~np.isnan(sizes)).tolist() or [0]
+        return np.interp(periods - one.start, known, sizes[known])
 
     columns = {_POPULATION: sum(map(of_population, people), 0 * periods)} if people else {}
     for name in cases.covariates:

@@ -16,7 +16,7 @@ from epivane.summaries.wording import Wording
 _PATHS = 4_000
 _LEVELS = (0.025, 0.25, 0.5, 0.75, 0.975)
 _LIKELY = 0.8
-_SURPRISE = 0.1  # the chance that an outbreak or a backlog makes the highest value, in any period alike
+_SURPRISE = 0.08  # the chance that an outbreak or a backlog makes the highest value, in any period alike
 _CLEAR_CHANGE = 0.1  # of the highest value; a smaller rise or fall is no shape to speak of
 _NEW_WAVE = 1 / 3  # of the highest value: a smaller rise that stays below the latest values only interrupts a fall
 

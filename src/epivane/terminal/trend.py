@@ -12,7 +12,7 @@ _SURE = ("growing", "falling")
 
 
 def show_trends(training: TrainingSet, rows: pl.DataFrame) -> None:
-    panel, usual, lines = training.checked.believed, rows["period"].mode().sort()[-1], []
+    panel, usual, lines = training.checked.tamed, rows["period"].mode().sort()[-1], []
     judged = ~pl.col("status").is_in(["too few cases", "not reporting"])
     for row in rows.sort(judged, "chance_growing", descending=True, nulls_last=True).iter_rows(named=True):
         series, time = panel.series[row["position"]], row["doubling_time"]
