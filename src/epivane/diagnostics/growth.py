@@ -24,6 +24,7 @@ _LAG_COUNTED = 0.55  # the share of the variance from lagging that enters the ra
 
 _MOST_BEND = 3.0  # times the noise, so that a few odd days, as after a holiday, are no trend
 _LATELY = 3  # periods, or a week of days, whose noise that is
+_SHARED_DOUBT = 0.3  # the correlation of the errors of nowcasts, which tend to be too high or too low together
 _FIRST_GROWTH = 1.0  # the standard deviation of weekly growth, before any value is seen
 _UNKNOWN = 1e4  # the variance of a level that has not been seen
 _BORROWED = 5.0  # cases from the neighbours, which keep the weight of a small count from following its own noise
@@ -64,7 +65,8 @@ def estimate_growth(seen: Observations, frequency: Frequency) -> tuple[Floats, F
     level, slope = ((weight.T * np.nan_to_num(logs)).sum(axis=1) for weight in (each.level, each.slope))
     from_noise = (each.slope.T**2 * variances).sum(axis=1)
     from_lag = (each.variance - from_noise).clip(min=0) * bend / quick
-    from_nowcasts = (each.slope.T * seen.doubt).sum(axis=1) ** 2  # which tend to be too high or too low together
+    doubts = each.slope.T * seen.doubt
+    from_nowcasts = _SHARED_DOUBT * (doubts.sum(axis=1) ** 2 - (doubts**2).sum(axis=1))
     return level, slope, np.sqrt(from_noise + _LAG_COUNTED * from_lag + from_nowcasts)
 
 
