@@ -222,6 +222,7 @@ def test_several_columns_of_values_are_refused_with_the_option_that_picks_one():
 def test_a_file_of_one_location_is_scored_on_the_cases_of_many():
     cases = WHOLE.rename({"region": "location"})
     assert_frame_equal(epivane.score(submit().filter(location="US"), cases), epivane.score(submit(), cases).tail(1))
+    assert epivane.score(submit().filter(location="US"), cases, date="date")["location"].to_list() == ["US"]
 
 
 def test_padded_numbers_are_scored_and_so_are_samples_alone(tmp_path):

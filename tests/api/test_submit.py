@@ -89,6 +89,9 @@ def test_the_command_writes_every_target_in_its_place(hub, command):
         "height quantile": 2 * 23,
     }
     assert command("validate hub")[0] == 0
+    for cases in ("hub", "hub/target-data/admissions.csv"):
+        status, out, _ = command(f"score hub/model-output {cases} --target change --definitions hub/own.toml")
+        assert (status, out.splitlines()[0]) == (0, "location,model,rps,log_score,forecasts")
 
 
 def test_the_format_is_one_that_the_hub_takes(hub):
@@ -181,6 +184,7 @@ def test_categories_and_peaks_are_scored_against_what_happened(hub):
         assert row["value"] == names[observed]
         assert (row["rps"], row["log_score"]) == pytest.approx((rps, -np.log(chances[observed])))
     assert score(made, hub, "height")["value"][0] == season.max()
+    assert epivane.score(made, hub, target="height", definitions=hub / "own.toml", per="horizon").height == 1
     with pytest.raises(EpivaneError, match="Nothing can be scored yet"):
         score(made, hub, "height", until="2023-12-16")
 
@@ -193,6 +197,21 @@ def test_samples_are_joint_across_locations_where_the_hub_asks(hub):
     hubs.saved(hub / "hub-config", joint)
     samples = submit(hub).filter(output_type="sample")
     assert samples.group_by("output_type_id").len()["len"].to_list() == [8] * 10
+    parts = WHOLE.with_columns(pl.col("location").replace("US", "02"))
+    put(
+        hub,
+        pl.concat(
+            [
+                parts,
+                parts.group_by(DATE)
+                .agg(pl.sum("observation"))
+                .with_columns(location=pl.lit("US"))
+                .select(parts.columns),
+            ]
+        ),
+    )
+    paths = submit(hub).filter(output_type="sample").pivot("location", values="value")
+    np.testing.assert_allclose(paths["US"], paths["01"] + paths["02"], atol=1)
 
 
 def test_several_targets_of_one_file_with_their_own_levels_and_spellings(hub):

@@ -48,6 +48,7 @@ def _score_hub(
     definitions = read_definitions(options.get("definitions"))
     target, table = choose_target(table, options.get("target"), definitions)
     definition, weeks = definitions[target], {"weeks": "mmwr"} if ends_on_saturday(table) else {}
+    data = data[0] if isinstance(data, tuple) and len(data) == 1 else data  # as the command line gives one file
     cases, reading = find_truth(data, target, definitions, list_keys(table), options)
     inputs = [forecasts, *list_hub_files(forecasts), data]
     job = Job(cases, {"by": list_keys(table, 2), **weeks, **options, **reading}, *inputs)

@@ -12,6 +12,7 @@ import polars as pl
 
 from epivane.api.command import table_command
 from epivane.api.job import Job
+from epivane.api.notebook import group_causes
 from epivane.api.results import Result
 from epivane.core.calendar import SATURDAY
 from epivane.core.errors import EpivaneError
@@ -24,7 +25,15 @@ from epivane.hubs.flusight import like_flusight
 from epivane.hubs.keys import populations_of
 from epivane.hubs.outputs import Futures
 from epivane.hubs.plan import Origin, TargetPlan, count_steps, plan_target, with_samples
-from epivane.hubs.rounds import choose_targets, find_deadline, find_plain, find_source, find_zero, parse_day
+from epivane.hubs.rounds import (
+    choose_targets,
+    find_deadline,
+    find_plain,
+    find_source,
+    find_zero,
+    parse_day,
+    wants_joint,
+)
 from epivane.hubs.submission import check_scale, check_submission, join_targets, make_target
 from epivane.hubs.target_data import list_files
 from epivane.hubs.tasks import ModelTask, Round, Target
@@ -152,7 +161,7 @@ def _forecast_round(
                 with _leaving_out([plan.target], left_out, "warning"):
                     parts.append((plan, make_target(plan, futures, hub_round, own.warn)))
     if not parts or (named and left_out):
-        causes = "".join(f"\n  {name}: {note.text}" for name, note in left_out.items())
+        causes = group_causes({(name,): note.text for name, note in left_out.items()}, len(left_out))
         raise EpivaneError(f"Could not forecast these targets:{causes}")
     for name, note in left_out.items():
         job.notify(replace(note, text=f"Left out the target {name!r}. {note.text}"))
@@ -165,7 +174,7 @@ def _open_source(
     """A job of its own for one target's data."""
     rows, reading, zero = clone.read_known(*source, day, today, lambda text: notify(Note(text)))
     passed = {name: one for name, one in job.options.items() if name not in ("output", "today")}
-    own = Job(rows, passed | _choose_weeks(zero) | reading | {"on_note": notify})
+    own = Job(rows, passed | _choose_weeks(zero) | reading | {"on_note": notify}, finds_totals=wants_joint(*source))
     return own, Origin.of(own.panel, day, zero, own.warn)
 
 

@@ -33,6 +33,6 @@ def summarise(scores: pl.DataFrame, groups: Sequence[str]) -> pl.DataFrame:
     geometric_mean = pl.col("ratio").filter(pl.col("ratio") > 0).log().mean().exp().fill_null(pl.col("ratio").max())
     relative = ratio.group_by(groups, maintain_order=True).agg(relative_wis=geometric_mean, series_scored=pl.len())
     measures = scores.group_by(groups, maintain_order=True).agg(**MEASURES)
-    table = measures.join(relative, on=groups, maintain_order="left")
+    table = measures.join(relative, on=groups, nulls_equal=True, maintain_order="left")
     count = [] if "position" in groups else ["series_scored"]
     return table.select(*groups, "wis", "relative_wis", *list(MEASURES)[1:], *count)

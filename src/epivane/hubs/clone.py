@@ -23,7 +23,7 @@ from epivane.hubs.tasks import Hub, ModelTask, Target
 from epivane.options.declaring import as_tuple
 from epivane.reading.files.sources import read_table
 
-_OWN_READING = {"date", "where", "as_of", "reported", "today", "population", "sheet", "encoding", "decimal", "missing"}
+_OWN_READING = {"date", "where", "as_of", "reported", "today", "population", "decimal", "missing"}
 _MEASURES = {"count": "cases", "percentage": "percent", "percent": "percent"}  # by the target's units; others are rates
 
 
@@ -87,11 +87,12 @@ def find_truth(
     if path and path.is_dir() and find_tasks([path]):
         if not (tables := Clone.open(path, None, definitions).tables.get(source)):
             raise EpivaneError(f"No table in the target-data of {path} holds {source!r}. Name the file of cases.")
-    elif options.keys() & _OWN_READING or not (path.is_file() if path else hasattr(data, "columns")):
+    elif options.keys() & {"sheet", "encoding"} or not (path.is_file() if path else hasattr(data, "columns")):
         return data, {}
     else:
         table = read_table(data)
-        if not target_data.is_tidy(table, ids, options.get("value"), as_tuple(options.get("by"))):
+        is_tidy = target_data.is_tidy(table, ids, options.get("value"), as_tuple(options.get("by")))
+        if options.keys() & _OWN_READING or not is_tidy:
             return data, {"by": [name for name in ids if name in table.columns]} if "by" not in options else {}
         if "target" in table.columns and (own := table.filter(pl.col("target").cast(pl.String) == source)).height:
             table = own

@@ -7,13 +7,14 @@ import numpy as np
 import polars as pl
 
 from epivane.core.arrays import Floats, Ints
+from epivane.core.process import one_blas_thread
 from epivane.core.quantiles import MEDIAN, at_scores, score_of
 from epivane.hubs.definitions import CHANGE, PEAK_SIZE, PEAK_TIME
 from epivane.hubs.plan import TargetPlan
 from epivane.pipeline.paths import Sampler
 
 _FURTHEST_LEVEL = 1e-6  # stands for a level of 0, and its complement for 1
-_PATHS = 2000  # a chance is then right to about one point
+_PATHS = 1000  # a chance is then right to a point or two
 _UNSEEN = 0.002  # the chance that is shared among all outcomes, since some happen that no path showed
 _DECIMALS = 9  # so that the rounding errors of floats do not show
 # Values that count as final are still revised, by about this share and mostly upwards. That can move a past peak.
@@ -30,7 +31,7 @@ class Futures:
 
     def __init__(self, sampler: Sampler, populations: dict[int, float]) -> None:
         self.forecast, self.populations, self.seed = sampler.forecast, populations, sampler.seed
-        self._draw = cache(sampler.draw)
+        self._draw, self._draw_alone = sampler.draw, cache(sampler.draw_alone)
 
     def first(self, position: int) -> int:
         """The first period that is forecast."""
@@ -43,8 +44,12 @@ class Futures:
         known = self.forecast.training.checked.believed.series[position].at(periods)
         return np.where(steps[:, None] < 0, known[:, None], ahead[steps.clip(min=0)])
 
-    def paths(self, position: int, periods: Ints, count: int = _PATHS) -> Floats:
-        """[period, path]"""
+    def paths(self, position: int, periods: Ints) -> Floats:
+        """[period, path], with the series' own quantiles."""
+        return self.select(position, periods, self._draw_alone(position, _PATHS, True).T)
+
+    def samples(self, position: int, periods: Ints, count: int) -> Floats:
+        """[period, path], in which a total is the sum of its parts."""
         return self.select(position, periods, self._draw(position, count, True).T)
 
 
@@ -54,7 +59,10 @@ def make_rows(plan: TargetPlan, futures: Futures) -> pl.DataFrame:
     positions = sorted(set(plan.series["position"]) & set(futures.forecast.positions))
     # All samples must span the same horizons, though a series that is reported late has earlier ones.
     shared = max(map(futures.first, positions), default=0)
-    parts = [_long(plan, position, *block) for position in positions for block in make(plan, futures, position, shared)]
+    with one_blas_thread():
+        parts = [
+            _long(plan, position, *block) for position in positions for block in make(plan, futures, position, shared)
+        ]
     return pl.concat(parts).sort("output_type", maintain_order=True) if parts else pl.DataFrame()
 
 
@@ -95,15 +103,13 @@ def _numbers(plan: TargetPlan, futures: Futures, position: int, shared: int) -> 
         yield "cdf", periods, outputs["cdf"].ids.allowed, below.mean(axis=1)
     if plan.samples:
         periods = plan.periods[required | (plan.periods >= shared)]
-        yield "sample", periods, list(map(str, range(plan.samples))), futures.paths(position, periods, plan.samples)
+        yield "sample", periods, list(map(str, range(plan.samples))), futures.samples(position, periods, plan.samples)
 
 
 def _change(plan: TargetPlan, futures: Futures, position: int, shared: int) -> Iterator[Block]:
     """From the period before the reference date's, which is itself in doubt while it is being reported."""
-    definition, paths = (
-        plan.definition,
-        futures.paths(position, np.append(plan.origin.reference - 1, plan.periods)).round(),
-    )
+    definition, periods = plan.definition, np.append(plan.origin.reference - 1, plan.periods)
+    paths = futures.paths(position, periods).round()
     if position in futures.populations and not np.isnan(paths).any():
         limits = definition.limits_on(plan.origin.day)[plan.horizons, None]
         places = definition.categorise(paths[1:] - paths[0], futures.populations[position], limits)
@@ -119,12 +125,8 @@ def _season(plan: TargetPlan, futures: Futures, position: int) -> Floats:
 
 def _peak_size(plan: TargetPlan, futures: Futures, position: int, shared: int) -> Iterator[Block]:
     levels = sorted(plan.task.outputs["quantile"].ids.allowed, key=float)
-    yield (
-        "quantile",
-        None,
-        levels,
-        np.quantile(_season(plan, futures, position).max(axis=0), np.array(levels, float))[None],
-    )
+    sizes = np.quantile(_season(plan, futures, position).max(axis=0), np.array(levels, float))
+    yield "quantile", None, levels, sizes[None]
 
 
 def _peak_time(plan: TargetPlan, futures: Futures, position: int, shared: int) -> Iterator[Block]:

@@ -56,6 +56,12 @@ def find_source(task: ModelTask, target: Target, definitions: Mapping[str, Defin
     return definition.of if definition.kind and able and (definition.season or task.horizons) else None
 
 
+def wants_joint(task: ModelTask, target: Target) -> bool:
+    """Whether a sample must span several series."""
+    units = (output.sampling.units for output in task.outputs.values() if output.sampling)
+    return any(own is not None and task.series_ids(target).keys() - set(own) for own in units)
+
+
 def find_zero(day: date, task: ModelTask, target: Target, definition: Definition, week_end: date | None = None) -> date:
     """The day that names the period of horizon 0. In a mid-week round, that is the last week that has ended.
 

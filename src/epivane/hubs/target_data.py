@@ -40,11 +40,8 @@ def is_tidy(table: pl.DataFrame, ids: Sequence[str], value: str | None, by: Sequ
         return False
     days, values = (table[_choose(names, table)].cast(pl.String) for names in (_DATES, _VALUES))
     plain = values.is_in(["NA", ""]) | values.cast(pl.Float64, strict=False).is_not_null() | values.is_null()
-    return (
-        value in (None, values.name)
-        and days.str.contains(f"^{_DAY.pattern}").all(ignore_nulls=False) is True
-        and plain.all()
-    )
+    dated = days.str.contains(f"^{_DAY.pattern}").fill_null(False)
+    return value in (None, values.name) and (dated & plain).all()
 
 
 def read_tables(hub: Path) -> dict[Path, pl.DataFrame]:
@@ -109,24 +106,22 @@ def keep_newest(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
 
 def keep_known(rows: pl.DataFrame, keys: Sequence[str], today: date, last: date, warn: Warn) -> pl.DataFrame:
     """What was known `today` of the dates up to `last`. It keeps the column `as_of` if there are several versions."""
-    latest, versions = rows.filter(_AS_OF.is_null()), rows.drop_nulls("as_of")
-    known, is_past = versions.filter(today >= _AS_OF, last >= _DATE), (rows["date"] > last).any()
+    is_past, versions = (rows["date"] > last).any(), rows.drop_nulls("as_of")
+    if (rows := rows.filter(last >= _DATE)).is_empty():
+        raise EpivaneError(f"The hub's data begin after {last}. Choose a later `--reference-date`.")
+    latest, known = rows.filter(_AS_OF.is_null()), rows.filter(today >= _AS_OF)
+    # The versions may not have begun, may have stopped, and may leave out earlier years.
+    stopped = len(known) and (versions["as_of"] < today).all() and (latest["date"] > known["date"].max()).any()
+    if is_past and (stopped or known.is_empty()):
+        warn(f"The hub has no version of its data for {today}. Values up to {last} are taken as they are now.")
     if known.is_empty():
-        if not (rows["date"] <= last).any():
-            raise EpivaneError(f"The hub's data begin after {last}. Choose a later `--reference-date`.")
-        if is_past:
-            warn(f"The hub has no version of its data by {today}. Values up to {last} are taken as they are now.")
-        return keep_newest(rows.filter(last >= _DATE), keys)
-    # The versions may leave out earlier years, and may not yet have the newest values.
+        return keep_newest(rows, keys)
     firsts = versions.group_by(keys or pl.lit(0)).agg(first=_DATE.min())
     earlier = latest.join(firsts, keys or None, "left" if keys else "cross").remove(pl.col("first") <= _DATE)
     releases = known.select(_AS_OF.unique().sort())
-    earlier = (
-        earlier.drop("as_of").sort("date").join_asof(releases, left_on="date", right_on="as_of", strategy="forward")
-    )
-    parts = [known, earlier.filter(_AS_OF.is_not_null(), last >= _DATE).select(known.columns)]
-    if not is_past and (latest["date"] > known["date"].max()).any() and (known["as_of"] < today).all():
-        parts.append(latest.with_columns(as_of=today))
+    earlier = earlier.drop("as_of").sort("date")
+    earlier = earlier.join_asof(releases, left_on="date", right_on="as_of", strategy="forward").drop_nulls("as_of")
+    parts = [known, earlier.select(known.columns), *([latest.with_columns(as_of=today)] if stopped else [])]
     known = pl.concat(parts).sort(*keys, "date", "as_of")
     if known["as_of"].n_unique() == 1:
         return known.drop("as_of")

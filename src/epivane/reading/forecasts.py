@@ -25,11 +25,9 @@ def parse_forecasts(
     """
     table = _name_columns(table)
     keys = tuple(takewhile(lambda column: column != "date", table.columns))
-    if "origin" in table.columns and "origin" not in by and _parse_dates(table["origin"]).null_count() == 0:
-        keys, dates = tuple(key for key in keys if key != "origin"), ["date", "origin"]
-    else:
-        dates = ["date"]
-    keys = tuple(key for key in dict.fromkeys([*keys, *by]) if key in table and key not in ("model", "horizon"))
+    has_origin = "origin" in table and "origin" not in by and not _parse_dates(table["origin"]).has_nulls()
+    dates = ["date", "origin"] if has_origin else ["date"]
+    keys = tuple(key for key in dict.fromkeys([*keys, *by]) if key in table and key not in ("model", "horizon", *dates))
     reported, window = own_name("reported", keys), own_name("window", keys)
     whole = [column for column in ["horizon"] if column in table.columns]
     required = whole.copy()
@@ -65,6 +63,9 @@ def parse_forecasts(
 
 def _name_columns(table: pl.DataFrame) -> pl.DataFrame:
     """With `date`, and `mean` or a column for each level."""
+    table = table.rename(
+        {name: f"q{level:g}" for name, level in find_levels(table.columns).items() if f"q{level:g}" not in table}
+    )
     lower = {column.lower(): column for column in reversed(table.columns)}
     date, point, level = (
         next((lower[one] for one in names if one in lower), None) for names in (_DATES, _POINTS, _LEVELS)
@@ -89,10 +90,8 @@ def _name_columns(table: pl.DataFrame) -> pl.DataFrame:
 
 def _parse_dates(column: pl.Series) -> pl.Series:
     """A month or a year stands for its first day."""
-    text = (
-        column.cast(pl.String).str.head(10).str.replace(r"^(\d{4})$", "$1-01").str.replace(r"^(\d{4}-\d\d)$", "$1-01")
-    )
-    return text.str.to_date("%Y-%m-%d", strict=False)
+    text = (column.cast(pl.String).str.head(10) + "-01-01").str.head(10)
+    return text.str.to_date("%Y-%m-%d", strict=False).alias(column.name)
 
 
 def _check_rows(table: pl.DataFrame, identity: Sequence[str]) -> None:
