@@ -8,6 +8,13 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture
+def without_charts(monkeypatch):
+    """For tests that read a report's words. Drawing is slow, and the browser's tests cover it."""
+    for name, stand_in in {"_spec": {}, "_still": None, "_libraries": ""}.items():
+        monkeypatch.setattr(f"epivane.reporting.page.{name}", lambda *given, value=stand_in: value)
+
+
+@pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
     """Runs a command line in an empty folder, and gives its exit status, standard output and standard error."""
     monkeypatch.chdir(tmp_path)

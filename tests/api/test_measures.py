@@ -37,7 +37,7 @@ def test_occupancy_is_averaged_and_never_totalled(tmp_path):
     beds = months(seasonal(72)).rename({"cases": "beds"})
     report = epivane.report(beds, measure="occupancy", origins=2, output=tmp_path / "page.html")
     assert report.summary["total"][0] == pytest.approx(100, rel=0.1)
-    assert re.search(r"Expect a monthly average of about \d+ beds", text_of(report))
+    assert re.search(r"Expect “beds” to average about \d+", text_of(report))
     assert "total" not in text_of(report).lower()
     described = epivane.describe(beds, measure="occupancy")
     assert described.summary["total"][0] is None

@@ -1,25 +1,19 @@
 import html
 import re
 import shlex
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
 import polars as pl
 import pytest
 from made import months, regions, seasonal, weeks
+from pages import READS_WORDS, as_words, read_front, read_pages
 
 import epivane
-from epivane.reporting import page
+from epivane.forecasters.per_series import FittedPanel
 
-pytestmark = pytest.mark.filterwarnings("ignore::epivane.core.errors.EpivaneWarning")
-
-
-@pytest.fixture(autouse=True)
-def without_charts(monkeypatch):
-    """These tests read the words; drawing is slow, and the browser's tests cover it."""
-    monkeypatch.setattr(page, "_spec", lambda draw, axes: {})
-    monkeypatch.setattr(page, "_still", lambda figure: None)
-    monkeypatch.setattr(page, "_libraries", lambda: "")
+pytestmark = READS_WORDS
 
 
 @pytest.fixture
@@ -32,8 +26,7 @@ def report(tmp_path):
 
 
 def words(path):
-    body = re.search(r"<main.*</main>", path.read_text("utf-8"), re.DOTALL)[0]
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", body)).split())
+    return as_words(read_front(path))
 
 
 def test_the_answer_comes_first_and_is_that_of_the_paths(report):
@@ -46,7 +39,7 @@ def test_the_answer_comes_first_and_is_that_of_the_paths(report):
     low, middle, high = (f"{float(f'{figure:.3g}'):,.0f}" for figure in figures)
     answer = f"Expect about {middle} cases in the 12 months from January to December 2023, and very probably between"
     assert f"{answer} {low} and {high}." in text[:300]
-    assert f"a year earlier had {values[-12:].sum():,.0f} cases" in text
+    assert f"From January to December 2022, there were {values[-12:].sum():,.0f} cases" in text
     assert summary["peak"] == date(2023, int(values[-12:].argmax()) + 1, 1)
 
 
@@ -70,14 +63,15 @@ def test_a_gap_last_year_is_named_and_never_counted_as_zero(report):
     values[90] = np.nan
     summary, text = report(months(values))
     assert summary["last_year"] is summary["chance_of_rise"] is None
-    assert "no complete figure for the same months" in text
+    assert "no complete figure for January to December 2022" in text
     assert "1 is missing: July 2022" in text
 
 
 def test_a_long_horizon_is_compared_with_a_span_wholly_in_the_past(report):
     summary, text = report(months(seasonal(96)), horizon=18)
     assert summary["last_year"] == seasonal(96)[72:90].sum()
-    assert "The same months 2 years earlier" in text
+    assert "Against 2 years before" in text
+    assert "From January 2021 to June 2022" in text
 
 
 def test_weeks_are_compared_with_the_same_weeks_and_dated_by_their_days(report):
@@ -91,7 +85,7 @@ def test_weeks_are_compared_with_the_same_weeks_and_dated_by_their_days(report):
 def test_rates_are_averaged_and_populations_give_rates(report):
     summary, text = report(months(seasonal(96) / 997).rename({"cases": "rate"}))
     assert summary["last_year"] == pytest.approx(seasonal(96)[-12:].mean() / 997)
-    assert "Expect a monthly average of about 0.10" in text
+    assert "Expect the rate to average about 0.10" in text
     summary, text = report(months(seasonal(96)), population=2_000_000)
     assert f"({summary['total'] / 20:.1f} per 100,000)" in text
 
@@ -125,12 +119,32 @@ def test_a_short_series_is_called_untested_and_unchecked(report):
     assert summary["alert"] is None
 
 
-def test_the_overview_counts_only_series_that_can_be_compared(report):
-    gappy = seasonal(60)
-    gappy[55] = np.nan
-    frames = {"up": months([*seasonal(59), 900]), "gappy": months(gappy), "old": months(seasonal(30))}
-    _, text = report(regions(frames), "naive", by="region")
-    assert "1 of the 1 series with whole figures for last year is likely to be higher" in text
+def test_a_series_that_has_stopped_is_kept_out_of_current_figures(tmp_path):
+    frames = {"up": months([*seasonal(59), 900]), "old": months(seasonal(50))}
+    made = epivane.report(regions(frames), "naive", by="region", output=tmp_path / "out.html")
+    assert made.summary.filter(region="old")["status"].item() == "not reporting"
+    assert f"old Not reporting {seasonal(50)[-1]:.0f} Feb 2019 – – –" in words(made.path)
+
+
+def test_the_models_notes_and_covariates_reach_the_page(tmp_path, monkeypatch):
+    table = {"covariate": ["rain", "heat"], "helped": [True, False], "lag": [2, None], "gain": [0.12, 0.0]}
+    forecast, tables = FittedPanel.forecast, FittedPanel.tables
+    monkeypatch.setattr(FittedPanel, "forecast", lambda *given: replace(forecast(*given), notes=("A <note>.",)))
+    monkeypatch.setattr(FittedPanel, "tables", lambda *given: [{**one, "covariates": table} for one in tables(*given)])
+    for names in ("a", "ab"):
+        cases = regions(dict.fromkeys(names, months(seasonal(40))))
+        path = epivane.report(cases, "naive", by="region", output=tmp_path / "out.html").path
+        assert "A <note>." in words(path)
+        said = "“rain” helped: its value 2 months earlier cut past errors by 12%. “heat” did not help"
+        assert said in as_words(read_pages(path)["a"])
+
+
+def test_a_rate_is_not_divided_by_the_population_again(tmp_path):
+    cases = months(seasonal(60)).with_columns(rate=pl.col("cases") / 997)
+    pages = read_pages(epivane.report(cases, "naive", population=99_700_000, output=tmp_path / "out.html").path)
+    assert ("100,000" in pages["cases"], "100,000" in pages["rate"]) == (True, False)
+    rates = epivane.forecast(cases, "naive", population=99_700_000, horizon=1)["rate_mean"]
+    assert rates.is_null().to_list() == [False, True]
 
 
 def test_a_failed_series_is_named_and_the_others_are_written(command, tmp_path):
@@ -167,7 +181,7 @@ def test_too_many_series_are_refused():
 def test_a_rate_among_counts_is_marked_as_an_average(report):
     _, text = report(regions({"a": months([20] * 24), "b": months([0.5] * 24)}), by="region")
     assert "240 240 – 240" in text
-    assert "0.500 average; 0.500 – 0.500" in text
+    assert "0.500 0.500 – 0.500 on average" in text
 
 
 def test_the_page_suggests_no_option_of_another_command(report):

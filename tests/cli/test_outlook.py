@@ -53,6 +53,6 @@ def test_a_rate_among_counts_is_marked_as_a_mean(shown):
     rows = [line.split() for line in shown(cases, "--by", "region", "--population", "200000")]
     assert "per 100,000 total of 12" in " ".join(rows[1])
     assert [row[:5] for row in rows[3:5]] == [
-        ["a", "0.500", "0.250", "mean", "0.500"],
+        ["a", "0.500", "–", "mean", "0.500"],
         ["b", "20", "10.0", "240", "240"],
     ]

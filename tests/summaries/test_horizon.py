@@ -5,8 +5,10 @@ from made import MONTHLY, series
 from epivane.core.calendar import Calendar
 from epivane.core.forecast import Prediction
 from epivane.core.frequency import DAILY
+from epivane.core.measure import Measure
 from epivane.core.quantiles import COLUMNS, gaussian
 from epivane.summaries.horizon import find_peak
+from epivane.summaries.wording import Wording
 
 WEEKDAYS = np.array([0.5, 1.4, 1.3, 1.2, 1.1, 1.0, 0.5] * 4)
 
@@ -16,7 +18,13 @@ def peak_after(latest, medians, calendar=MONTHLY, spread=0.2):
     spread = np.broadcast_to(spread, logs.shape)
     future = Prediction(np.exp(gaussian(logs, spread)), np.exp(logs + spread**2 / 2))
     paths = np.exp(np.random.default_rng(0).normal(logs, spread, (4000, len(logs))))
-    return find_peak(series([latest] * 9, calendar), future, paths, 0, whole=True), future, paths
+    return (
+        find_peak(
+            series([latest] * 9, calendar), future, paths, 0, Wording(calendar, "cases", Measure.CASES, whole=True)
+        ),
+        future,
+        paths,
+    )
 
 
 @pytest.mark.parametrize(

@@ -110,7 +110,11 @@ def chance_rows(sampler: Sampler, levels: pl.DataFrame, given: Sequence[float], 
 
 
 def _chances(sampler: Sampler, thresholds: Floats, position: int) -> Floats:
+    series, paths = sampler.forecast.training.panel.series[position], sampler.draw_alone(position, _PATHS)
+    return chances_of_passing(np.rint(paths) if series.holds_counts else paths, thresholds[position])
+
+
+def chances_of_passing(paths: Floats, thresholds: Floats) -> Floats:
     """[threshold, horizon, 2]: in the period, and by the period."""
-    series, paths = sampler.forecast.training.panel.series[position], sampler.draw_alone(position, _PATHS).T
-    above = (np.rint(paths) if series.holds_counts else paths) > thresholds[position, :, None, None]
+    above = thresholds[:, None, None] < paths.T
     return np.stack([above.mean(axis=2), np.logical_or.accumulate(above, axis=1).mean(axis=2)], axis=-1)

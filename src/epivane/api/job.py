@@ -34,7 +34,7 @@ from epivane.reading.groups import add_totals
 from epivane.reading.read import period_of, read_cases
 from epivane.registry.choose import choose_models
 from epivane.writing.files import FIGURE_SUFFIXES, TABLE_SUFFIXES, check_destination
-from epivane.writing.frames import label_rows, with_rates
+from epivane.writing.frames import label_rows, label_with_rates
 
 
 class Job(Notebook):
@@ -154,8 +154,9 @@ class Job(Notebook):
         return Sampler(forecast, self.options.get("seed", 0))
 
     def label_rows(self, rows: pl.DataFrame, rates_of: Sequence[str] | None = None) -> pl.DataFrame:
-        table = label_rows(rows, self.panel)
-        return table if rates_of is None else with_rates(table, self.cases, rates_of)
+        if rates_of is None:
+            return label_rows(rows, self.panel)
+        return label_with_rates(rows, self.panel, self.cases, rates_of)
 
     def list_causes(self, by_position: Iterable[tuple[int, str]]) -> str:
         return group_causes({self.panel.series[position].key: cause for position, cause in sorted(by_position)})

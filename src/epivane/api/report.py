@@ -1,3 +1,4 @@
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, Unpack
 
@@ -8,29 +9,40 @@ from epivane.api.backtest import note_backtest, with_seasonal_naive
 from epivane.api.command import command
 from epivane.api.job import Job
 from epivane.api.results import Result
-from epivane.core.errors import EpivaneError
+from epivane.api.scored import match_series
+from epivane.core.errors import EpivaneError, list_briefly
 from epivane.core.panel import name_series
 from epivane.evaluation.rolling import USUAL_ORIGINS, Window, past_windows, rolling_windows, run_backtest
 from epivane.options.commands import ReportOptions
 from epivane.options.declaring import FilePath
 from epivane.options.shared import ModelChoices, Source
-from epivane.reporting.evidence import Evidence
+from epivane.pipeline.forecasting import PanelForecast
+from epivane.reading.files.sources import read_table
+from epivane.reading.forecasts import parse_forecasts
+from epivane.reporting.evidence import Evidence, gather_evidence
 from epivane.reporting.findings import Setting
+from epivane.reporting.geojson import Regions
 from epivane.reporting.invocation import Invocation
+from epivane.reporting.packets import read_report
 from epivane.reporting.page import render_page
+from epivane.reporting.previous import Previous
+from epivane.reporting.workbook import write_briefing
 from epivane.writing.files import replacing
+from epivane.writing.frames import forecast_table
 
 MAX_SERIES = 5_000
 _MIN_VERSIONS = 6
-_SUFFIXES = (".html", ".htm")
+_PAGES, _WORKBOOK = (".html", ".htm"), ".xlsx"
+_SUFFIXES = (*_PAGES, _WORKBOOK)
 
 
 class Report(Result):
     """The `path` of the page, and in `summary` the figures that it opens with: a row a series."""
 
-    def __init__(self, job: Job, html: str, summary: pl.DataFrame) -> None:
-        super().__init__(job, {"summary": summary})
-        self._html = html
+    def __init__(self, job: Job, made: PanelForecast, evidence: Evidence, regions: Regions | None) -> None:
+        summary = pl.DataFrame([found.summary() for found in evidence.findings], infer_schema_length=None)
+        super().__init__(job, {"summary": job.label_rows(summary.fill_nan(None))})
+        self._made, self._evidence, self._regions = made, evidence, regions
 
     @property
     def path(self) -> Path:
@@ -38,11 +50,19 @@ class Report(Result):
         return self._job.options["output"]
 
     def write(self, path: FilePath | BinaryIO) -> None:
-        """Write the page to an .html file."""
+        """Write the page to an .html file, or the workbook to an .xlsx file."""
         path = self._check_path(path, _SUFFIXES)
         with replacing(path) as scratch:
-            scratch.write_bytes(self._html.encode(errors="replace"))  # a file's name need not be valid text
+            if path.suffix.lower() == _WORKBOOK:
+                write_briefing(self._evidence, forecast_table(self._made, self._job.cases), scratch)
+            else:
+                scratch.write_bytes(self._html.encode(errors="replace"))  # a file's name need not be valid text
         self._remark(f"Wrote {path}")
+
+    @cached_property
+    def _html(self) -> str:
+        with self._job.running() as run:
+            return render_page(self._evidence, self._regions, run)
 
     def _records(self) -> list[dict[str, Any]]:
         return self._frames["summary"].to_dicts()
@@ -50,7 +70,7 @@ class Report(Result):
 
 @command
 def report(data: Source, model: ModelChoices = "auto", **options: Unpack[ReportOptions]) -> Report:
-    """Write the forecast, its track record, alerts and the data's description as one HTML file.
+    """Write the briefing: what needs attention, the forecasts and their track record, as a page or a workbook.
 
     The first model makes the forecast, and any others are compared with it.
 
@@ -65,31 +85,67 @@ def report(data: Source, model: ModelChoices = "auto", **options: Unpack[ReportO
     'rotaBB-report.html'
     """
     options.setdefault("output", Path(f"{Invocation.of(data, {}).stem}-report.html".lstrip("-")))
-    job, thresholds = Job(data, options, formats=_SUFFIXES), check_thresholds(options.get("threshold"))
+    inputs = [options.get("previous"), options.get("map")]
+    job = Job(
+        data, options, *(one for one in inputs if isinstance(one, str | Path)), formats=_SUFFIXES, finds_totals=True
+    )
+    thresholds = check_thresholds(options.get("threshold"))
     asked = job.models(model)
     if len(job.panel) > MAX_SERIES:
         raise EpivaneError(f"A report holds up to {MAX_SERIES:,} series, not {len(job.panel):,}. Split the file.")
-    horizon, models = job.horizon, with_seasonal_naive(asked)
-    fitted = job.fit(next(iter(asked.values())), horizon)
+    regions, earlier = _read_map(job), _read_previous(job)
+    horizon, models, model_used = job.horizon, with_seasonal_naive(asked), next(iter(asked.values()))
+    fitted = job.fit(model_used, horizon)
     made = job.forecast(fitted, horizon)
     with job.running() as run:
+        previous = earlier and Previous.of(*earlier, job.training, model_used, run)
         setting = Setting(
             asked=Invocation.of(data, {**options, "model": model, "horizon": horizon, "seed": run.seed}),
             cases=job.cases,
+            training=job.training,
             models=list(asked | models),
-            exclusions=job.exclusions,
-            end=made.training.end,
+            horizon=horizon,
             failures={name_series(key): cause for key, cause in job.explain(made.failures).items()},
+            apart=job.panel.parts.keys() - made.sums.keys(),
+            notes=made.forecast.notes,
         )
         # No series may be long enough to hold any of it out; the page then says so.
         scores = None
         if windows := _choose_windows(job, options.get("origins")):
             tested = run_backtest(models, job.training, windows, horizon, run)
             note_backtest(job, tested, list(asked)[1:], excused=made.failures)
-            scores = tested.scores
-        evidence = Evidence(setting, fitted, job.sampler(made), thresholds, run)
-        html, summary = render_page(setting, evidence, scores, run)
-    return Report(job, html, job.label_rows(pl.DataFrame(summary, infer_schema_length=None).fill_nan(None)))
+            scores = None if tested.scores.is_empty() else tested.scores
+        evidence = gather_evidence(setting, fitted, job.sampler(made), scores, thresholds, previous, run)
+    return Report(job, made, evidence, regions)
+
+
+def _read_map(job: Job) -> Regions | None:
+    if "map" not in job.options:
+        return None
+    regions = Regions.read(job.options["map"], job.panel)
+    if regions.unmatched:
+        job.warn(f"The `--map` has no region, or no single one, named {list_briefly(regions.unmatched)}.")
+    if job.options["output"].suffix.lower() == _WORKBOOK:
+        job.warn("A workbook has no map. For the `--map`, write an .html file.")
+    return regions
+
+
+def _read_previous(job: Job) -> tuple[pl.DataFrame, set[str] | None] | None:
+    """The earlier forecasts, and if they come from a page, the series that had an alert on it."""
+    if (source := job.options.get("previous")) is None:
+        return None
+    suffix, alerted = Path(source).suffix.lower() if isinstance(source, str) else None, None
+    if suffix in _PAGES:
+        text, alerted = read_report(Path(source))
+        table = pl.read_csv(text.encode(), infer_schema=False)
+    else:
+        table = read_table(source, having="q0.5")
+    if not {"date", "horizon", "mean", "q0.5"} <= set(table.columns):
+        raise EpivaneError(
+            "`--previous` is not a forecast. Give an earlier report, or a table from `epivane forecast`."
+        )
+    table, keys = parse_forecasts(table, suffix not in (None, ".parquet", _WORKBOOK), "previous", ())
+    return match_series(table, keys, job), alerted
 
 
 def _choose_windows(job: Job, origins: int | None) -> list[Window]:

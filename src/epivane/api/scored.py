@@ -70,11 +70,11 @@ def _score_table(
     table, keys = parse_forecasts(table, from_csv, path.stem, as_tuple(options.get("by")))
     nowcasts = own_name("reported", keys) in table.columns
     job = Job(data, {**options, "by": options.get("by") or keys}, forecasts, lists_by_day=nowcasts)
-    rows = _match_series(table, keys, job)
+    rows = match_series(table, keys, job)
     return job, rows, _score_nowcasts(rows, job) if nowcasts else score_rows(rows, job.training), not nowcasts
 
 
-def _match_series(table: pl.DataFrame, keys: tuple[str, ...], job: Job) -> pl.DataFrame:
+def match_series(table: pl.DataFrame, keys: tuple[str, ...], job: Job) -> pl.DataFrame:
     """The forecasts of series that the cases hold, by position and period."""
     panel = job.panel
     if set(keys) != set(panel.by):

@@ -125,7 +125,7 @@ def to_panel(cases: Cases) -> Panel:
 
 
 def _find_ceiling(measure: Measure, values: Floats, populations: Floats) -> float:
-    if measure not in (Measure.CASES, Measure.OCCUPANCY):
+    if not measure.counts_people:
         return measure.ceiling
     most = float(np.fmax.reduce(populations))
     return most if most > 0 and np.mean(~(values > most)) >= _BELOW_POPULATION else math.inf

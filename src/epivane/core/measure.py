@@ -16,6 +16,11 @@ class Measure(StrEnum):
         return self is Measure.CASES
 
     @property
+    def counts_people(self) -> bool:
+        """Whether a population bounds it, and turns it into a rate."""
+        return self in (Measure.CASES, Measure.OCCUPANCY)
+
+    @property
     def has_yearly_total(self) -> bool:
         """The incidence rates of a year's periods add up to the year's, which is how studies state it."""
         return self in (Measure.CASES, Measure.RATE)

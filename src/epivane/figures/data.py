@@ -54,10 +54,14 @@ def _draw_timeline(axes: Axes) -> alt.LayerChart:
 
 
 def _hodrick_prescott(table: Columns, axes: Axes) -> Figure:
-    trend = Plot(
-        "The series and its Hodrick-Prescott trend", _draw_trend, axes, _some(table, "period", "value", "trend")
-    )
+    trend = _with_trend("The series and its Hodrick-Prescott trend", table, axes)
     return [trend, timeline("Cycle about the trend", table, "cycle", replace(axes, whole=False))]
+
+
+def _with_trend(title: str, table: Columns, axes: Axes) -> Plot:
+    """Where the values are missing, so is their trend."""
+    trend = np.where(np.isnan(table["value"]), np.nan, table["trend"])
+    return Plot(title, _draw_trend, axes, {**_some(table, "period", "value"), "trend": trend})
 
 
 def _draw_trend(axes: Axes) -> alt.LayerChart:
@@ -70,7 +74,7 @@ def _draw_trend(axes: Axes) -> alt.LayerChart:
 
 
 def _decomposition(method: str, table: Columns, axes: Axes) -> Figure:
-    whole = Plot(f"{method}: the series and its trend", _draw_trend, axes, _some(table, "period", "value", "trend"))
+    whole = _with_trend(f"{method}: the series and its trend", table, axes)
     trend, *swings = (timeline(title, table, column, replace(axes, whole=False)) for column, title in _PARTS.items())
     return [whole, trend, *share_axis(swings, "value")]
 
@@ -95,11 +99,10 @@ def _draw_years(axes: Axes) -> alt.LayerChart:
         color={"expr": f"datum.complete ? '{parts.BLUE}' : '{parts.OUTER_BAND}'"},
         tooltip=parts.tip("datum.year + (datum.complete ? '' : ', in part')", {"Value": "value"}),
     )
-    return parts.layer(
-        bars.encode(
-            alt.X("year:O", axis=alt.Axis(title=axes.x, ticks=False, labelPadding=7)), parts.values("value", axes)
-        ),
-    )
+    years = alt.X("year:O", axis=alt.Axis(title=axes.x, ticks=False, labelPadding=7))
+    missing = alt.Chart().transform_filter("!isValid(datum.value)").encode(years, y=alt.datum(0))
+    label = missing.mark_text(text="no data", angle=270, align="left", dx=4, fontSize=10, color=parts.GREY)
+    return parts.layer(bars.encode(years, parts.values("value", axes)), label)
 
 
 def _draw_part_years(axes: Axes) -> alt.LayerChart:
@@ -179,7 +182,8 @@ def _draw_heat_map(axes: Axes) -> alt.LayerChart:
         )
     )
     years = alt.Y("year:O", axis=alt.Axis(title=None, grid=False, labelOverlap=True, labelSeparation=0))
-    return parts.layer(cells.encode(_places(axes), years, alt.Color("value:Q", scale=scale, legend=legend)))
+    every_year = alt.Chart().transform_aggregate(groupby=["year"], rows="count()").mark_tick(opacity=0).encode(years)
+    return parts.layer(every_year, cells.encode(_places(axes), years, alt.Color("value:Q", scale=scale, legend=legend)))
 
 
 def _places(axes: Axes) -> alt.X:

@@ -1,6 +1,7 @@
 """The fan chart, and the checks for unusual rises."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import altair as alt
@@ -22,12 +23,8 @@ HOVER: dict[str, str | tuple[str, str]] = {
     "50% range": ("low50", "high50"),
     "95% range": ("low95", "high95"),
 }
-_REPORTED = {"Reported": (parts.INK, parts.LINE)}
-_FAN_KEY = {
-    "Forecast": (parts.BLUE, parts.LINE),
-    "50% range": (parts.INNER_BAND, parts.BOX),
-    "95% range": (parts.OUTER_BAND, parts.BOX),
-}
+_RANGES = {"50% range": (parts.INNER_BAND, parts.BOX), "95% range": (parts.OUTER_BAND, parts.BOX)}
+_LABEL: dict[str, Any] = {"color": "#a84700", "fontSize": 10.5}
 PAST_DRAWN = ByFrequency("A fan chart", {DAILY: 70, WEEKLY: 60, MONTHLY: 36, QUARTERLY: 24, YEARLY: 20})
 _HEADROOM, _LABEL_HEIGHT = 1.5, 0.09  # as shares of the highest value drawn
 
@@ -43,7 +40,10 @@ def fan(
     wording: Wording,
     thresholds: Sequence[tuple[str, float]] = (),
 ) -> Plot:
-    """The recent past and the forecast, from one series' findings and its rows of `period` and quantiles."""
+    """The recent past and the forecast, from one series' findings and its rows of `period`, `mean` and quantiles.
+
+    A column `previous` is drawn as an earlier forecast.
+    """
     first, last = rows["period"][0], rows["period"][-1]
     past = max(3 * rows.height, PAST_DRAWN[series.calendar.frequency])
     periods = np.arange(max(first - past, series.start), last + 1)
@@ -51,18 +51,22 @@ def fan(
     aside, reported_until = placed(set_aside["value"].to_numpy(), set_aside["period"].to_numpy(), periods), series.last
     series = series.with_values(np.where(np.isin(series.periods, set_aside["period"]), np.nan, series.values))
     table: dict[str, Any] = {"period": periods, "value": series.at(periods), **fan_columns(series, rows, periods)}
+    at, extras = rows["period"].to_numpy(), dict[str, Floats]()
+    table["expected"] = placed(rows[wording.centre].to_numpy(), at, periods)
     table["alone"] = np.isnan(series.at(periods - 1)) & np.isnan(series.at(periods + 1))  # no line reaches these
     table["partial"] = (periods >= first) & (periods <= reported_until)
     top = np.nanmax([table["value"], table["high95"]])
-    levels = _in_view(thresholds, top)[: len(periods)]
+    levels = [(f"{name}: {wording.exact(height)}", height) for name, height in _in_view(thresholds, top)]
+    levels = levels[: len(periods)]
     padded = [*levels, *[(None, None)] * (len(periods) - len(levels))]  # they ride in the first rows
     table["level_name"], table["level"] = zip(*padded, strict=True)
     table["label_at"] = np.full(len(periods), _clearest(np.fmax(table["value"], table["high95"])))
-    if np.isnan(aside).all():
-        return Plot("Forecast", _fan, axes_of(wording), table)
-    # A typo at its own height would flatten the chart, so it sits at the top, with its value beside it.
-    table |= {"aside": aside, "aside_at": np.minimum(aside, (1 + _LABEL_HEIGHT) * top)}
-    return Plot("Forecast", _fan_with_set_aside, axes_of(wording), table)
+    if not np.isnan(aside).all():
+        # A typo at its own height would flatten the chart, so it sits at the top, with its value beside it.
+        extras |= {"aside": aside, "aside_at": np.minimum(aside, (1 + _LABEL_HEIGHT) * top)}
+    if "previous" in rows.columns:
+        extras["previous"] = placed(rows["previous"].to_numpy(), at, periods)
+    return Plot("Forecast", _choose_fan(wording.centre_name, *extras), axes_of(wording), table | extras)
 
 
 def _in_view(thresholds: Sequence[tuple[str, float]], top: float) -> list[tuple[str, float]]:
@@ -109,16 +113,28 @@ def fan_layers(axes: Axes, prefix: str = "") -> list[alt.Chart]:
     ]
 
 
-def _fan_with_set_aside(axes: Axes) -> alt.LayerChart:
+@cache  # charts that are drawn alike must have the same function
+def _choose_fan(centre: str, *extras: str) -> Callable[[Axes], alt.LayerChart]:
+    return partial(_fan, centre, extras)
+
+
+def _set_aside(axes: Axes) -> list[alt.Chart]:
     aside = alt.Chart().transform_filter("isValid(datum.aside)")
     aside = aside.encode(parts.dates(axes), parts.values("aside_at", axes))
     crosses = aside.mark_point(shape=parts.CROSS, filled=True, color=parts.PINK, size=70, opacity=1)
     beyond = aside.transform_filter("datum.aside > datum.aside_at").encode(text=alt.Text("aside:Q", format=",~r"))
-    labels = beyond.mark_text(dx=-8, align="right", color=parts.INK, fontSize=10.5)
-    return _fan(axes, crosses, labels, **{"Set aside": (parts.PINK, parts.CROSS)})
+    return [crosses, beyond.mark_text(dx=-8, align="right", color=parts.INK, fontSize=10.5)]
 
 
-def _fan(axes: Axes, *in_front: alt.Chart, **more: tuple[str, str]) -> alt.LayerChart:
+def _fan(centre: str, extras: Sequence[str], axes: Axes) -> alt.LayerChart:
+    key = {"Reported": (parts.INK, parts.LINE), f"Forecast ({centre})": (parts.BLUE, parts.LINE), **_RANGES}
+    in_front, hover = [], dict(HOVER)
+    if "aside" in extras:
+        in_front += _set_aside(axes)
+        key["Set aside"], hover["Set aside"] = (parts.PINK, parts.CROSS), "aside"
+    if "previous" in extras:
+        in_front.append(parts.line("previous", axes, parts.GREEN, strokeDash=[4, 4]))
+        key["Previous forecast"], hover["Previous forecast"] = (parts.GREEN, parts.DASHES), "previous"
     levels = alt.Chart().transform_filter("isValid(datum.level)").encode(parts.values("level", axes))
     label_x = {"expr": f"2 + datum.label_at * {axes.width}"}
     points = alt.Chart().encode(parts.dates(axes), parts.values("value", axes))
@@ -130,15 +146,17 @@ def _fan(axes: Axes, *in_front: alt.Chart, **more: tuple[str, str]) -> alt.Layer
         points.transform_filter("datum.partial").mark_point(
             color=parts.INK, fill="white", strokeWidth=1.2, size=28, opacity=1
         ),
-        levels.mark_text(x=label_x, dy=-6, align="left", color="#a84700", fontSize=10.5).encode(text="level_name:N"),
+        levels.mark_text(x=label_x, dy=-6, align="left", **_LABEL).encode(text="level_name:N"),
         *in_front,
-        parts.key(axes, _REPORTED | _FAN_KEY | more),
-        parts.hover(axes, {**HOVER, **dict.fromkeys(more, "aside")}),
+        parts.key(axes, key),
+        parts.hover(axes, hover),
     )
 
 
 def alerts(checks: Columns, wording: Wording) -> Plot:
     table = {name: checks[name] for name in ("period", "value", "expected", "threshold", "alert")}
+    labelled = np.flatnonzero(~np.isnan(np.asarray(checks["threshold"])))[-1]
+    table["label"] = [wording.exact(one) if at == labelled else "" for at, one in enumerate(checks["threshold"])]
     if "nowcast" not in checks:
         return Plot("Recent values against the alert threshold", _alerts, axes_of(wording), table)
     table["value"] = np.fmax(checks["value"], checks["nowcast"])
@@ -151,6 +169,7 @@ def _alerts_on_nowcast(axes: Axes) -> alt.LayerChart:
 
 def _alerts(axes: Axes, judged: str = "Reported") -> alt.LayerChart:
     raised = alt.Chart().transform_filter("datum.alert").encode(parts.dates(axes), parts.values("value", axes))
+    label = alt.Chart().transform_filter("datum.label").encode(parts.dates(axes), parts.values("threshold", axes))
     entries = {
         "Usual": (parts.GREY, parts.LINE),
         "Threshold": (parts.RED, parts.DASHES),
@@ -160,6 +179,7 @@ def _alerts(axes: Axes, judged: str = "Reported") -> alt.LayerChart:
         parts.line("expected", axes, parts.GREY),
         parts.line("threshold", axes, parts.RED, strokeDash=[4, 4], strokeWidth=1.2),
         parts.line("value", axes),
+        label.mark_text(align="left", dx=7, **_LABEL).encode(text="label:N"),
         raised.mark_point(shape=parts.ALARM, filled=True, color=parts.RED, size=110, opacity=1),
         parts.key(axes, {judged: (parts.INK, parts.LINE), **entries}),
         parts.hover(axes, {judged: "value", "Usual": "expected", "Threshold": "threshold"}),

@@ -28,7 +28,7 @@ def forecast_gallery(cases: Cases, made: PanelForecast) -> Gallery:
 
     def figures(position: int) -> Figures:
         series, findings = panel.series[position], made.training.checked.of_series(position)
-        wording = Wording.of(series, cases.value_name)
+        wording = Wording.of(series, cases.value_name, means=bool(panel.parts))
         return {"forecast": [fan(series, findings, rows.filter(position=position), wording)]}
 
     return Gallery(panel, _positions(rows), figures, ["forecast"])

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import altair as alt
 
+from epivane.core.frequency import QUARTERLY
 from epivane.figures.plot import Axes
 
 # Okabe and Ito's colours, which stay apart under every common colour blindness.
@@ -48,7 +49,9 @@ def dates(axes: Axes, field: str = "period") -> alt.X:
         " : utcmonth(datum.value) && datum.index ? utcFormat(datum.value, '%b')"
         " : utcFormat(datum.value, utcmonth(datum.value) ? '%b %Y' : '%Y')"
     )
-    axis = alt.Axis(title=axes.x, labelExpr=label, tickCount={"expr": f"max(4, {axes.width} / 70)"}, labelFlush=False)
+    if axes.calendar.season == 1:  # yearly values have no months
+        label = f"utcmonth(datum.value) ? '' : {label}"
+    axis = alt.Axis(title=axes.x, labelExpr=label, tickCount={"expr": f"max(4, {axes.width} / 85)"}, labelFlush=False)
     return alt.X(f"{field}:T", scale=alt.Scale(type="utc"), axis=axis)
 
 
@@ -85,8 +88,7 @@ def once() -> alt.Chart:
 def key(axes: Axes, entries: Mapping[str, tuple[str, str]]) -> alt.Chart:
     """A legend, from each entry's colour and shape."""
     colours, shapes = zip(*entries.values(), strict=True)
-    columns = {"expr": f"{axes.width} < {85 * len(entries)} ? 2 : {len(entries)}"}
-    legend = alt.Legend(symbolOpacity=1, symbolStrokeWidth=0, columns=columns)
+    legend = fit_legend(axes, list(map(len, entries)), symbolStrokeWidth=0)
     return (
         once()
         .transform_filter("false")
@@ -137,7 +139,8 @@ def tip(title: str, rows: Mapping[str, str | tuple[str, str]]) -> dict[str, str]
 
 
 def date_title(axes: Axes, field: str = "period") -> str:
-    return f"utcFormat(toDate(datum.{field}), '{axes.calendar.frequency.date_format}')"
+    frequency = axes.calendar.frequency
+    return f"utcFormat(toDate(datum.{field}), '{'Q%q %Y' if frequency == QUARTERLY else frequency.date_format}')"
 
 
 def hover(axes: Axes, rows: Mapping[str, str | tuple[str, str]]) -> alt.LayerChart:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import altair as alt
@@ -12,6 +13,7 @@ from epivane.core.arrays import Floats
 from epivane.core.calendar import Calendar
 
 _DIGITS = 4
+_EXACT_DIGITS = 15  # of a whole number, in JavaScript
 
 
 @dataclass(frozen=True)
@@ -38,15 +40,15 @@ class Plot:
     reach: tuple[float, ...] = ()  # values that its y axis must hold, beside its own
     height: int = 0  # the least, in pixels
 
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The table, with dates for `period` and `origin`."""
+        arrays = {name: np.asarray(column) for name, column in self.table.items()}
+        return arrays | {
+            name: self.axes.calendar.dates(arrays[name]) for name in ("period", "origin") if name in arrays
+        }
+
     def columns(self) -> dict[str, list[Any]]:
-        """The table as JSON holds it: ISO dates for `period` and `origin`, null for NaN, and few digits."""
-        columns = {}
-        for name, column in self.table.items():
-            values = np.asarray(column)
-            if name in ("period", "origin"):
-                values = self.axes.calendar.dates(values).astype(str)
-            columns[name] = _shortened(values) if values.dtype.kind == "f" else values.tolist()
-        return columns
+        return dict(zip(self.table, as_json(list(self.arrays().values())), strict=True))
 
 
 Figure = Sequence[Plot]
@@ -64,10 +66,19 @@ def share_axis(plots: Figure, *columns: str) -> Figure:
     return [replace(plot, reach=reach) for plot in plots]
 
 
+def as_json(columns: Sequence[np.ndarray]) -> list[list[Any]]:
+    """Columns as JSON holds them: ISO dates, null for NaN, and few digits. Many at once are far quicker."""
+    numbers = iter(_shortened(np.concatenate([[], *(column for column in columns if column.dtype.kind == "f")])))
+    columns = [column.astype(str) if column.dtype.kind == "M" else column for column in columns]
+    return [list(islice(numbers, len(one))) if one.dtype.kind == "f" else one.tolist() for one in columns]
+
+
 def _shortened(values: Floats) -> list[float | int | None]:
     known = np.isfinite(values)
     values = np.where(known, values, 0.0)
     magnitude = np.floor(np.log10(np.abs(values), out=np.zeros(len(values)), where=values != 0))
     scale = 10.0 ** np.clip(_DIGITS - 1 - magnitude, 0, 22)
-    rounded = (np.rint(values * scale) / scale).tolist()
-    return [(int(x) if x.is_integer() else x) if ok else None for x, ok in zip(rounded, known.tolist(), strict=True)]
+    rounded = np.rint(values * scale) / scale
+    whole, written = (rounded == np.rint(rounded)) & (magnitude < _EXACT_DIGITS), rounded.astype(object)
+    written[whole], written[~known] = rounded[whole].astype(np.int64), None
+    return written.tolist()

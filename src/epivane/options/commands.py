@@ -141,12 +141,15 @@ class TrendOptions(AnalysisOptions, OutputOptions, FigureOptions, total=False):
 
 class ReportOptions(ModellingOptions, total=False):
     output: Annotated[
-        FilePath | None, Option("The .html file. For cases.xlsx the default is cases-report.html.", "PATH", "-o")
+        FilePath | None,
+        Option("The .html or .xlsx file. For cases.xlsx the default is cases-report.html.", "PATH", "-o"),
     ]
     title: Annotated[str | None, Option("The heading. The default is the file's name.", "TEXT")]
     horizon: Horizon
     origins: Origins
     threshold: Threshold
+    previous: Annotated[OneSource | None, Option("An earlier forecast or report, to say what has changed.", "FILE")]
+    map: Annotated[FilePath | None, Option("A GeoJSON file of the regions, to draw them.", "FILE")]
 
 
 class AlertOptions(ModellingOptions, OutputOptions, total=False):
@@ -217,7 +220,7 @@ COMMANDS = {
     ),
     "describe": Command("Describe each series: trend, season and stationarity.", {"data": Data}, DescribeOptions),
     "trend": Command("Say whether each series is growing now, and how fast.", {"data": Data}, TrendOptions),
-    "report": Command("Write the forecast, its track record and alerts as one HTML file.", _MODELS, ReportOptions),
+    "report": Command("Write the briefing, as one HTML file or a workbook.", _MODELS, ReportOptions),
     "alert": Command("Flag periods with more cases than expected.", {"data": Data}, AlertOptions),
     "thresholds": Command("Give seasonal thresholds, and the chance of passing them.", _MODEL, ThresholdsOptions),
     "submit": Command(

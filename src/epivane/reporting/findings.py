@@ -1,121 +1,231 @@
 """All that the report knows of one series, and of the run."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from epivane.alerting.verdicts import ALL_CLEAR
 from epivane.checking.findings import HIGH
-from epivane.core.arrays import Columns
+from epivane.core.arrays import Columns, Floats
 from epivane.core.cases import Cases
-from epivane.core.panel import Series
-from epivane.pipeline.training import Exclusions
+from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
+from epivane.core.panel import PER, Series
+from epivane.diagnostics.description import describe_series
+from epivane.pipeline.training import TrainingSet
 from epivane.reporting.invocation import Invocation
+from epivane.reporting.previous import Change
 from epivane.summaries.backtest import BacktestSummary
-from epivane.summaries.horizon import HorizonSummary
+from epivane.summaries.horizon import HorizonSummary, Shape
 from epivane.summaries.wording import Wording
 
+Record = Mapping[str, Any]
+
+LIKELY = 0.8  # the chance from which a forecast is called above last year
+_RECENT = ByFrequency("A report", {DAILY: 7, WEEKLY: 2, MONTHLY: 2, QUARTERLY: 1, YEARLY: 1})
+_CLEAR_RISE = 1.1
 _DAYS_OF_NOTICE = 90  # for which a spike is still named at the top of the page
-DESCRIBED = ("annual", "annual_change", "season", "seasonality", "month_plot", "hp", "decomposition")
+_DESCRIBED = ("annual", "annual_change", "season", "seasonality", "month_plot", "hp", "decomposition")
 
 
-@dataclass(frozen=True)
+class Status(StrEnum):
+    """In order of urgency. A series can have several."""
+
+    NEW = "new alert"
+    ALERT = "alert"
+    ENDED = "alert ended"
+    GROWING = "growing"
+    FALLING = "falling"
+    ABOVE = "above last year"
+    STOPPED = "not reporting"
+
+
+@dataclass(frozen=True, eq=False)
 class Setting:
     asked: Invocation
     cases: Cases
+    training: TrainingSet
     models: Sequence[str]  # the first makes the forecast
-    exclusions: Exclusions
-    end: int  # the latest period of any series
+    horizon: int
     failures: Mapping[str, str]  # by series' name
+    apart: Collection[int]  # the positions of totals whose parts do not add up to them
+    notes: Sequence[str]  # the model's own
 
     @property
     def by(self) -> str:
         return " / ".join(self.cases.by)
 
+    @cached_property
+    def end(self) -> int:
+        return self.training.panel.usual_end
+
     @property
     def recent(self) -> int:
         """How many of the last periods count as now."""
-        return 2 + self.exclusions.incomplete
+        return _RECENT[self.cases.calendar.frequency] + self.training.exclusions.incomplete
+
+    @property
+    def years_back(self) -> int:
+        return math.ceil(self.horizon / self.cases.calendar.season)
+
+    @property
+    def earlier(self) -> str:
+        """What the span that forecasts are compared with is called."""
+        return "last year" if self.years_back == 1 else f"{self.years_back} years before"
+
+    def name_status(self, status: Status) -> str:
+        return status.replace("last year", self.earlier)
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
     setting: Setting
-    series: Series  # as reported
-    believed: Series
-    doubts: pl.DataFrame  # what the checks found
+    position: int
     wording: Wording
+    doubts: pl.DataFrame  # what the checks found
     rows: pl.DataFrame  # the forecast
-    csv: tuple[str, str]  # the same as `forecast` writes it: the header, and the rest
-    population: float | None
+    csv: str  # the same as `forecast` writes it, without the header
+    population: float | None  # only of a series that counts people
     ahead: HorizonSummary
+    trend: Record  # `status`, `period`, `growth`, `low`, `high` and `doubling_time`
     backtest: BacktestSummary | None
-    checks: pl.DataFrame  # for alerts
-    level: Mapping[str, Any]  # the seasonal thresholds
-    chances: pl.DataFrame | None  # of passing each threshold
-    description: Mapping[str, Columns]
+    checks: Sequence[Record]  # for alerts
+    level: Record  # the seasonal thresholds
+    chances: Sequence[Record]  # each threshold's `name`, `threshold`, and chance `next` period and `ever`
     fit: Mapping[str, Columns]
+    change: Change | None  # since the previous forecast
+
+    @property
+    def series(self) -> Series:
+        """As reported."""
+        return self.setting.training.panel.series[self.position]
+
+    @property
+    def believed(self) -> Series:
+        return self.setting.training.checked.believed.series[self.position]
 
     @property
     def model(self) -> str:
         return self.setting.models[0]
 
+    @property
+    def expected(self) -> float:
+        """The total over the horizon, or the mean of a rate."""
+        return self.ahead.centre(self.wording)
+
     @cached_property
-    def scores(self) -> dict[str, Any] | None:
+    def curve(self) -> Floats:
+        """The forecast as shown, from horizon 1."""
+        return self.rows[self.wording.centre].to_numpy()[-self.ahead.horizon :]
+
+    @cached_property
+    def shape(self) -> Shape:
+        """A forecast that falls from its first period still peaks there, if that lies well above the latest figures."""
+        top, latest = self.ahead.peak, np.nanmax(self.believed.values[-self.series.calendar.frequency.weekdays :])
+        complete = self.rows.height == self.ahead.horizon
+        before = latest if complete else self.rows["q0.5"].to_numpy()[: -self.ahead.horizon].max()
+        leaps = top.height.middle > _CLEAR_RISE * before and self.trend["status"].endswith(Status.GROWING)
+        return "peak" if top.shape == "falling" and leaps else top.shape
+
+    def rate(self, value: float) -> float:
+        return PER * value / self.population if self.population else math.nan
+
+    @cached_property
+    def description(self) -> Mapping[str, Columns]:
+        history, outcomes = self.setting.training.for_description(self.position)
+        return describe_series(history, _DESCRIBED, outcomes=outcomes)
+
+    @cached_property
+    def scores(self) -> Record | None:
         return self.backtest.of(self.model) if self.backtest else None
 
-    @cached_property
-    def recent_checks(self) -> list[dict[str, Any]]:
-        return self.checks.tail(self.setting.recent).rows(named=True)
+    @property
+    def last_report(self) -> int:
+        return min(self.series.last, self.setting.training.silent.get(self.position, self.series.last + 1) - 1)
+
+    @property
+    def stopped(self) -> bool:
+        return self.last_report <= self.setting.end - self.setting.recent or self.trend["status"] == Status.STOPPED
 
     @cached_property
-    def alert(self) -> dict[str, Any] | None:
+    def recent_checks(self) -> list[Record]:
+        return [check for check in self.checks if check["period"] > self.setting.end - self.setting.recent]
+
+    @property
+    def checked(self) -> bool:
+        return any(check["alert"] is not None for check in self.recent_checks)
+
+    @cached_property
+    def alert(self) -> Record | None:
         """The latest recent one."""
         return next((check for check in reversed(self.recent_checks) if check["alert"]), None)
 
     @cached_property
-    def undecided(self) -> dict[str, Any] | None:
+    def undecided(self) -> Record | None:
         """The latest recent period whose nowcast may pass the threshold, though it is too early for an alert."""
         open_ = (check for check in reversed(self.recent_checks) if check["alert"] is None)
         return next((check for check in open_ if (check.get("chance") or 0) >= ALL_CLEAR), None)
 
     @cached_property
-    def spike(self) -> dict[str, Any] | None:
+    def spike(self) -> Record | None:
         """The latest wild high value of the last months. Nothing tells a typo from a short outbreak."""
         since = self.setting.end - self.series.calendar.frequency.periods_in(_DAYS_OF_NOTICE)
-        spikes = self.doubts.filter(pl.col("finding").is_in(HIGH), pl.col("period") > since)
-        return spikes.row(-1, named=True) if spikes.height else None
+        doubts = reversed(self.doubts.rows(named=True))
+        return next((one for one in doubts if one["finding"] in HIGH and one["period"] > since), None)
 
     @cached_property
-    def thresholds(self) -> list[dict[str, Any]]:
-        """Each one's `name`, `threshold`, and chance `next` period and `ever`. Seasonal ones need a season."""
-        if self.chances is None:
-            return []
+    def thresholds(self) -> list[Record]:
+        """Seasonal ones need a season, and a series that has stopped has no next period."""
         seasonal = "seasonality" in self.description and self.description["seasonality"]["seasonal"][0]
-        found: dict[tuple[str, float], dict[str, Any]] = {}
-        for row in self.chances.iter_rows(named=True):
-            if row["name"] == "given" or (seasonal and row["name"] != "end"):
-                entry = found.setdefault((row["name"], row["threshold"]), {**row, "next": row["probability"]})
-                entry["ever"] = row["cumulative"]
-        return list(found.values())
+        return [one for one in self.chances if (seasonal or one["name"] == "given") and not self.stopped]
+
+    @cached_property
+    def statuses(self) -> list[Status]:
+        if self.stopped:
+            return [Status.STOPPED]
+        had_alert = self.change.had_alert if self.change else None
+        holds = {
+            Status.NEW: self.alert and had_alert is False,
+            Status.ALERT: self.alert,
+            Status.ENDED: had_alert and self.checked and not (self.alert or self.undecided),
+            Status.GROWING: self.trend["status"].endswith(Status.GROWING),
+            Status.FALLING: self.trend["status"].endswith(Status.FALLING),
+            Status.ABOVE: self.ahead.chance_above >= LIKELY and self.expected > self.ahead.earlier_total,
+        }
+        return [status for status, true in holds.items() if true]
+
+    @cached_property
+    def labels(self) -> dict[Status, str]:
+        """The statuses as a reader sees them: a new alert is not also called an alert."""
+        labels = {status: self.setting.name_status(status) for status in self.statuses}
+        labels |= {status: self.trend["status"] for status in (Status.GROWING, Status.FALLING) if status in labels}
+        if Status.NEW in labels:
+            del labels[Status.ALERT]
+        elif Status.ALERT in labels and self.change and self.change.had_alert:
+            labels[Status.ALERT] = "continuing alert"
+        return labels
 
     def summary(self) -> dict[str, Any]:
         """The figures that the page opens with. `total` is a mean for rates."""
-        ahead, date = self.ahead, self.series.calendar.dates
-        scores, verdicts = self.scores or {}, {check["alert"] for check in self.recent_checks}
+        ahead, date, scores = self.ahead, self.series.calendar.date_of, self.scores or {}
         return {
-            "first": date(ahead.first).item(),
-            "last": date(ahead.last).item(),
-            "total": ahead.total.middle,
+            "position": self.position,
+            "first": date(ahead.first),
+            "last": date(ahead.last),
+            "total": self.expected,
             "total_low": ahead.total.low,
             "total_high": ahead.total.high,
             "last_year": ahead.earlier_total,
             "chance_of_rise": ahead.chance_above,
-            "peak": date(ahead.peak.period).item(),
+            "peak": date(ahead.peak.period),
             "peak_chance": ahead.peak.chance,
-            "alert": True if self.alert else None if verdicts == {None} or self.undecided else False,
+            "alert": True if self.alert else None if not self.checked or self.undecided else False,
             **{name: scores.get(name) for name in ("relative_wis", "cover95")},
+            "status": ", ".join(self.labels.values()),
+            "growth": math.nan if self.stopped else self.trend["growth"],
         }

@@ -1,7 +1,7 @@
 """The report's tables, as text."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
@@ -9,10 +9,9 @@ import numpy as np
 
 from epivane.core.arrays import Columns
 from epivane.core.calendar import Calendar
-from epivane.core.panel import PER
 from epivane.reporting.findings import Findings
 from epivane.summaries.backtest import BacktestSummary
-from epivane.summaries.wording import chance, number, percent
+from epivane.summaries.wording import capital, chance, number, percent
 
 THRESHOLD_NAMES = {
     "onset": "Epidemic onset",
@@ -23,9 +22,11 @@ THRESHOLD_NAMES = {
 }
 # The tables that are drawn, or gathered in the tests of the residuals.
 _SHOWN_OTHERWISE = {"fitted", "residual_correlations", "cross_correlations", "qq", "ljung_box", "arch"} | {
+    "covariates",
     "training",
     "rows",
 }
+_RANGES = ("q0.025", "q0.25", "q0.5", "q0.75", "q0.975")
 _LONGEST_SHOWN = 20
 _INITIALS = {"aic", "bic", "mae", "mape", "mer", "mse", "q", "r", "rmse", "rmspe", "se"}
 _SPELLINGS = {"aicc": "AICc", "loglik": "log-likelihood", "r2": "R²", "sigma2": "σ²"}
@@ -43,7 +44,7 @@ class Grid:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     footer: Sequence[str] = ()
-    minor: Sequence[str] = ()  # the columns that a phone leaves out
+    minor: Collection[str] = ()  # the columns that a phone leaves out
 
 
 def forecast(found: Findings) -> Grid:
@@ -51,24 +52,34 @@ def forecast(found: Findings) -> Grid:
     wording, ahead, rows = found.wording, found.ahead, found.rows
     late = rows["period"].to_numpy()[: -ahead.horizon]
     unfinished = found.believed.at(late - wording.calendar.years_back(ahead.years_back))
-    quantiles = np.vstack([rows.select("q0.025", "q0.25", "q0.5", "q0.75", "q0.975"), astuple(ahead.total)])
-    low, lower, middle, upper, high = (list(map(wording.rough, column)) for column in quantiles.T)
-    dates = [
-        wording.date(period).replace(" ", "\N{NO-BREAK SPACE}") + "*" * (period < ahead.first)
-        for period in rows["period"]
-    ]
-    columns = {wording.unit.capitalize(): [*dates, "Total" if wording.additive else "Average"], "Forecast": middle}
+    quantiles = np.vstack([np.column_stack([rows[name].to_numpy() for name in _RANGES]), astuple(ahead.total)])
+    low, lower, _, upper, high = (list(map(wording.rough, column)) for column in quantiles.T.tolist())
+    values = [*rows[wording.centre], found.expected]
+    middle = list(map(wording.expected, values))
+    dates = [wording.date(period) + "*" * (period < ahead.first) for period in rows["period"]]
+    heading = capital(wording.unit) + " ending" * bool(wording.calendar.ending)
+    columns = {heading: [*dates, "Total" if wording.additive else "Average"], "Forecast": middle}
     if found.population:
-        columns["Per 100,000"] = list(map(number, PER * quantiles[:, 2] / found.population))
+        columns["Per 100,000"] = [number(found.rate(value)) for value in values]
     if wording.whole and middle.count("0") > rows.height / 2:  # a column of zeros says too little
         columns["Chance of any"] = [*["–"] * len(unfinished), *map(chance, ahead.chances_of_any)]
     else:
         columns["50% range"] = list(map(" – ".join, zip(lower, upper, strict=True)))
     columns["95% range"] = list(map(" – ".join, zip(low, high, strict=True)))
-    before = "Last year" if ahead.years_back == 1 else f"{ahead.years_back} years before"
-    columns[before] = list(map(wording.exact, [*unfinished, *ahead.earlier, ahead.earlier_total]))
+    columns[capital(found.setting.earlier)] = list(
+        map(wording.exact, [*unfinished, *ahead.earlier, ahead.earlier_total])
+    )
+    if set(columns[capital(found.setting.earlier)]) == {"–"}:
+        del columns[capital(found.setting.earlier)]
+    if "previous" in rows.columns:
+        columns["Previous forecast"] = [*map(wording.expected, rows["previous"]), ""]
     *body, footer = zip(*columns.values(), strict=True)
-    return Grid(list(columns), body, footer if ahead.horizon > 1 else (), minor=["50% range"])
+    return Grid(
+        list(columns),
+        body,
+        footer if ahead.horizon > 1 else (),
+        minor=["50% range", "Previous forecast", "Per 100,000"],
+    )
 
 
 def thresholds(found: Findings) -> Grid | None:
@@ -96,7 +107,9 @@ def models(backtest: BacktestSummary, order: Sequence[str], several: bool = Fals
     columns |= {"cover50": ("Inside 50% range", percent), "cover95": ("Inside 95% range", percent)}
     scored = filter(None, map(backtest.of, order))
     rows = [[row["model"], *(text(row[name]) for name, (_, text) in columns.items())] for row in scored]
-    return Grid(["Model", *(heading for heading, _ in columns.values())], rows)
+    return Grid(
+        ["Model", *(heading for heading, _ in columns.values())], rows, minor=["Error (WIS)", "Inside 50% range"]
+    )
 
 
 def model_tables(fit: Mapping[str, Columns], calendar: Calendar) -> dict[str, Grid]:

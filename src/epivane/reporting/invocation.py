@@ -13,22 +13,24 @@ from epivane.options import COMMANDS
 from epivane.reading.files.where import parse_where
 
 _HOW_IT_RAN = ("jobs", "scheduler", "progress", "on_note", "output")  # these change no result
-_VARIABLES = {"data": "cases", "model": "models"}  # what stands in a call for the user's objects
+_FILES = ("previous", "map")
+_VARIABLES = {"data": "cases", "model": "models", "previous": "earlier"}  # what stands in a call for the user's objects
 
 
 @dataclass(frozen=True)
 class Invocation:
     files: tuple[str, ...]  # without the folder that they share, which is no business of the reader's
     options: Mapping[str, Any]
-    objects: frozenset[str] = frozenset()  # `data` and `model`, if they hold what only Python can give
+    objects: frozenset[str] = frozenset()  # those that hold what only Python can give
 
     @classmethod
     def of(cls, source: object, options: Mapping[str, Any]) -> Self:
         model, sources = options.get("model", ""), source if isinstance(source, tuple) else [source]
         models = model.values() if isinstance(model, Mapping) else model if isinstance(model, tuple) else [model]
-        inputs = {"data": sources, "model": models}
+        inputs = {"data": sources, "model": models, "previous": [options.get("previous", "")]}
         objects = frozenset(name for name, own in inputs.items() if not all(isinstance(one, str) for one in own))
         options = {**options, "where": parse_where(options.get("where"))}
+        options |= {name: Path(one).name for name in _FILES if isinstance(one := options.get(name), str | Path)}
         given = {name: _spell(value) for name, value in sorted(options.items()) if name not in _HOW_IT_RAN}
         given = {name: value for name, value in given.items() if value is not False and value != []}
         return cls(_shorten([one for one in sources if isinstance(one, str)]), given, objects)

@@ -1,26 +1,21 @@
-"""The report as one HTML file, which needs no network.
-
-Each chart's spec is in it once. Each series is a small compressed packet, which the page opens when it is asked for.
-"""
+"""The report as one HTML file, which needs no network. Each kind of chart is in it once, and the data in packets."""
 
 import base64
 import hashlib
-import json
-import zlib
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from collections.abc import Callable, Iterable
+from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
 import altair as alt
 import jinja2
-import polars as pl
+import numpy as np
 import vl_convert
 from markupsafe import Markup
 
 from epivane.core.errors import in_command_line_words
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+from epivane.core.frequency import WEEKLY
 from epivane.core.run import Run
 from epivane.figures import backtest as backtest_charts
 from epivane.figures.data import data_figures
@@ -30,14 +25,15 @@ from epivane.figures.model import model_figures
 from epivane.figures.parts import CONFIG
 from epivane.figures.plot import Axes, Figure, Plot
 from epivane.figures.sheet import sheet
-from epivane.reporting import grids, overview, remarks, sentences
-from epivane.reporting.evidence import Evidence
-from epivane.reporting.findings import Findings, Setting
-from epivane.summaries.backtest import BacktestSummary, summarise_by_series, summarise_overall
-from epivane.summaries.wording import Wording
+from epivane.reporting import grids, maps, points, remarks, rows, sentences
+from epivane.reporting.evidence import MANY_SERIES, Evidence
+from epivane.reporting.findings import Findings, Status
+from epivane.reporting.geojson import Regions
+from epivane.reporting.overview import NAMED, Overview
+from epivane.reporting.packets import PAGES_A_PACKET, Packet, Specs
+from epivane.summaries.wording import capital
 
-# Seasonal thresholds were made for weekly data; on months they would only clutter the chart.
-_DRAWS_SEASONAL = ByFrequency("A report", {MONTHLY: False, WEEKLY: True})
+_DRAWS_SEASONAL = {WEEKLY}  # seasonal thresholds were made for weekly data; elsewhere they would clutter the chart
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("epivane.reporting"),
     autoescape=True,
@@ -46,98 +42,74 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-
-_TEMPLATES.filters["spell_options"] = in_command_line_words
-
-
-def render_page(
-    setting: Setting, evidence: Evidence, scores: pl.DataFrame | None, run: Run
-) -> tuple[str, list[dict[str, Any]]]:
-    """The HTML, and a row a series of the figures that it opens with. `scores` are those of the backtest, if any."""
-    page, summary = Page(setting, several=len(evidence.positions) + len(setting.failures) > 1), []
-    scores = None if scores is None or scores.is_empty() else scores
-    backtests = {} if scores is None else summarise_by_series(scores)
-    with run.progress("Writing the report", len(evidence.positions)) as advance:
-        for position in evidence.positions:
-            found = evidence.findings(position, backtests.get(position))
-            page.add(found)
-            summary.append({"position": position, **found.summary()})
-            advance(1)
-    return page.html(found.wording, found.ahead.horizon, None if scores is None else summarise_overall(scores)), summary
+_TEMPLATES.filters |= {"spell_options": in_command_line_words, "capital": capital, "grouped": "{:,}".format}
+_TEMPLATES.globals |= {"grids": grids, "maps": maps, "points": points, "remarks": remarks, "rows": rows}
+_TEMPLATES.globals |= {"sentences": sentences, "Status": Status, "MANY_SERIES": MANY_SERIES, "NAMED": NAMED}
 
 
-class Page:
-    def __init__(self, setting: Setting, several: bool) -> None:
-        self._setting, self._several = setting, several
-        self._specs: dict[tuple[Callable[..., Any], Axes], int] = {}
-        self._packets: dict[str, str] = {}
-        self._rows: list[overview.Row] = []
-        self._last = ""  # the latest series' markup, which is the page's own if there is no other
-
-    def add(self, found: Findings) -> None:
-        name = f"s{len(self._rows) + 1}"
-        figures = _figures(found)
-        still = None if self._several else _still(figures["forecast"])
-        packet, self._last = self._render(
-            "series.html", found=found, figures=figures, still=still, say=sentences, remarks=remarks
+def render_page(evidence: Evidence, regions: Regions | None, run: Run) -> str:
+    specs: Specs = {}
+    findings, several, packets = evidence.findings, evidence.several, dict[str, str]()
+    render = partial(_render, evidence=evidence, setting=evidence.setting, version=version("epivane"))
+    with run.progress("Writing the report", len(findings)) as advance:
+        for first in range(0, len(findings), PAGES_A_PACKET):
+            packet = Packet(specs)
+            for found in findings[first : first + PAGES_A_PACKET]:
+                figures = _figures(found)
+                still = None if several else _still(figures["forecast"])
+                body = render("series.html", found=found, figures=figures, still=still, place=packet.place)
+                page = {"name": found.series.name, "alert": Status.ALERT in found.statuses, "html": body * several}
+                packet.pages.append({**page, "csv": (evidence.csv_header, found.csv)})
+                advance(1)
+            packets[str(len(packets))] = packet.pack()
+    if several:
+        overview, packet = Overview(evidence), Packet(specs)
+        homes = {found.position: index // PAGES_A_PACKET for index, found in enumerate(findings)}
+        figures = _overview_figures(evidence, overview)
+        body = render(
+            "overview.html", overview=overview, homes=homes, regions=regions, figures=figures, place=packet.place
         )
-        self._rows.append(overview.Row.of(len(self._rows) + 1, found))
-        self._packets[name] = _packed({**packet, "csv": found.csv, "html": self._last if self._several else ""})
+        packets["overview"] = packet.pack()
+    scripts = [_libraries(), _asset("report.js") + _asset("list.js") * several]
+    return render(
+        "page.html",
+        body=Markup(body),
+        style=Markup(_asset("report.css") + _asset("list.css") * several),
+        specs=[_spec(draw, axes) for draw, axes in specs],
+        packets=packets,
+        scripts=list(map(Markup, scripts)),
+        hashes=[base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts],
+    )
 
-    def html(self, wording: Wording, horizon: int, backtest: BacktestSummary | None) -> str:
-        """`wording` and `backtest` are those of all the series together."""
-        body = self._overview(wording, horizon, backtest) if self._several else Markup(self._last)
-        specs = [_spec(draw, axes) for draw, axes in self._specs]
-        scripts = [_libraries(), _asset("report.js")]
-        return _TEMPLATES.get_template("page.html").render(
-            **self._shared(),
-            body=body,
-            style=Markup(_asset("report.css")),
-            specs=specs,
-            packets=self._packets,
-            scripts=list(map(Markup, scripts)),
-            hashes=[base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts],
-        )
 
-    def _overview(self, wording: Wording, horizon: int, backtest: BacktestSummary | None) -> Markup:
-        rows = sorted(self._rows, key=lambda row: row.urgency, reverse=True)
-        plots = (
-            [backtest_charts.error_by_horizon(backtest, wording, True), backtest_charts.coverage(backtest, wording)]
-            if backtest
-            else []
-        )
-        context = {"rows": rows, "wording": wording, "horizon": horizon, "backtest": backtest, "plots": plots}
-        packet, html = self._render("overview.html", overview=overview, **context)
-        self._packets["overview"] = _packed(packet)
-        return Markup(html)
+def _render(template: str, **context: Any) -> str:
+    return _TEMPLATES.get_template(template).render(**context)
 
-    def _shared(self) -> dict[str, Any]:
-        return {"setting": self._setting, "several": self._several, "grids": grids, "version": _version()}
 
-    def _render(self, template: str, **context: Any) -> tuple[dict[str, Any], str]:
-        """The data of the plots that the template places, each column held once, and the template's text."""
-        columns: dict[tuple[Any, ...], int] = {}
-        plots: list[dict[str, Any]] = []
+def _overview_figures(evidence: Evidence, overview: Overview) -> dict[str, Figure]:
+    figures: dict[str, Figure] = {"total": [_fan(overview.total)]} if overview.total else {}
+    if backtest := evidence.backtest:
+        errors = backtest_charts.error_by_horizon(backtest, overview.wording, True)
+        figures["scores"] = [errors, backtest_charts.coverage(backtest, overview.wording)]
+    return figures
 
-        def place(plot: Plot) -> int:
-            table = {name: columns.setdefault(tuple(column), len(columns)) for name, column in plot.columns().items()}
-            plots.append({"spec": self._specs.setdefault((plot.draw, plot.axes), len(self._specs)), "table": table})
-            return len(plots) - 1
 
-        html = _TEMPLATES.get_template(template).render(**self._shared(), **context, place=place)
-        return {"plots": plots, "columns": list(columns)}, html
+def _fan(found: Findings) -> Plot:
+    seasonal = found.series.calendar.frequency in _DRAWS_SEASONAL
+    drawn = [one for one in found.thresholds if one["name"] == "given" or seasonal]
+    drawn.sort(key=lambda one: one["name"] != "given")
+    levels = [(grids.THRESHOLD_NAMES[one["name"]], one["threshold"]) for one in drawn]
+    return fan(found.series, found.doubts, found.rows, found.wording, levels)
 
 
 def _figures(found: Findings) -> dict[str, Figure]:
-    series, wording, backtest = found.series, found.wording, found.backtest
-    drawn = [one for one in found.thresholds if one["name"] == "given" or _DRAWS_SEASONAL[series.calendar.frequency]]
-    levels = [
-        (grids.THRESHOLD_NAMES[one["name"]], one["threshold"])
-        for one in sorted(drawn, key=lambda one: one["name"] != "given")
-    ]
-    figures: dict[str, Figure] = {"forecast": [fan(series, found.doubts, found.rows, wording, levels)]}
-    if found.checks["threshold"].is_not_null().any():
-        figures["alerts"] = [alerts({column.name: column.to_numpy() for column in found.checks}, wording)]
+    wording, backtest, checks = found.wording, found.backtest, found.checks
+    figures: dict[str, Figure] = {"forecast": [_fan(found)]}
+    if any(check["alert"] is not None and check["threshold"] is not None for check in checks):
+        drawn = checks[0].keys() & {"value", "nowcast", "expected", "threshold"}
+        columns = {name: np.array([check[name] for check in checks], float) for name in drawn}
+        columns |= {name: np.array([check[name] for check in checks]) for name in ("period", "alert")}
+        figures["alerts"] = [alerts(columns, wording)]
     if backtest and found.scores:
         figures["origins"] = [backtest_charts.past_forecasts(found.believed, backtest, found.model, wording)]
         figures["scores"] = [
@@ -153,10 +125,6 @@ def _spec(draw: Callable[[Axes], alt.LayerChart], axes: Axes) -> dict[str, Any]:
     return {**chart.to_dict(validate=False), "config": CONFIG}
 
 
-def _packed(packet: Mapping[str, Any]) -> str:
-    return base64.b64encode(zlib.compress(json.dumps(packet, separators=(",", ":")).encode())).decode()
-
-
 def _still(figure: Iterable[Plot]) -> str:
     """A picture for mail programs and phones' previews, which run no script."""
     return base64.b64encode(svg(sheet(list(figure)))).decode()
@@ -168,8 +136,3 @@ def _libraries() -> str:
 
 def _asset(name: str) -> str:
     return (files("epivane.reporting") / "templates" / name).read_text(encoding="utf-8")
-
-
-@cache
-def _version() -> str:
-    return version("epivane")

@@ -1,5 +1,7 @@
 """The sentences of a series' page below its answer: cautions, alerts and the data."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from epivane.checking.findings import SET_ASIDE
@@ -8,24 +10,33 @@ from epivane.core.errors import list_briefly
 from epivane.reporting.findings import Findings
 from epivane.summaries.wording import Wording, capital, counted, in_full, percent
 
+_COVARIATE_COLUMNS = ("covariate", "helped", "lag", "gain")
+
 
 def cautions(found: Findings) -> list[str]:
     """What a reader must know before trusting the headline."""
     wording, series, setting = found.wording, found.series, found.setting
     notes = []
-    if series.last < setting.end:
+    if found.stopped:
+        notes.append("The forecast below starts from the last report, and is left out of the list of all series.")
+    elif series.last < setting.end:
         notes.append("This series ends earlier than others in the file, and is forecast from its own end.")
+    if found.position in setting.apart:
+        notes.append("The parts of this total do not add up to it in the data, and so neither do their forecasts.")
     if count := found.rows.height - found.ahead.horizon:
         span = wording.span(series.last - count + 1, series.last)
-        how = "from the delays of past reports" if "nowcast" in found.checks.columns else "at no less than they are"
+        how = "from the delays of past reports" if setting.training.nowcast else "at no less than they are"
         notes.append(f"The figures for {span} (open circles) are incomplete. They are estimated {how}.")
         if found.ahead.last - series.calendar.years_back(found.ahead.years_back) > series.last - count:
-            notes.append("The comparison with last year uses those estimates.")
-    if spans := [wording.span(*span) for span in setting.exclusions.ignored]:
+            notes.append(f"The comparison with {setting.earlier} uses those estimates.")
+    if spans := [wording.span(*span) for span in setting.training.exclusions.ignored]:
         notes.append(f"Set aside as unrepresentative: {'; '.join(spans)}.")
-    for (action, finding), rows in found.doubts.group_by("action", "finding", maintain_order=True):
+    doubts = defaultdict(list)
+    for doubt in found.doubts.iter_rows(named=True):
+        doubts[doubt["action"], doubt["finding"]].append(doubt["period"])
+    for (action, finding), periods in doubts.items():
         verdict = "Set aside" if action == SET_ASIDE else "Kept, as it may be true"
-        notes.append(f"{verdict}: {_spans(wording, rows['period'].to_numpy())} ({finding}).")
+        notes.append(f"{verdict}: {_spans(wording, np.array(periods))} ({finding}).")
     return notes
 
 
@@ -34,11 +45,29 @@ def _spans(wording: Wording, periods: Ints) -> str:
     return list_briefly([wording.span(run[0], run[-1]) for run in runs])
 
 
+def explain_forecast(wording: Wording) -> str:
+    if wording.means:
+        return "the average of the possible outcomes, so that the parts of a total add up to it"
+    return "the middle of the possible outcomes"
+
+
+def covariates(found: Findings) -> list[str]:
+    """Whether each helped, and at what lag, if the model tells."""
+    table, said = found.fit.get("covariates", {}), []
+    for name, helped, lag, gain in zip(*(table.get(one, ()) for one in _COVARIATE_COLUMNS), strict=True):
+        when = f"{found.wording.periods(int(lag))} earlier" if helped and lag else f"in the same {found.wording.unit}"
+        use = f"helped: its value {when} cut past errors by {percent(gain)}"
+        said.append(f"“{name}” {use if helped else 'did not help, and was left out'}.")
+    return said
+
+
 def alert_count(found: Findings) -> str:
-    wording, judged = found.wording, found.checks.drop_nulls("alert")
-    raised = judged.filter("alert").height
-    rule = f"An alert is raised when a {wording.unit} is far above what recent years make usual for the season."
-    return f"{rule} Of the last {wording.periods(judged.height)} that could be checked, {raised or 'none'} raised one."
+    wording, verdicts = found.wording, [check["alert"] for check in found.checks if check["alert"] is not None]
+    rule = f"An alert is raised when a {wording.unit} is far above what the past makes usual."
+    if len(verdicts) == 1:
+        return f"{rule} One {wording.unit} could be checked, and it raised {'one' if verdicts[0] else 'none'}."
+    checked = f"Of the last {wording.periods(len(verdicts))} that could be checked"
+    return f"{rule} {checked}, {sum(verdicts) or 'none'} raised one."
 
 
 def intensity(found: Findings) -> str:
@@ -68,8 +97,7 @@ def _highest(found: Findings) -> str:
     at = int(np.nanargmax(series.values))
     if series.known.min() == series.values[at]:
         return f"Every value is {wording.exact(series.values[at])}."
-    amount = wording.amount(wording.exact(series.values[at]))
-    return f"The highest was {wording.when(series.start + at)}, with {amount}."
+    return f"{wording.had(wording.exact(series.values[at]), series.start + at)}, which is the highest."
 
 
 def _trend(found: Findings) -> str:

@@ -1,26 +1,21 @@
-"""The answer that a series' page opens with, in plain words."""
+"""The answer that a series' page opens with, in plain words. Each figure is one that the table or the chart shows."""
 
 import math
-import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
-from epivane.alerting.verdicts import MIN_CASES
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
+import numpy as np
+
 from epivane.core.measure import Measure
-from epivane.core.panel import PER
-from epivane.evaluation.rolling import BASELINE
+from epivane.figures.forecast import PAST_DRAWN
 from epivane.reporting.findings import Findings
-from epivane.summaries.wording import capital, chance, counted, number, percent
+from epivane.summaries.wording import Wording, capital, chance, number, percent, signed
 
-_ABOUT_THE_SAME = 0.03
+ABOUT_THE_SAME = 0.03
+FINE = 0.02  # a slower growth is given with a decimal
 _MIN_FOR_A_PERCENTAGE = 20
-_MIN_FOR_A_PEAK = 3
-_SMALL_COUNT = 5  # a period; a miss is then given in cases
-# Two months are named, while two weeks are given by their first and last day.
-_EITHER_OF_TWO = ByFrequency("A report", {MONTHLY: ("in", "or"), WEEKLY: ("between", "and")})
-_TOO_NARROW = 0.85  # the share of outcomes in 95% ranges
+_WIDE_SPAN = 0.75  # of the horizon: so long a span says nothing of the peak's time
+_PAST_THE_PEAK = 0.8  # of the peak's height: the latest values are below it
+_LONGEST_DOUBLING = 26  # periods; no pace lasts longer
 
 
 @dataclass(frozen=True)
@@ -35,150 +30,131 @@ class Point:
 
 def headline(found: Findings) -> tuple[str, str, str]:
     """The sentence in three parts, the second being the figure."""
-    wording, ahead = found.wording, found.ahead
-    total, during = ahead.total, f"in {wording.when(ahead.first)}"
+    wording, ahead, total = found.wording, found.ahead, found.ahead.total
+    if found.stopped:
+        return "There has been", "no report", f"since {wording.when(found.last_report)}, so nothing here is current."
+    during = wording.during(ahead.first)
     if ahead.horizon > 1:
         during = f"in the {wording.periods(ahead.horizon)} from {wording.span(ahead.first, ahead.last)}"
-    if found.population and wording.additive:
-        during = f"({number(PER * total.middle / found.population)} per 100,000) {during}"
-    low, high = wording.rough(total.low), wording.rough(total.high)
+    figure, low, high = wording.expected(found.expected), wording.rough(total.low), wording.rough(total.high)
     bounds = f"between {low} and {high}" if total.low else f"no more than {high}"
-    ending = f"{during}." if low == high else f"{during}, and very probably {bounds}."
-    opening = "Expect about" if total.middle else "Expect"
-    if not wording.additive and ahead.horizon > 1:
-        opening = f"Expect a {wording.calendar.frequency} average of about"
-    return opening, wording.amount(wording.rough(total.middle)), ending
+    if found.population:
+        during = f"({number(found.rate(found.expected))} per 100,000) {during}"
+    ending = f"{during}." if figure == low == high else f"{during}, and very probably {bounds}."
+    if figure != high and found.expected > total.high:
+        ending = f"{during}. That is an average which allows for rare outbreaks: the figure is very probably {bounds}."
+    about = "" if figure == "0" else " about"
+    if wording.additive:
+        return f"Expect{about}", wording.amount(figure), ending
+    return f"Expect {wording.subject} to {'average' if ahead.horizon > 1 else 'be'}{about}", figure, ending
 
 
-def points(found: Findings) -> list[Point]:
-    return [point for point in (comparison(found), peak(found), latest(found), track_record(found)) if point]
+def pace(found: Findings) -> str:
+    """`about 12% a week`."""
+    size = abs(found.trend["growth"])
+    return f"about {size:.{int(size < FINE)}%} a {found.wording.unit}"
+
+
+def trend(found: Findings) -> Point:
+    wording, now, label = found.wording, found.trend, "Trend"
+    status, time = now["status"], abs(now["doubling_time"])
+    if math.isnan(now["growth"]) or status == "too few cases":
+        lack = "are too few cases" if status == "too few cases" else "is too little recent data"
+        return Point(label, "Unknown", f"There {lack} to tell whether numbers are growing.")
+    opening, bounds = (
+        f"Up to {wording.when(now['period'])}, numbers",
+        f"{signed(now['low'], FINE)} and {signed(now['high'], FINE)}",
+    )
+    if not status.endswith(("growing", "falling")):
+        text = (
+            f"{opening} showed no clear rise or fall. The change a {wording.unit} was very probably between {bounds}."
+        )
+        return Point(label, "Steady" if status == "steady" else "No clear trend", text)
+    growing = status.endswith("growing")
+    text = f"{opening} {'grew' if growing else 'fell'} by {pace(found)} (very probably between {bounds})."
+    if found.shape == ("falling" if growing else "rising"):
+        text += " The forecast expects this to turn."
+    elif not status.startswith("likely") and 1 <= time <= _LONGEST_DOUBLING:
+        text += f" At that pace they {'double' if growing else 'halve'} in about {wording.periods(round(time))}."
+    return Point(label, capital(status), text, warning=status == "growing")
 
 
 def comparison(found: Findings) -> Point:
-    wording, ahead = found.wording, found.ahead
-    before = "a year earlier" if ahead.years_back == 1 else f"{ahead.years_back} years earlier"
-    label = "Against last year" if ahead.years_back == 1 else f"Against {before}"
-    same = f"same {wording.unit}{'s' * (ahead.horizon > 1)} {before}"
+    wording, ahead, label = found.wording, found.ahead, f"Against {found.setting.earlier}"
+    back = wording.calendar.years_back(ahead.years_back)
+    first, last = int(ahead.first - back), int(ahead.last - back)
     if math.isnan(ahead.earlier_total):
-        return Point(label, "Unknown", f"The data has no complete figure for the {same}.")
-    earlier = (
-        f"The {same} {'had' if wording.additive else 'averaged'} {wording.amount(wording.exact(ahead.earlier_total))}."
-    )
+        return Point(label, "Unknown", f"The data has no complete figure for {wording.span(first, last)}.")
+    rising = found.expected > ahead.earlier_total or not ahead.earlier_total
+    odds = ahead.chance_above if rising else ahead.chance_below
+    text = f"{wording.had(wording.exact(ahead.earlier_total), first, last)}. "
+    text += f"The chance of a {'higher' if rising else 'lower'} figure this time is {chance(odds)}."
+    if odds < 0.5:  # a mean can lie above last year's figure while most outcomes lie below it
+        return Point(label, "No clear change", text)
+    return Point(label, describe_change(found.expected, ahead.earlier_total, wording), text)
+
+
+def describe_change(now: float, before: float, wording: Wording) -> str:
+    """`12% more`, or `3 fewer`."""
+    size = wording.expected(abs(now - before))
+    if abs(now - before) < ABOUT_THE_SAME * before or size == wording.expected(0):
+        return "About the same"
+    if wording.measure is Measure.PERCENT:
+        size = f"{number(abs(now - before), 2)} points"
+    elif has_percentage(before, wording):
+        size = percent(abs(now / before - 1))
     more, fewer = ("more", "fewer") if wording.additive else ("higher", "lower")
-    rising = ahead.chance_above >= ahead.chance_below or not ahead.earlier_total
-    odds = chance(ahead.chance_above if rising else ahead.chance_below)
-    text = f"{earlier} The chance of {'a rise' if rising else 'a fall'} is {odds}."
-    difference = ahead.total.middle - ahead.earlier_total
-    if difference == 0 or abs(ahead.change) < _ABOUT_THE_SAME:
-        return Point(label, "About the same", text)
-    size = percent(abs(ahead.change)) if has_percentage(found) else wording.rough(abs(difference))
-    if wording.measure is Measure.PERCENT:  # a percentage of a percentage is misread
-        size = f"{number(abs(difference), 2)} points"
-    return Point(label, f"{size} {more if difference > 0 else fewer}", text)
+    return f"{size} {more if now > before else fewer}"
 
 
-def has_percentage(found: Findings) -> bool:
-    """A change from a handful of cases is given in cases."""
-    before = found.ahead.earlier_total
-    return before >= _MIN_FOR_A_PERCENTAGE if found.wording.whole else before > 0
-
-
-def has_peak(found: Findings) -> bool:
-    """Whether there are cases enough for one, and its likeliest period is twice as likely as by chance."""
-    top, horizon = found.ahead.peak, found.ahead.horizon
-    enough = top.height.middle >= _MIN_FOR_A_PEAK if found.wording.whole else top.height.middle > 0
-    narrow = top.last - top.first + 1 <= horizon / 2
-    return horizon > 1 and enough and (narrow or top.chance >= min(2 / horizon, 2 / 3))
+def has_percentage(before: float, wording: Wording) -> bool:
+    """A change from a handful of cases is given in cases, and one of a percentage in points."""
+    return wording.measure is not Measure.PERCENT and (before >= _MIN_FOR_A_PERCENTAGE if wording.whole else before > 0)
 
 
 def peak(found: Findings) -> Point | None:
-    wording, ahead, top = found.wording, found.ahead, found.ahead.peak
+    wording, ahead, top, curve = found.wording, found.ahead, found.ahead.peak, found.curve
     if ahead.horizon == 1:
         return None
-    size = f"about {wording.amount(wording.rough(top.height.middle))}"
-    if top.height.high > top.height.low:
-        size += f" ({wording.rough(top.height.low)} to {wording.rough(top.height.high)})"
-    if not top.height.middle:
-        return Point("Peak", "No peak", f"Most likely, every {wording.unit} will stay at zero.")
-    if not has_peak(found):
-        return Point("Peak", "No clear peak", f"No {wording.unit} stands out. The highest should have {size}.")
-    text = f"{_timing(found)} Expect {size} at the peak."
-    if top.period == ahead.last:
-        text += " Numbers may go on rising after the forecast ends."
-    return Point("Likely peak", capital(wording.when(top.period).removeprefix("the ")), text)
+    highest = f"about {_amount(wording, curve.max())}"
+    if found.shape == "peak":
+        size = (
+            f"{highest}, and very probably between {wording.rough(top.height.low)} and {wording.rough(top.height.high)}"
+        )
+        figure = capital(wording.when(top.period).removeprefix("the "))
+        return Point("Likely peak", figure, f"The forecast is highest then, at {size}. {_timing(found)}")
+    if found.shape == "rising":
+        text = f"The forecast rises to {highest} {wording.during(top.period)}. The peak may come then, or later."
+        return Point("Peak", "Still to come", text)
+    rest = curve[top.period - ahead.first :]
+    if found.shape == "falling" and wording.expected(rest.min()) != wording.expected(rest[0]):
+        lowest = f"about {_amount(wording, rest.min())} {wording.during(top.period + int(rest.argmin()))}"
+        if (passed := _find_past_peak(found)) is None:
+            return Point("Peak", "No later peak", f"The forecast falls from {highest} to {lowest}.")
+        had = wording.had(wording.exact(found.believed.at(np.array(passed)).item()), passed)
+        return Point("Peak", "Past the peak", f"{had}. The forecast stays below that, and falls to {lowest}.")
+    low, high = wording.expected(curve.min()), wording.expected(curve.max())
+    level = f"is {low} for every {wording.unit}" if low == high else f"stays between {low} and {high}"
+    return Point("Peak", "No clear peak", f"The forecast {level}.")
+
+
+def _amount(wording: Wording, value: float) -> str:
+    return wording.amount(wording.expected(value)) if wording.additive else wording.expected(value)
 
 
 def _timing(found: Findings) -> str:
     wording, top = found.wording, found.ahead.peak
-    run = top.last - top.first + 1
-    if run == 1 or run > 0.75 * found.ahead.horizon:
-        return f"The chance that this {wording.unit} is the highest is {chance(top.chance)}."
-    opening, joiner = _EITHER_OF_TWO[wording.calendar.frequency] if run == 2 else ("between", "and")
-    return f"It should come {opening} {wording.span(top.first, top.last, joiner)} ({chance(top.run_chance)} chance)."
+    if top.first == top.last or top.last - top.first + 1 > _WIDE_SPAN * found.ahead.horizon:
+        return f"The chance that this {wording.unit} turns out the highest is {chance(top.chance)}."
+    span = wording.span(top.first, top.last)
+    return f"The chance that the highest {wording.unit} falls within {span} is {chance(top.run_chance)}."
 
 
-def latest(found: Findings) -> Point:
-    wording, label = found.wording, "Latest figures"
-    judged = [check for check in found.recent_checks if check["alert"] is not None]
-    if found.alert:
-        since = "" if judged[-1]["alert"] else f" The next {wording.unit} raised no alert."
-        return Point(label, "Unusually high", _against_usual(found, found.alert) + since, warning=True)
-    if found.undecided:
-        odds = f" The chance that it will pass it is {chance(found.undecided['chance'])}."
-        return Point(label, "Too early to say", _against_usual(found, found.undecided) + odds, warning=True)
-    if spike := found.spike:
-        had = _against_usual(found, {**spike, "expected": None})
-        return Point(label, "A recent spike", f"{had} It may be an outbreak or an error, so check it.", warning=True)
-    if not judged:
-        series = found.series
-        had = f"{capital(wording.when(series.last))} had {wording.amount(wording.exact(series.values[-1]))}."
-        reason = "the series ends early" if series.last < found.setting.end else found.recent_checks[-1]["reason"]
-        reason = re.sub(r"[:;] \w+ `--.*", "", reason)  # the remedy is an option of `alert`
-        return Point(label, "Not checked", f"{had} It was not checked for an unusual rise ({reason}).")
-    pending = " Later figures are still incomplete." * (found.setting.exclusions.incomplete > 0)
-    return Point(label, "No unusual rise", _against_usual(found, judged[-1]) + pending)
-
-
-def _against_usual(found: Findings, check: Mapping[str, Any]) -> str:
-    wording = found.wording
-    had = f"{capital(wording.when(check['period']))} had {wording.amount(wording.exact(check['value']))}"
-    if check["expected"] is None:
-        return f"{had}, far above the {wording.unit}s around it."
-    if check.get("nowcast") not in (None, check["value"]):
-        had = f"{had.replace(' had ', ' has ', 1)} so far, which should end at about {wording.rough(check['nowcast'])}"
-    usual = f"{had}, where about {wording.rough(check['expected'])} would be usual."
-    if check["reason"] and check["alert"] is not None:
-        return f"{usual} There is no alert for {check['reason']}."
-    if wording.whole and max(check["value"], check["threshold"]) < MIN_CASES:
-        return usual  # so few raise no alert, whatever the threshold
-    return f"{usual} The alert threshold is {wording.exact(check['threshold'])}."
-
-
-def track_record(found: Findings) -> Point:
-    wording, scores = found.wording, found.scores
-    if not scores or not found.backtest:
-        return Point("Track record", "Untested", "The series is too short to try the model on its past.", warning=True)
-    tries = found.backtest.forecasts.filter(model=found.model)["origin"].n_unique()
-    if scores["mean_value"] > (_SMALL_COUNT if wording.whole else 0):
-        miss = percent(scores["miss"] / scores["mean_value"])
-    else:
-        miss = wording.amount(f"{round(scores['miss'], 1):g}" if wording.whole else wording.exact(scores["miss"]))
-    text = f"That is the average miss for a {wording.unit}, in forecasts from {counted(tries, 'past date')}. "
-    return Point("Track record", f"Off by {miss}", text + verdict(scores), warning=scores["cover95"] < _TOO_NARROW)
-
-
-def verdict(scores: Mapping[str, Any]) -> str:
-    """A model's scores against the seasonal naive's, and against its own ranges."""
-    held = f"95% ranges held {percent(scores['cover95'])} of outcomes"
-    held += ", so allow more room than they show." if scores["cover95"] < _TOO_NARROW else "."
-    ratio = scores["relative_wis"]
-    if scores["model"] == BASELINE or ratio is None:
-        return f"The {held}"
-    score = "about as well as" if abs(ratio - 1) < _ABOUT_THE_SAME else f"{skill(ratio)} than"
-    return f"The model scored {score} repeating last year’s figures, and its {held}"
-
-
-def skill(relative_wis: float) -> str:
-    if abs(1 - relative_wis) < _ABOUT_THE_SAME:
-        return "About the same"
-    return f"{percent(abs(1 - relative_wis))} {'better' if relative_wis <= 1 else 'worse'}"
+def _find_past_peak(found: Findings) -> int | None:
+    """The highest period of the last half year, if the chart shows a rise to it and a clear fall since."""
+    series, frequency = found.believed, found.series.calendar.frequency
+    periods = np.arange(-min(frequency.season // 2, PAST_DRAWN[frequency] - 1), 1) + series.last
+    values = series.at(periods)
+    top, first = int(np.nanargmax(values)), int(np.isfinite(values).argmax())
+    fallen = np.nanmax(values[-frequency.weekdays :]) < _PAST_THE_PEAK * values[top]
+    return int(periods[top]) if top > first and fallen and found.curve.max() < values[top] else None

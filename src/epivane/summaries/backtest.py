@@ -48,6 +48,6 @@ def _tables(scores: pl.DataFrame, groups: list[str]) -> tuple[pl.DataFrame, pl.D
     )
     # The report shows medians, so it gives their misses; `mae` and `mer` are those of the means.
     miss = (pl.col("value") - pl.col("q0.5")).abs().mean()
-    misses = scores.group_by(by_model).agg(miss=miss, mean_value=pl.col("value").mean())
+    misses = scores.group_by(by_model).agg(miss=miss, mean_value=pl.mean("value"), origins=pl.n_unique("origin"))
     models = summarise(scores, by_model).join(misses, on=by_model, maintain_order="left")
     return scores, models, summarise(scores, [*by_model, "horizon"]), coverage

@@ -44,8 +44,8 @@ class Range:
 
 @dataclass(frozen=True)
 class Peak:
-    shape: Shape  # of the medians. Only "peak" has both a rise and a fall.
-    period: int  # the one with the highest median
+    shape: Shape  # of the forecast as it is shown. Only "peak" has both a rise and a fall.
+    period: int  # the one with the highest forecast
     chance: float  # that it turns out to be the highest
     first: int  # the shortest run of periods around it that very likely holds the peak
     last: int
@@ -86,7 +86,7 @@ class HorizonSummary:
         sides = np.sign(totals - before)  # NaN, and so are the chances, if there is nothing to compare with
         above, below = float(sides.clip(min=0).mean()), float((-sides).clip(min=0).mean())
         future = made.ahead(position)
-        peak = find_peak(made.training.checked.tamed.series[position], future, paths, int(periods[0]), wording.whole)
+        peak = find_peak(made.training.checked.tamed.series[position], future, paths, int(periods[0]), wording)
         any_case = np.append((paths > 0).mean(axis=0), np.mean(totals > 0))
         total = Range.of(totals) if len(periods) > 1 else Range.of_row(quantiles[-1], wording.whole)
         span, expected = (
@@ -99,16 +99,15 @@ class HorizonSummary:
     def horizon(self) -> int:
         return self.last - self.first + 1
 
-    @property
-    def change(self) -> float:
-        """As a fraction of the earlier total; NaN if that is unknown or zero."""
-        return self.total.middle / self.earlier_total - 1 if self.earlier_total > 0 else math.nan
+    def centre(self, wording: Wording) -> float:
+        """The total that is shown as the forecast."""
+        return self.expected if wording.means else self.total.middle
 
 
-def find_peak(past: Series, future: Prediction, paths: Floats, first: int, whole: bool) -> Peak:
+def find_peak(past: Series, future: Prediction, paths: Floats, first: int, wording: Wording) -> Peak:
     """The date and size come from the table, and the chances from paths [count, horizon] that begin at `first`."""
-    medians = future.quantiles[:, MEDIAN]
-    top = int(np.lexsort((future.mean, medians))[-1])
+    curve, whole = future.mean if wording.means else future.quantiles[:, MEDIAN], wording.whole
+    top = int(np.lexsort((future.mean, curve))[-1])
     highest = paths == paths.max(axis=1, keepdims=True)
     chances = (highest / highest.sum(axis=1, keepdims=True)).mean(axis=0)  # tied periods share a path
     chances = (1 - _SURPRISE) * chances + _SURPRISE / len(chances)
@@ -118,7 +117,7 @@ def find_peak(past: Series, future: Prediction, paths: Floats, first: int, whole
     start, end = np.unravel_index(np.where(held >= _LIKELY, ends - starts - held, np.inf).argmin(), held.shape)
     run, height = (first + int(start), first + int(ends[end])), Range.of_row(future.quantiles[top], whole)
     return Peak(
-        _find_shape(past, medians, whole), first + top, float(chances[top]), *run, float(held[start, end]), height
+        _find_shape(past, curve, whole), first + top, float(chances[top]), *run, float(held[start, end]), height
     )
 
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from epivane.core.arrays import Floats
 from epivane.core.calendar import MONTHS, Calendar
-from epivane.core.frequency import QUARTERLY, WEEKLY
+from epivane.core.frequency import DAILY, QUARTERLY, WEEKLY
 from epivane.core.measure import Measure
 from epivane.core.panel import Series
 
 _LONG_MONTHS = "January February March April May June July August September October November December"
 _FULL_NAME = dict(zip(MONTHS, _LONG_MONTHS.split(), strict=True))
-# What goes before a period's date, if that is its first day and if that is its last.
-_OPENINGS = {WEEKLY: ("the week of ", "the week ending "), QUARTERLY: ("the quarter from ", "")}
+_ORDINALS = ("first", "second", "third", "fourth")
+_FEW = 10  # cases: a smaller mean keeps a decimal, or the parts would not add up
 _PLAIN_NAMES = {
     Measure.CASES: "cases",
     Measure.OCCUPANCY: "occupancy",
@@ -33,15 +33,23 @@ class Wording:
     name: str  # the user's own, unless that says nothing
     measure: Measure
     whole: bool = False  # people, and so without decimals
+    means: bool = False  # whether forecasts are given as means, which add up to their totals as medians do not
 
     @classmethod
-    def of(cls, series: Series, value_name: str) -> Self:
+    def of(cls, series: Series, value_name: str, means: bool = False) -> Self:
         measure, name = series.measure, value_name.replace("_", " ").strip()
         if name.lower() in _NAMELESS:
             name = _PLAIN_NAMES[measure]
-        return cls(
-            series.calendar, name, measure, measure in (Measure.CASES, Measure.OCCUPANCY) and series.holds_counts
-        )
+        return cls(series.calendar, name, measure, measure.counts_people and series.holds_counts, means)
+
+    @property
+    def centre(self) -> str:
+        """The column of a forecast that is shown as the forecast."""
+        return "mean" if self.means else "q0.5"
+
+    @property
+    def centre_name(self) -> str:
+        return "mean" if self.means else "median"
 
     @property
     def additive(self) -> bool:
@@ -75,7 +83,10 @@ class Wording:
 
     def rough(self, value: float) -> str:
         """Three digits, since a forecast has no more."""
-        return self.exact(float(f"{value:.3g}"))
+        return self.exact(float(f"{round(value, 0) if self.whole else value:.3g}"))
+
+    def expected(self, value: float) -> str:
+        return f"{round(value, 1):g}" if self.means and self.whole and 0 <= value < _FEW else self.rough(value)
 
     def between(self, low: float, high: float) -> str:
         return f"{self.rough(low)} to {self.rough(high)}"
@@ -89,14 +100,38 @@ class Wording:
         noun = self.name if self.name[1:] != self.name[1:].lower() else self.name.lower()
         return "1 case" if (figure, noun) == ("1", "cases") else f"{figure} {noun}"
 
+    @property
+    def subject(self) -> str:
+        """What a sentence calls values that are not cases: `the rate`, or `“icu beds”`."""
+        return (
+            f"the {self.name.replace('percent', 'percentage')}"
+            if self.name in _PLAIN_NAMES.values()
+            else f"“{self.name}”"
+        )
+
+    def had(self, figure: str, first: int, last: int | None = None) -> str:
+        """`May 2019 had 12 cases`, or `In May 2019, the rate was 0.12`; of several periods, their total or mean."""
+        if last not in (None, first):
+            verb = f"there were {self.amount(figure)}" if self.additive else f"{self.subject} averaged {figure}"
+            return f"From {self.span(first, last or 0)}, {verb.replace('were 1 case', 'was 1 case')}"
+        if self.additive:
+            return f"{capital(self.when(first))} had {self.amount(figure)}"
+        return f"{capital(self.during(first))}, {self.subject} was {figure}"
+
     def date(self, period: int, long: bool = False) -> str:
-        """`May 2019`, or for a week `6 May 2019`."""
-        return self._spell(self.calendar.dates([period]).tolist()[0], long)
+        """`May 2019`, `Q2 2019`, or for a week or a day `6 May 2019`."""
+        day = self.calendar.date_of(period)
+        return f"Q{(day.month + 2) // 3} {day.year}" if self.calendar.frequency == QUARTERLY else self._spell(day, long)
 
     def when(self, period: int) -> str:
-        """`May 2019`, or `the week of 6 May 2019`."""
-        opening = _OPENINGS.get(self.calendar.frequency, ("", ""))[self.calendar.days_before_date > 0]
-        return opening + self.date(period, long=True)
+        """`May 2019`, `the week of 6 May 2019`, or `the second quarter of 2019`."""
+        if self.calendar.frequency == QUARTERLY:
+            return f"the {_ORDINALS[period % 4]} quarter of {self.calendar.date_of(period).year}"
+        week = f"the week {'ending' if self.calendar.ending else 'of'} " * (self.calendar.frequency == WEEKLY)
+        return week + self.date(period, long=True)
+
+    def during(self, period: int) -> str:
+        return f"{'on' if self.calendar.frequency == DAILY else 'in'} {self.when(period)}"
 
     def span(self, first: int, last: int, joiner: str = "to") -> str:
         """`January to June 2019`; weeks run from the first day of one to the last day of the other."""
@@ -125,6 +160,11 @@ def number(value: float | None, digits: int = 3) -> str:
 
 def percent(share: float | None) -> str:
     return "–" if share is None or not math.isfinite(share) else f"{share:,.0%}"
+
+
+def signed(share: float, fine: float = 0.0) -> str:
+    """`+12%` or `−3%`, with a decimal if it is smaller than `fine`."""
+    return re.sub(r"^\+(0\.?0?%)", r"\1", f"{share:+z,.{int(abs(share) < fine)}%}").replace("-", "−")
 
 
 def chance(probability: float) -> str:

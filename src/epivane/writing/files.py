@@ -98,13 +98,19 @@ def write_tables(tables: Mapping[str, pl.DataFrame], path: Path) -> None:
 
 
 def write_csv(table: pl.DataFrame, stream: BinaryIO) -> None:
-    header = pl.DataFrame({"name": table.columns}).select(escape_formulas(pl.col("name"))).to_series()
-    safe = flatten_lists(table).with_columns(escape_formulas(pl.col(pl.String)).name.keep())
-    safe.columns = header.to_list()
+    safe = disarm(table)
     # Python does the writing, since polars' errors do not tell a closed pipe from a full disk.
     stream.write(safe.clear().write_csv().encode())
     for part in safe.iter_slices(_ROWS_AT_A_TIME):
         stream.write(part.write_csv(include_header=False).encode())
+
+
+def disarm(table: pl.DataFrame) -> pl.DataFrame:
+    """The table as a CSV file may hold it: with no list, and no text that a spreadsheet would run."""
+    header = pl.DataFrame({"name": table.columns}).select(escape_formulas(pl.col("name"))).to_series()
+    safe = flatten_lists(table).with_columns(escape_formulas(pl.col(pl.String)).name.keep())
+    safe.columns = header.to_list()
+    return safe
 
 
 def flatten_lists(table: pl.DataFrame) -> pl.DataFrame:

@@ -82,8 +82,16 @@ def with_rates(table: pl.DataFrame, cases: Cases, counts: Sequence[str]) -> pl.D
     )
 
 
+def label_with_rates(rows: pl.DataFrame, panel: Panel, cases: Cases, counts: Sequence[str]) -> pl.DataFrame:
+    """Rows as users see them, with rates. A series that is itself a rate or a percentage gets none."""
+    table = with_rates(label_rows(rows, panel), cases, counts)
+    people = pl.Series([one.measure.counts_people for one in panel]).gather(rows["position"])
+    rates = {own_name(f"rate_{name}", cases.by) for name in counts} & set(table.columns)
+    return table.with_columns(pl.when(people).then(name).alias(name) for name in rates)
+
+
 def forecast_table(made: PanelForecast, cases: Cases) -> pl.DataFrame:
-    return with_rates(label_rows(made.rows(), made.training.panel), cases, ["mean", *COLUMNS])
+    return label_with_rates(made.rows(), made.training.panel, cases, ["mean", *COLUMNS])
 
 
 def records_by_series(tables: Mapping[str, pl.DataFrame], by: Sequence[str]) -> list[dict[str, Any]]:

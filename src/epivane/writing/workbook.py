@@ -3,7 +3,10 @@
 import datetime
 import math
 import re
-from collections.abc import Iterable, Mapping
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,19 +24,35 @@ LONGEST_TEXT = 32_767
 _LONGEST_SHEET_NAME = 31
 _FIRST_DATE = datetime.date(1900, 3, 1)  # Excel holds no date before 1900, and believes in 29 February of that year
 
-_WIDEST_COLUMN = 60
+_WIDEST_COLUMN, _WRAPPED_COLUMN = 60, 120  # in characters
+_LINE_HEIGHT = 16  # in points
 _ROOM_FOR_THE_FILTER_BUTTON = 4
 _CREATED = datetime.datetime(2000, 1, 1)  # fixed, so that the same tables give the same bytes
 
 
+@dataclass(frozen=True)
+class Layout:
+    patterns: Mapping[str, str] = field(default_factory=dict)  # Excel's formats, for the columns that need their own
+    wrapped: bool = False  # whether the text of the last column runs over several lines
+
+
+_PLAIN = Layout()
+
+
 def write_workbook(tables: Mapping[str, pl.DataFrame], path: Path) -> None:
-    for name, table in tables.items():
+    for name, table in tables.items():  # before any is written
         _require_room(name, table)
+    with open_workbook(path) as book:
+        for name, table in zip(_sheet_names(tables), tables.values(), strict=True):
+            write_sheet(book, name, table)
+
+
+@contextmanager
+def open_workbook(path: Path) -> Iterator[Any]:
     try:
         with Workbook(path, {"constant_memory": True}) as book:
             book.set_properties({"created": _CREATED})
-            for name, table in zip(_sheet_names(tables), tables.values(), strict=True):
-                _write_sheet(book, book.add_worksheet(name), table)
+            yield book
     except FileCreateError as error:
         raise error.args[0] from None  # the OSError behind it, such as a full disk
 
@@ -62,21 +81,27 @@ def _sheet_names(names: Iterable[str]) -> list[str]:
     return list(chosen.values())
 
 
-def _write_sheet(book: Any, sheet: Any, table: pl.DataFrame) -> None:
-    heading = book.add_format({"bold": True, "bottom": 1})
-    styles = []
+def write_sheet(book: Any, name: str, table: pl.DataFrame, layout: Layout = _PLAIN) -> Any:
+    _require_room(name, table)
+    sheet, styles = book.add_worksheet(name), []
     for index, column in enumerate(table):
         pattern, width = _choose_format(column)
-        styles.append(book.add_format({"num_format": pattern}))
-        width = max(width + 2, cell_len(column.name) + _ROOM_FOR_THE_FILTER_BUTTON)
-        sheet.set_column(index, index, min(width, _WIDEST_COLUMN))
-        _write_cell(sheet, 0, index, column.name, heading)
+        # Figures and their headings stand clear of the filter's button.
+        aligned = {"align": "right", "indent": 2} if column.dtype != pl.String else {"valign": "top"}
+        pattern = "General" if layout.wrapped else layout.patterns.get(column.name, pattern)
+        styles.append(book.add_format({"num_format": pattern, "text_wrap": layout.wrapped, **aligned}))
+        width = max(width, cell_len(column.name)) + _ROOM_FOR_THE_FILTER_BUTTON
+        sheet.set_column(index, index, min(width, _WRAPPED_COLUMN if layout.wrapped else _WIDEST_COLUMN))
+        _write_cell(sheet, 0, index, column.name, book.add_format({"bold": True, "bottom": 1, **aligned}))
     for row, values in enumerate(table.iter_rows(), start=1):
+        if layout.wrapped:  # only Excel fits rows to their text by itself
+            sheet.set_row(row, _LINE_HEIGHT * len(textwrap.wrap(str(values[-1]), _WRAPPED_COLUMN)))
         for index, value in enumerate(values):
             _write_cell(sheet, row, index, value, styles[index])
     sheet.freeze_panes(1, 0)
     if table.width:
         sheet.autofilter(0, 0, table.height, table.width - 1)
+    return sheet
 
 
 def _choose_format(column: pl.Series) -> tuple[str, int]:

@@ -40,9 +40,10 @@ _OTHER_FORMATS = {
 }
 
 
-def read_table(source: object) -> pl.DataFrame:
-    """The first table of a source under its own headers. Cells of CSV files and workbooks stay text."""
-    table = open_tables(source, Reading())[0]
+def read_table(source: object, having: str | None = None) -> pl.DataFrame:
+    """The first table of a source, or the first `having` this header. Cells of CSV files and workbooks stay text."""
+    tables = open_tables(source, Reading())
+    table = next((one for one in tables if having in one.headers.values()), tables[0])
     named = {header: column for column, header in table.headers.items() if header}
     return table.cells.select(**named)
 

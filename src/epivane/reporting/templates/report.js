@@ -1,10 +1,8 @@
-// Draws charts when they get a width, and with several series runs the list and opens each one's page.
-// All markup comes from the report's own templates, in which users' text is escaped.
-const ROWS_AT_FIRST = 50;
-const AXIS_WIDTH = 60;
+// Draws charts when they get a width, and gives the downloads.
+const AXIS_WIDTH = 100;
 const ERRORS_ONLY = 1; // Vega warns of every empty layer, such as that of alerts where there is none
 const specs = JSON.parse(document.getElementById("specs").textContent);
-const [front, series, list] = ["front", "series", "series-list"].map((id) => document.getElementById(id));
+const front = document.getElementById("front");
 
 async function unpack(name) {
   const bytes = Uint8Array.from(atob(document.getElementById(`packet-${name}`).textContent), (c) => c.charCodeAt(0));
@@ -51,88 +49,22 @@ async function draw(element) {
   await new Promise((resume) => setTimeout(resume)); // lets the page answer between charts
 }
 
-// The forecast as CSV
+// The forecast as CSV: that of the series on show, or from the list that of all
 
 document.addEventListener("click", async ({ target }) => {
   if (!target.dataset.download) return;
-  const names = target.dataset.download === "all" ? rows.map((_, at) => `s${at + 1}`) : [target.closest("main").dataset.packet];
+  const { packet, name } = target.closest("main").dataset;
+  const all = [...document.querySelectorAll("[id^=packet-]")].map(({ id }) => id.slice("packet-".length));
   const parts = ["\ufeff"]; // tells Excel that this is UTF-8
-  for (const name of names) {
-    const [header, body] = (await unpack(name)).csv;
-    parts.push(parts.length === 1 ? header + body : body);
+  for (const id of name ? [packet] : all) {
+    for (const page of (await unpack(id)).pages) {
+      if (!name || page.name === name) parts.push(...page.csv.slice(parts.length === 1 ? 0 : 1)); // a header, and rows
+    }
   }
-  const link = Object.assign(document.createElement("a"), { download: "forecast.csv" });
+  const stem = target.dataset.download.replace(/[^\p{L}\p{M}\p{N}+]+/gu, "-").replace(/^-|-$/g, "");
+  const link = Object.assign(document.createElement("a"), { download: `${stem}-forecast.csv` });
   link.href = URL.createObjectURL(new Blob(parts, { type: "text/csv" }));
   link.click();
 });
 
-// The list of series
-
-const rows = list ? [...list.tBodies[0].rows] : [];
-const nameOf = (row) => row.querySelector("a").textContent;
-const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-let matching = rows;
-let most = ROWS_AT_FIRST;
-
-function showRows() {
-  const words = plain(document.getElementById("search").value).split(/\s+/);
-  matching = rows.filter((row) => words.every((word) => plain(nameOf(row)).includes(word)));
-  list.tBodies[0].replaceChildren(...matching.slice(0, most));
-  const [shown, found, all] = [Math.min(most, matching.length), matching.length, rows.length].map((n) => n.toLocaleString("en"));
-  document.getElementById("shown").textContent = shown === all ? "" : found === all ? `The first ${shown} of ${all}` : `${found} of ${all} match`;
-  Object.assign(document.getElementById("more"), { hidden: matching.length <= most, textContent: `Show all ${found}` });
-}
-
-function sortBy(heading) {
-  const column = heading.cellIndex;
-  const sorted = heading.getAttribute("aria-sort");
-  const ascending = sorted ? sorted === "descending" : column === 0;
-  for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
-  heading.setAttribute("aria-sort", ascending ? "ascending" : "descending");
-  const sign = ascending ? 1 : -1;
-  const names = new Intl.Collator(undefined, { numeric: true });
-  const order = (row) => Number(row.cells[column].dataset.order);
-  const byNumber = (a, b) => isNaN(order(a)) - isNaN(order(b)) || sign * (order(a) - order(b)) || 0;
-  rows.sort(column ? byNumber : (a, b) => sign * names.compare(nameOf(a), nameOf(b)));
-  showRows();
-}
-
-const title = document.title;
-let scrolled = 0;
-
-async function route() {
-  const name = location.hash.slice(1);
-  const packet = /^s\d+$/.test(name) && document.getElementById(`packet-${name}`) && (await unpack(name));
-  if (name !== location.hash.slice(1)) return; // the reader has moved on
-  if (!front.hidden) scrolled = scrollY;
-  forget(series);
-  series.innerHTML = packet ? packet.html : "";
-  series.hidden = document.querySelector("nav").hidden = !packet;
-  front.hidden = Boolean(packet);
-  document.title = packet ? `${series.querySelector("h1").textContent} · ${title}` : title;
-  scrollTo(0, packet ? 0 : scrolled);
-  if (!packet) return;
-  series.dataset.packet = name;
-  series.querySelector("[data-copy]").append(...document.getElementById("methods").cloneNode(true).childNodes);
-  const links = matching.map((row) => row.querySelector("a").hash);
-  for (const [id, step] of [["previous", -1], ["next", 1]]) {
-    const href = links[links.indexOf(location.hash) + step];
-    Object.assign(document.getElementById(id), { hidden: !href, href: href ?? "" });
-  }
-  watch(series, packet);
-}
-
-if (list) {
-  history.scrollRestoration = "manual";
-  document.getElementById("search").addEventListener("input", showRows);
-  document.getElementById("more").addEventListener("click", () => {
-    most = Infinity;
-    showRows();
-  });
-  for (const heading of list.tHead.rows[0].cells) heading.addEventListener("click", () => sortBy(heading));
-  list.tBodies[0].addEventListener("click", ({ target }) => target.closest("a") || target.closest("tr").querySelector("a").click());
-  addEventListener("hashchange", route);
-  showRows();
-  route();
-}
-watch(front, await unpack(front.dataset.packet));
+unpack(front.dataset.packet).then((packet) => watch(front, packet));
