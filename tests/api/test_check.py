@@ -130,7 +130,7 @@ def test_the_top_of_a_report_names_a_recent_spike(place, named, tmp_path):
         for rows in (cases.filter(region="a"), cases)
     )
     assert ("A recent spike" in one, "No unusual rise" in one) == (named, not named)
-    assert ("had a recent spike" in both) == named
+    assert ("A recent spike, which may be" in both) == named
 
 
 def test_rates_rounded_to_two_decimals_give_the_forecast_of_their_counts():

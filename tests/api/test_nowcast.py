@@ -79,7 +79,7 @@ def test_an_outbreak_raises_an_alert_before_its_cases_are_in(tmp_path):
     assert quiet["chance"] < 0.1 < 0.9 < outbreak["chance"]
     report = epivane.report(reports(700), **LATE, origins=2, output=tmp_path / "page.html")
     assert report.summary["alert"][0]
-    assert f"has {outbreak['value']:.0f} cases so far, which should end at about" in report.path.read_text()
+    assert f"had {outbreak['value']:.0f} cases so far, and should end at about" in report.path.read_text()
 
 
 def test_there_is_no_all_clear_while_the_threshold_may_be_passed(tmp_path):

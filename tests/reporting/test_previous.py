@@ -41,9 +41,9 @@ def test_alerts_are_new_continuing_or_ended(tmp_path, kind):
 def test_an_alert_that_the_earlier_page_did_not_show_is_new_though_its_month_is_not(tmp_path):
     epivane.report(cases(a=[], b=[]), output=tmp_path / "old.html", **OPTIONS)
     revised = epivane.report(
-        cases(a=[-1], b=[]), previous=tmp_path / "old.html", output=tmp_path / "new.html", **OPTIONS
+        cases(a=[-1], b=[], added=[-1]), previous=tmp_path / "old.html", output=tmp_path / "new.html", **OPTIONS
     )
-    assert revised.summary["status"][0].startswith("new alert")
+    assert revised.summary["status"].str.starts_with("new alert").to_list() == [True, True, False]
 
 
 def test_a_move_is_put_down_to_new_figures_or_to_revised_ones(tmp_path):

@@ -106,6 +106,7 @@ def report(data: Source, model: ModelChoices = "auto", **options: Unpack[ReportO
             models=list(asked | models),
             horizon=horizon,
             failures={name_series(key): cause for key, cause in job.explain(made.failures).items()},
+            compared=previous is not None,
             apart=job.panel.parts.keys() - made.sums.keys(),
             notes=made.forecast.notes,
         )

@@ -30,7 +30,7 @@ LIKELY = 0.8  # the chance from which a forecast is called above last year
 _RECENT = ByFrequency("A report", {DAILY: 7, WEEKLY: 2, MONTHLY: 2, QUARTERLY: 1, YEARLY: 1})
 _CLEAR_RISE = 1.1
 _DAYS_OF_NOTICE = 90  # for which a spike is still named at the top of the page
-_DESCRIBED = ("annual", "annual_change", "season", "seasonality", "month_plot", "hp", "decomposition")
+_DESCRIBED = ("annual", "annual_change", "weekdays", "season", "seasonality", "month_plot", "hp", "decomposition")
 
 
 class Status(StrEnum):
@@ -53,6 +53,7 @@ class Setting:
     models: Sequence[str]  # the first makes the forecast
     horizon: int
     failures: Mapping[str, str]  # by series' name
+    compared: bool  # with a previous forecast
     apart: Collection[int]  # the positions of totals whose parts do not add up to them
     notes: Sequence[str]  # the model's own
 
@@ -188,9 +189,9 @@ class Findings:
     def statuses(self) -> list[Status]:
         if self.stopped:
             return [Status.STOPPED]
-        had_alert = self.change.had_alert if self.change else None
+        had_alert = self.change.had_alert if self.change else False
         holds = {
-            Status.NEW: self.alert and had_alert is False,
+            Status.NEW: self.alert and self.setting.compared and not had_alert,
             Status.ALERT: self.alert,
             Status.ENDED: had_alert and self.checked and not (self.alert or self.undecided),
             Status.GROWING: self.trend["status"].endswith(Status.GROWING),
@@ -206,7 +207,7 @@ class Findings:
         labels |= {status: self.trend["status"] for status in (Status.GROWING, Status.FALLING) if status in labels}
         if Status.NEW in labels:
             del labels[Status.ALERT]
-        elif Status.ALERT in labels and self.change and self.change.had_alert:
+        elif Status.ALERT in labels and self.setting.compared:
             labels[Status.ALERT] = "continuing alert"
         return labels
 

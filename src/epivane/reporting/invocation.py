@@ -13,7 +13,7 @@ from epivane.options import COMMANDS
 from epivane.reading.files.where import parse_where
 
 _HOW_IT_RAN = ("jobs", "scheduler", "progress", "on_note", "output")  # these change no result
-_FILES = ("previous", "map")
+_FILES = {"previous", "map"}
 _VARIABLES = {"data": "cases", "model": "models", "previous": "earlier"}  # what stands in a call for the user's objects
 
 
@@ -30,7 +30,8 @@ class Invocation:
         inputs = {"data": sources, "model": models, "previous": [options.get("previous", "")]}
         objects = frozenset(name for name, own in inputs.items() if not all(isinstance(one, str) for one in own))
         options = {**options, "where": parse_where(options.get("where"))}
-        options |= {name: Path(one).name for name in _FILES if isinstance(one := options.get(name), str | Path)}
+        for name in _FILES & options.keys():
+            options[name] = Path(options[name]).name if isinstance(options[name], str | Path) else "a table"
         given = {name: _spell(value) for name, value in sorted(options.items()) if name not in _HOW_IT_RAN}
         given = {name: value for name, value in given.items() if value is not False and value != []}
         return cls(_shorten([one for one in sources if isinstance(one, str)]), given, objects)

@@ -30,7 +30,7 @@ class Overview:
 
     @property
     def continuing(self) -> list[Findings]:
-        return [found for found in self.having(Status.ALERT) if found.change and found.change.had_alert]
+        return [found for found in self.having(Status.ALERT) if Status.NEW not in found.statuses]
 
     @cached_property
     def cells(self) -> dict[Findings, dict[str, Cell]]:
@@ -69,10 +69,6 @@ class Overview:
     def checked(self) -> bool:
         return any(found.checked for found in self.findings)
 
-    @property
-    def compared(self) -> bool:
-        return any(found.change for found in self.findings)
-
     @cached_property
     def filters(self) -> dict[Status, tuple[int, str]]:
         """How many series have each status, and what it means."""
@@ -89,7 +85,7 @@ class Overview:
             Status.STOPPED: "Reports have stopped, so the series has no current figures.",
         }
         counts = Counter(status for found in self.findings for status in found.statuses)
-        unasked = () if self.compared and self.checked else (Status.NEW, Status.ENDED)
+        unasked = () if setting.compared and self.checked else (Status.NEW, Status.ENDED)
         return {status: (counts[status], text) for status, text in meanings.items() if status not in unasked}
 
     def headlines(self) -> list[tuple[str, str, str]]:
