@@ -1,11 +1,12 @@
 """SARIMA against the published studies, R's auto.arima and statsforecast's AutoARIMA; ETS against AutoETS.
 
-    python benchmarks/sarima.py DATA --peer-python PATH [--peer-series 60]
+    python benchmarks/sarima.py DATA --peer-python PATH [--peer-series 60] [--searches 112] [--seed 0]
 
-DATA holds `studies/` and `bench/`. R needs the forecast package.
+DATA holds `studies/`, `training/` and `bench/`. R needs the forecast package.
 """
 
 import argparse
+import io
 import os
 import subprocess
 import tempfile
@@ -20,7 +21,8 @@ import epivane
 from epivane.core import frequency
 from epivane.core.calendar import Calendar
 from epivane.core.panel import Panel, Series
-from epivane.core.run import Run, one_blas_thread
+from epivane.core.process import one_blas_thread
+from epivane.core.run import Run
 from epivane.forecasters.ets import Ets
 from epivane.forecasters.sarima.model import Sarima
 
@@ -36,6 +38,14 @@ suppressMessages(library(forecast))
 series <- lapply(strsplit(readLines(file("stdin")), ","), function(y) ts(as.numeric(y), frequency = 12))
 cat(system.time(for (y in series) forecast(auto.arima(y), h = 12))[["elapsed"]] / length(series))
 """
+R_SEARCH = """
+suppressMessages(library(forecast))
+cat("d,D,aicc\\n")
+for (y in strsplit(readLines(file("stdin")), ",")) {
+  fit <- auto.arima(ts(as.numeric(y), frequency = 12))
+  cat(sprintf("%d,%d,%.4f\\n", fit$arma[6], fit$arma[7], fit$aicc))
+}
+"""
 STATSFORECAST_PEER = """
 import sys, time, numpy as np
 from statsforecast import models
@@ -47,11 +57,24 @@ print((time.perf_counter() - started) / len(series))
 """
 
 
-def peer_seconds(command, series):
+def ask_peer(command, series):
     lines = "".join(",".join(map(str, values)) + "\n" for values in series)
-    return float(
-        subprocess.run(command, input=lines, env=ONE_THREAD, capture_output=True, text=True, check=True).stdout
-    )
+    return subprocess.run(command, input=lines, env=ONE_THREAD, capture_output=True, text=True, check=True).stdout
+
+
+def peer_seconds(command, series):
+    return float(ask_peer(command, series))
+
+
+def draw_series(data, count, seed):
+    """Real monthly series of 5 to 20 years without gaps, at most 75 from a file. Every other one is logged."""
+    rng, found = np.random.default_rng(seed), []
+    for path in sorted([*data.glob("training/*.parquet"), *data.glob("bench/suites/*/data.parquet")]):
+        if ((frame := pl.read_parquet(path))["date"].dt.day() == 1).all():
+            every = [part["cases"].cast(pl.Float64).to_numpy()[:240] for part in frame.sort("date").partition_by(KEYS)]
+            usable = [values for values in every if len(values) >= 60 and values.mean() >= 5]
+            found += [usable[at] for at in rng.permutation(len(usable))[:75]]
+    return [np.log1p(found[at]) if n % 2 else found[at] for n, at in enumerate(rng.permutation(len(found))[:count])]
 
 
 def panel_of(series):
@@ -70,8 +93,8 @@ def studies(folder):
     yield "HFMD: AIC", f"{hfmd.summary['aic'][0]:.2f}", "2339.63 ± 0.1"
 
 
-def search(choices, series):
-    run = Run(jobs=1)
+def search(series):
+    run, choices = Run(jobs=1), pl.read_csv(io.StringIO(ask_peer(["Rscript", "-e", R_SEARCH], series)))
     ours = [tables["summary"] for tables in Sarima(transform="none").fit(panel_of(series), 12, run).tables(run)]
     alike = [
         summary["aicc"][0] - theirs["aicc"]
@@ -79,7 +102,7 @@ def search(choices, series):
         if (summary["order"][0][1], summary["seasonal_order"][0][1]) == (theirs["d"], theirs["D"])
     ]
     yield "Search: the same d and D as R", f"{len(alike) / len(series):.0%}", "90%"
-    yield "Search: of those, AICc at most R's + 0.1", f"{np.mean(np.array(alike) <= 0.1):.0%}", "90%"
+    yield "Search: of those, AICc at most R's + 0.1", f"{np.mean(np.array(alike) <= 0.1):.0%}", "97%"
 
 
 def speed(china, sample, peer_python, scratch):
@@ -129,12 +152,15 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--peer-python", required=True, help="a Python that has statsforecast")
     parser.add_argument("--peer-series", type=int, default=20, help="how many of the 60 series the peers are timed on")
+    parser.add_argument("--searches", type=int, default=112, help="how many series R searches; about 2 s each")
+    parser.add_argument("--seed", type=int, default=0, help="draws those series")
     args = parser.parse_args()
     china = pl.read_parquet(args.data / "bench/suites/china/data.parquet").sort(*KEYS, "date")
     choices = pl.read_csv(args.data / "bench/r-auto-arima.csv")
     known = china.filter(pl.col("date") <= date(2018, 12, 1)).partition_by(KEYS, as_dict=True)
     series = [known[key]["cases"].cast(pl.Float64).to_numpy() for key in choices.select(KEYS).rows()]
-    print_table(["Check", "epivane", "Limit"], [*studies(args.data / "studies"), *search(choices, series)])
+    drawn = draw_series(args.data, args.searches, args.seed)
+    print_table(["Check", "epivane", "Limit"], [*studies(args.data / "studies"), *search(drawn)])
     # Evenly through the ranks of R's recorded times, so that a sample's mean is near the whole set's.
     ranks = ((np.arange(args.peer_series) + 0.5) * len(series) / args.peer_series).astype(int)
     sample = [series[at] for at in choices["seconds"].to_numpy().argsort()[ranks]]

@@ -12,6 +12,7 @@ from epivane.api.fit import Fit as Fit
 from epivane.api.fit import fit as fit
 from epivane.api.forecast import forecast as forecast
 from epivane.api.forecast import plot as plot
+from epivane.api.impact import impact as impact
 from epivane.api.models import models as models
 from epivane.api.nowcast import nowcast as nowcast
 from epivane.api.paths import paths as paths

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 _OPTION = re.compile(r"`--([a-z][a-z-]*)(?: ([^`]+))?`")
 _COMMAND = re.compile(r"`epivane ([a-z]+)`")
 SWITCHES = ("as-is", "nowcast", "stl-robust")  # the options that take no value on the command line
+FLAGS = {"start": "from", "end": "to"}  # the keywords that the command line spells otherwise
 _QUOTED = re.compile(r"""^(["'])(.*)\1$""")
 _NEEDS_NO_QUOTES = re.compile(rf"[1-9]\d*|0|COL|CODE|DATE|NAME|N|{_QUOTED.pattern}")
 
@@ -31,7 +32,7 @@ class Message:
     @property
     def options(self) -> list[tuple[str, str | None]]:
         """Each keyword that the message names, with the value that it proposes, if any."""
-        return [(key.replace("-", "_"), _QUOTED.sub(r"\2", value) or None) for key, value in _OPTION.findall(self.text)]
+        return [(_keyword(key), _QUOTED.sub(r"\2", value) or None) for key, value in _OPTION.findall(self.text)]
 
 
 class EpivaneError(Message, ValueError):
@@ -50,9 +51,13 @@ class SeriesFailedWarning(EpivaneWarning):
     """Some series have no result; all the others do."""
 
 
+def _keyword(flag: str) -> str:
+    return next((name for name, spelled in FLAGS.items() if spelled == flag), flag.replace("-", "_"))
+
+
 def in_python_words(text: str) -> str:
     def keyword(match: re.Match[str]) -> str:
-        name, value = match[1].replace("-", "_"), match[2]
+        name, value = _keyword(match[1]), match[2]
         if value:
             return f"{name}={value if _NEEDS_NO_QUOTES.fullmatch(value) else repr(value)}"
         if match[1] in SWITCHES:

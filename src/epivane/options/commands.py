@@ -111,6 +111,13 @@ class BacktestOptions(ModellingOptions, TableOptions, FigureOptions, total=False
     window: Window
 
 
+class ImpactOptions(ModellingOptions, TableOptions, FigureOptions, total=False):
+    start: Annotated[str | datetime.date, Option("The first period that may be affected.", "PERIOD")]
+    end: Annotated[str | datetime.date | None, Option("The last period to count. The default is the latest.", "PERIOD")]
+    control: Annotated[Names, Option("An unaffected series, or one part of such series' names.", "NAME")]
+    placebos: Annotated[int | None, Option("How many earlier dates test the model. The default is 8 or 13.", "N")]
+
+
 class ScoreOptions(AnalysisOptions, TableOptions, total=False):
     per: Annotated[
         Literal["series", "horizon", "model", "forecast"] | None, Option("What a row is. The default is a series.")
@@ -218,6 +225,7 @@ COMMANDS = {
         {"forecasts": Forecasts, "data": Data},
         ScoreOptions,
     ),
+    "impact": Command("Compare observed with expected cases from a date on: cases averted.", _MODEL, ImpactOptions),
     "describe": Command("Describe each series: trend, season and stationarity.", {"data": Data}, DescribeOptions),
     "trend": Command("Say whether each series is growing now, and how fast.", {"data": Data}, TrendOptions),
     "report": Command("Write the briefing, as one HTML file or a workbook.", _MODELS, ReportOptions),

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
+from epivane.core.errors import FLAGS
+
 Names = str | Sequence[str] | None  # a sequence makes an option repeatable on the command line
 FilePath = str | os.PathLike[str]
 
@@ -36,7 +38,7 @@ class Parameter:
 
     @property
     def flag(self) -> str:
-        return f"--{self.name.replace('_', '-')}"
+        return f"--{FLAGS.get(self.name, self.name).replace('_', '-')}"
 
     @property
     def choices(self) -> tuple[str, ...]:
