@@ -214,7 +214,7 @@ def test_ctrl_c_stops_a_long_run_and_keeps_the_earlier_output(tmp_path):
 def test_an_interrupt_that_a_library_turns_into_its_own_error_is_still_an_interrupt():
     program = """
 import signal
-from epivane.cli import app
+from epivane.cli import app, arguments
 
 def run_command(name, **given):
     try:
@@ -222,7 +222,7 @@ def run_command(name, **given):
     except KeyboardInterrupt:
         raise ImportError("initialization failed") from None
 
-app.run_command = run_command
+arguments.run_command = run_command
 app.main()
 """
     done = subprocess.run([sys.executable, "-c", program, "read", "in.csv"], capture_output=True, text=True)
@@ -244,3 +244,17 @@ def test_a_full_disk_is_reported_and_keeps_the_earlier_output(tmp_path, name):
     assert done.stderr.count("\n") == 1
     assert {path.name for path in tmp_path.iterdir()} == {"in.csv", name}
     assert (tmp_path / name).read_text() == "earlier"
+
+
+def test_help_groups_the_options_and_shows_no_python_type(command):
+    status, out, _ = command("backtest -h")
+    assert status == 0
+    assert out.index("Reading the file:") < out.index("--by COL") < out.index("Output:") < out.index("-o, --output")
+    assert "<" not in out
+
+
+def test_a_daily_description_shows_the_weekdays(command, monkeypatch):
+    days = pl.date_range(pl.date(2024, 1, 1), pl.date(2024, 2, 25), eager=True)
+    pl.DataFrame({"date": days, "cases": [50, 40, 41, 42, 43, 20, 21] * 8}).write_csv("in.csv")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert "By weekday" in command("describe in.csv")[1]

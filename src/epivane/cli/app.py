@@ -1,80 +1,39 @@
 """The program: its commands, and the one place that turns errors into messages and an exit status."""
 
 import gc
-import inspect
 import io
 import logging
 import os
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from types import FrameType
-from typing import Annotated, Any
 
-import typer
-from typer.core import TyperCommand
+import click
 
 from epivane import EpivaneError, Note
-from epivane.cli.arguments import declare
-from epivane.cli.commands import run_command, say
+from epivane.cli.arguments import Subcommand
+from epivane.cli.commands import say
 from epivane.options import COMMANDS
 
 OUTSIDE_FAILURE, REFUSED, INTERRUPTED = 1, 2, 130
 _signals_received: list[int] = []
 
 
-class _Command(TyperCommand):
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """As usual the last of a repeated option counts, but --model and --value tempt people to expect more."""
-        given = [word.partition("=")[0] for word in args]
-        for option in self.params:
-            if option.name in ("model", "value") and not option.multiple and given.count(f"--{option.name}") > 1:
-                say(Note(f"{self.name} takes one `--{option.name}`, so only the last is used."))
-        return super().parse_args(ctx, args)
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of use, and not that of the alphabet."""
+        return list(self.commands)
 
 
-def _make_callback(name: str) -> Callable[..., None]:
-    def callback(**given: Any) -> None:
-        run_command(name, **given)
-
-    parameters = declare(COMMANDS[name])
-    callback.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    callback.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return callback
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"epivane {version('epivane')}")
-        raise typer.Exit
-
-
-def _about(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, metavar="", help="Show the version.")
-    ] = False,
-) -> None:
-    """Forecast infectious-disease incidence from monthly or weekly case counts."""
-
-
-def _make_app(arguments: list[str]) -> typer.Typer:
-    """Only a command that is named gets its options, as declaring them all would slow the start."""
-    app = typer.Typer(
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-        epilog="Try: epivane forecast example:rotaBB --by age",
-        callback=_about,
-    )
-    for name, command in COMMANDS.items():
-        if not command.python_only:
-            callback = _make_callback(name) if name in arguments else lambda: None
-            app.command(name, cls=_Command, help=command.summary)(callback)
-    return app
+@click.group(
+    cls=_Program,
+    commands=[Subcommand(name) for name, command in COMMANDS.items() if not command.python_only],
+    epilog="Try: epivane forecast example:rotaBB --by age",
+)
+@click.version_option(package_name="epivane", message="%(prog)s %(version)s")
+def _program() -> None:
+    """Forecast infectious-disease incidence from daily, weekly, monthly, quarterly or yearly case counts."""
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
@@ -85,23 +44,26 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 def run(arguments: list[str]) -> int:
     """Run a command, and give its exit status."""
     try:
-        try:
-            _make_app(arguments)(arguments, prog_name="epivane")
-        except Exception:
-            if _signals_received:  # an import or a compiled library may turn the interrupt into an error of its own
-                sys.exit(INTERRUPTED)
-            raise
+        _program(arguments, "epivane", standalone_mode=False, help_option_names=["-h", "--help"], max_content_width=120)
     except SystemExit as done:
-        if done.code == INTERRUPTED:
-            say(Note("Interrupted. Any earlier output file is unchanged.", "remark"))
         return int(done.code or 0)
-    except EpivaneError as error:
-        say(Note(f"Error: {error.text}", "remark"))
+    except click.UsageError as error:
+        error.show()
         return REFUSED
-    except (OSError, MemoryError) as error:
-        cause = error if isinstance(error, OSError) else "out of memory. Split the file, or use fewer `--jobs`."
-        say(Note(f"Error: {cause}", "remark"))
-        return OUTSIDE_FAILURE
+    except Exception as error:
+        # An import or a compiled library may turn the interrupt into an error of its own.
+        if isinstance(error, click.Abort) or _signals_received:
+            status, text = INTERRUPTED, "Interrupted. Any earlier output file is unchanged."
+        elif isinstance(error, EpivaneError):
+            status, text = REFUSED, f"Error: {error.text}"
+        elif isinstance(error, OSError):
+            status, text = OUTSIDE_FAILURE, f"Error: {error}"
+        elif isinstance(error, MemoryError):
+            status, text = OUTSIDE_FAILURE, "Error: out of memory. Split the file, or use fewer `--jobs`."
+        else:
+            raise
+        say(Note(text, "remark"))
+        return status
     return 0
 
 

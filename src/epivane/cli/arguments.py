@@ -1,48 +1,61 @@
-"""A command's declared parameters as typer's."""
+"""A declared command as click's: its arguments, its options and its help."""
 
-import inspect
-from typing import Annotated, Any, Literal
+from collections import defaultdict
+from typing import Any
 
-import typer
+import click
 
 from epivane import Note
-from epivane.options import Command, Parameter
+from epivane.cli.commands import run_command, say
+from epivane.options import COMMANDS, Option, Parameter
 
-_JSON = typer.Option(
-    "--json", metavar="", help="JSON Lines on standard output, one object a series.", rich_help_panel="Output"
-)
-
-
-def declare(command: Command) -> list[inspect.Parameter]:
-    shown = [one for one in command.parameters.values() if not one.option.python_only]
-    as_json = [_keyword("json", Annotated[bool, _JSON], False)] if "output" in command.parameters else []
-    return [_declare(one, one.name in command.arguments) for one in shown] + as_json
+_JSON = Parameter("json", "Output", bool, Option("JSON Lines on standard output, one object a series."))
 
 
-def _declare(parameter: Parameter, positional: bool) -> inspect.Parameter:
-    option, kind = parameter.option, _plain_type(parameter)
-    text = Note(option.help).command_line.partition(" From Python")[0]
+class Subcommand(click.Command):
+    def __init__(self, name: str) -> None:
+        command = COMMANDS[name]
+        self.declared = [one for one in command.parameters.values() if not one.option.python_only]
+        self.declared += [_JSON] * ("output" in command.parameters)
+        super().__init__(
+            name, params=list(map(_declare, self.declared)), help=command.summary, short_help=command.summary
+        )
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """As usual the last of a repeated option counts, but --model and --value tempt people to expect more."""
+        given = [word.partition("=")[0] for word in args]
+        for one in self.declared:
+            if one.name in ("model", "value") and not one.item and given.count(one.flag) > 1:
+                say(Note(f"{self.name} takes one `{one.flag}`, so only the last is used."))
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> None:
+        run_command(str(self.name), **{name: value for name, value in ctx.params.items() if value not in (None, ())})
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each group under its own heading."""
+        groups = defaultdict(list)
+        for one, built in zip(self.declared, self.params, strict=True):
+            spelling, _ = built.get_help_record(ctx) or (one.option.metavar, "")
+            text = Note(one.option.help).command_line.partition(" From Python")[0]
+            heading = "Arguments" if one.option.argument else one.group or "Options"
+            groups[heading].append((spelling, text + " Repeatable." * bool(one.item)))
+        for heading, rows in groups.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows, col_max=22)
+
+
+def _declare(parameter: Parameter) -> click.Parameter:
+    option, several = parameter.option, bool(parameter.item)
     if option.argument:
-        argument = typer.Argument(metavar=option.metavar, help=text, show_default=False)
-        return _keyword(parameter.name, Annotated[kind, argument])
-    spelling = typer.Option(
-        *filter(None, [option.short, parameter.flag]),
-        metavar="" if kind is bool else option.metavar or None,
-        help=text + " Repeatable." * bool(parameter.item),
-        rich_help_panel=parameter.group or None,
-        show_default=False,
+        metavar = option.metavar + "..." * several
+        return click.Argument([parameter.name], required=True, nargs=-1 if several else 1, metavar=metavar)
+    kind: Any = next((one for one in (str, int, float, bool) if parameter.takes(one)), str)
+    return click.Option(
+        [*filter(None, [option.short]), parameter.flag, parameter.name],
+        type=click.Choice(parameter.choices) if parameter.choices else kind,
+        is_flag=kind is bool,
+        default=None,
+        multiple=several,
+        metavar=option.metavar or None,
     )
-    required = positional and parameter.name != "model" and not parameter.takes(type(None))
-    return _keyword(parameter.name, Annotated[kind | None, spelling], inspect.Parameter.empty if required else None)
-
-
-def _plain_type(parameter: Parameter) -> Any:
-    """What the shell's text is turned into."""
-    if parameter.choices:
-        return Literal[parameter.choices]
-    kind = next((one for one in (str, int, float, bool) if parameter.takes(one)), str)
-    return list[kind] if parameter.item else kind  # type: ignore[valid-type]
-
-
-def _keyword(name: str, annotation: Any, default: object = inspect.Parameter.empty) -> inspect.Parameter:
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)

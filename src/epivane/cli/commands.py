@@ -4,22 +4,19 @@ import json
 import sys
 from typing import Any
 
-import typer
-
 import epivane
 from epivane.cli.progress import progress_bar
 from epivane.options import COMMANDS
 
 SOME_FAILED = 3
-_SHOWN_OF_A_DESCRIPTION = ["summary", "annual", "annual_change", "season", "seasonality", "adf"]
+_SHOWN_OF_A_DESCRIPTION = ["summary", "annual", "annual_change", "season", "seasonality", "weekdays", "adf"]
 
 
-def run_command(name: str, /, **given: Any) -> None:
+def run_command(name: str, /, **options: Any) -> None:
     if name == "validate":
-        _validate(**given)
+        _validate(**options)
         return
-    as_json, parameters = given.pop("json"), COMMANDS[name].parameters
-    options = {key: value for key, value in given.items() if value is not None}
+    as_json, parameters = options.pop("json", False), COMMANDS[name].parameters
     options |= {key: value for key, value in (("on_note", say), ("progress", progress_bar)) if key in parameters}
     writes_workbook = options.get("output", "").lower().endswith(".xlsx")
     if name == "describe" and not (as_json or writes_workbook or options.keys() & {"table", "plot"}):
@@ -37,14 +34,14 @@ def run_command(name: str, /, **given: Any) -> None:
         result.show()
     print(end="", flush=True)  # so that a closed pipe or a full disk is met while it can still be reported
     if any(note.kind == "failure" for note in result.notes):
-        raise typer.Exit(SOME_FAILED)
+        sys.exit(SOME_FAILED)
 
 
 def say(note: epivane.Note) -> None:
     print("Warning: " * (note.kind != "remark") + note.command_line, file=sys.stderr)
 
 
-def _validate(file: str, tasks: str | None) -> None:
+def _validate(file: str, tasks: str | None = None) -> None:
     if faults := epivane.validate(file, tasks):
         raise epivane.EpivaneError(f"The hub would reject {file}:" + "".join(f"\n  {fault}" for fault in faults))
     say(epivane.Note(f"{file} passes.", "remark"))
