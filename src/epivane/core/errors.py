@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 
 _OPTION = re.compile(r"`--([a-z][a-z-]*)(?: ([^`]+))?`")
 _COMMAND = re.compile(r"`epivane ([a-z]+)`")
-SWITCHES = ("as-is", "nowcast", "stl-robust")  # the options that take no value on the command line
+SWITCHES = ("as-is", "known-covariates", "nowcast", "stl-robust")  # the options that take no value on the command line
 FLAGS = {"start": "from", "end": "to"}  # the keywords that the command line spells otherwise
 _QUOTED = re.compile(r"""^(["'])(.*)\1$""")
 _NEEDS_NO_QUOTES = re.compile(rf"[1-9]\d*|0|COL|CODE|DATE|NAME|N|{_QUOTED.pattern}")
