@@ -11,10 +11,12 @@ from pathlib import Path
 import pytest
 
 import epivane
+from epivane.options import COMMANDS
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
 SET_UP = "python -m pip install -q uv && python -m uv run "
 
 
@@ -39,17 +41,32 @@ def test_examples_run(page, tmp_path):
     assert done.returncode == 0, done.stderr.decode()
 
 
+def list_anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in LINK.findall(page.read_text("utf-8")):
+        target = page.parent / (name or page.name)
+        assert target.exists()
+        assert not anchor or anchor in list_anchors(target), target.name
 
 
-def test_the_page_of_options_is_current():
+def test_the_reference_is_current():
     made = runpy.run_path(str(ROOT / "scripts/reference.py"))["make_page"]()
-    assert (ROOT / "docs/options.md").read_text("utf-8") == made, "run scripts/reference.py"
+    assert (ROOT / "docs/reference.md").read_text("utf-8") == made, "run scripts/reference.py"
 
 
 def test_the_manual_names_every_command_and_public_name():
-    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("commands.md", "python.md"))
+    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("reference.md", "python.md"))
     assert [name for name in epivane.__all__ if not re.search(f"`{name}[ `(]", manual)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_names_only_options_that_exist(page):
+    flags = {one.flag for command in COMMANDS.values() for one in command.parameters.values()}
+    named = re.findall(r"`(?:[a-z]+ )?(--[a-z][\w-]*)", page.read_text("utf-8"))
+    assert set(named) - flags - {"--help", "--version", "--json"} == set()
