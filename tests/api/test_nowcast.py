@@ -1,5 +1,7 @@
 """`nowcast`, and what the other commands make of reports that come late."""
 
+import subprocess
+import sys
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -199,6 +201,17 @@ def test_a_value_set_aside_as_a_typo_moves_no_other_weeks_nowcast():
     assert faulty["alert"][-4:].to_list() == [True, False, False, False]  # it may still be an outbreak
 
 
+@pytest.mark.parametrize("window", [1, 2])
+def test_the_nowcast_names_a_typo_and_keeps_it_out_of_other_weeks(window):
+    typo = reports().with_columns(cases=pl.when(date=MONDAYS[-4], reported=TODAY).then(20_000).otherwise("cases"))
+    with pytest.warns(epivane.EpivaneWarning, match="taken for a typo"):
+        faulty = epivane.nowcast(typo, window=window, **LATE)
+    clean, believed = epivane.nowcast(reports(), window=window, **LATE), epivane.nowcast(typo, as_is=True, **LATE)
+    np.testing.assert_allclose(faulty["q0.975"][-2:], clean["q0.975"][-2:], rtol=0.05)
+    assert faulty["reported"][-5 + window] > 20_000
+    assert believed["q0.975"][-1] > 1.1 * epivane.nowcast(reports(), **LATE)["q0.975"][-1]
+
+
 def test_reports_that_refute_the_forecast_of_the_running_week_replace_it_by_the_nowcast():
     late = scaled(reports(10, 10), -1, 30).with_columns(pl.col("reported") - timedelta(3))
     options = LATE | {"today": TODAY - timedelta(3)}
@@ -253,3 +266,9 @@ def test_a_window_of_percentages_averages_the_values_that_there_are():
     shares = as_versions(reports()).with_columns(cases=40 + pl.col("cases") / 100)
     made = epivane.nowcast(shares, as_of="as_of", measure="percent", window=3, today=TODAY + timedelta(2))
     np.testing.assert_allclose(made["reported", "mean"][-1].row(0), 41.5, atol=1)
+
+
+def test_a_forecast_without_versions_does_not_load_the_nowcast():
+    code = "import sys, epivane; epivane.forecast('example:rotaBB', 'naive', by='age')"
+    code += "; print('epivane.nowcasting' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

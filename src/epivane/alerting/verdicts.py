@@ -8,9 +8,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from epivane.core.arrays import Floats, Ints
+from epivane.core.nowcast import Nowcast
 from epivane.core.panel import Panel, Series
 from epivane.core.quantiles import MEDIAN, level_of
-from epivane.nowcasting.nowcast import Nowcast
 
 ALL_CLEAR = 0.1  # the chance of passing the threshold below which an unfinished period raises no alert
 MIN_CASES, _DAYS_COUNTED = 5, 28  # fewer cases in that time raise no alert

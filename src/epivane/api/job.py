@@ -20,8 +20,6 @@ from epivane.core.panel import Key, Panel
 from epivane.core.process import one_blas_thread
 from epivane.core.run import Run
 from epivane.figures.page import Page
-from epivane.nowcasting.silence import describe_silent
-from epivane.nowcasting.triangle import PACES
 from epivane.options.declaring import as_tuple
 from epivane.options.reading import ReaderOptions
 from epivane.options.shared import FigureOptions
@@ -96,12 +94,7 @@ class Job(Notebook):
     def training(self) -> TrainingSet:
         training = TrainingSet.prepare(self.cases, self.exclusions)
         self.warn(*describe_findings(training.checked.findings, training.panel))
-        self.warn(*describe_silent(training.panel, training.silent), *describe_loose(training))
-        if self.exclusions.nowcasts and self.cases.versions is not None:
-            if self.cases.versions["as_of"].n_unique() < 2:
-                self.warn("One version shows no delays, so there is no nowcast. Add versions, or use `--incomplete N`.")
-            elif (frequency := self.cases.calendar.frequency) not in PACES:
-                self.warn(f"There is no nowcast of {frequency} data. For unfinished periods, use `--incomplete N`.")
+        self.warn(*training.notes, *describe_loose(training))
         return training
 
     @property

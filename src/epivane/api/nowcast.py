@@ -7,14 +7,17 @@ import polars as pl
 from epivane.api.command import table_command
 from epivane.api.job import Job
 from epivane.api.results import Result, ResultGallery, ResultWithFigures
+from epivane.checking.findings import describe_findings
 from epivane.core.cases import to_panel
 from epivane.core.errors import EpivaneError
+from epivane.core.nowcast import Nowcast
 from epivane.core.quantiles import COLUMNS
-from epivane.nowcasting.nowcast import Nowcast, nowcast_panel
+from epivane.nowcasting.nowcast import nowcast_panel
 from epivane.nowcasting.silence import describe_silent, find_silent
 from epivane.nowcasting.versions import Versions
 from epivane.options.commands import NowcastOptions
 from epivane.options.shared import Source
+from epivane.pipeline.nowcasts import discount_typos, find_typos
 from epivane.pipeline.totals import reconcile_nowcast
 from epivane.pipeline.training import Exclusions, TrainingSet
 from epivane.reading.read import period_of
@@ -63,9 +66,13 @@ def nowcast(data: Source, **options: Unpack[NowcastOptions]) -> Result:
     ['date', 'reported', 'complete', 'mean', 'q0.01']
     """
     job = open_for_nowcast(data, options)
-    *_, made = nowcast_job(job)
+    versions, today, made = nowcast_job(job)
+    panel, window = job.panel, options.get("window") or 1
     job.report_failures(made.failures, "nowcast")
-    job.warn(*describe_silent(job.panel, find_silent(job.panel, made, job.training.end)))
+    job.warn(*describe_silent(panel, find_silent(panel, made, panel.end)))
+    checked = job.exclusions.check(panel, made.count_open(panel.end))
+    job.warn(*describe_findings(find_typos(checked, made), panel))
+    made = discount_typos(made, checked, versions, today, window)
     if (until := options.get("until")) is not None:
         made = made.only(made.periods <= period_of(until, job.cases.calendar, "`--until`")[1])
         if not len(made.periods):
@@ -74,7 +81,7 @@ def nowcast(data: Source, **options: Unpack[NowcastOptions]) -> Result:
 
 
 def open_for_nowcast(data: Source, options: Mapping[str, Any]) -> Job:
-    """A nowcast learns from the values as they were published, so none is set aside."""
+    """A nowcast has a row for every value as it was published, even one that the checks would set aside."""
     job = Job(data, options, lists_by_day=True)
     job.training = TrainingSet.of(to_panel(job.cases), Exclusions(as_is=True))
     return job
@@ -88,8 +95,5 @@ def nowcast_job(job: Job) -> tuple[Versions, date, Nowcast]:
             "that of the versions' dates with `--as-of`, or give a folder of exports that have dates in their names."
         )
     versions, options = Versions.of_cases(job.cases, job.panel), job.options
-    return (
-        versions,
-        today,
-        nowcast_panel(versions, job.panel, today, options.get("max_delay"), options.get("window", 1)),
-    )
+    made = nowcast_panel(versions, job.panel, today, options.get("max_delay"), options.get("window", 1))
+    return versions, today, made

@@ -26,7 +26,7 @@ def fit_calibrated(model: Model, history: Panel, horizon: int, run: Run) -> "Cal
     # Series that end together are judged together, so none learns from values after its own end.
     for end in np.unique(lasts):
         rows = np.flatnonzero(lasts == end)
-        factors[rows] = _factors(model, history.with_series(history.series[row] for row in rows), horizon, run)
+        factors[rows] = _factors(model, history.take(rows), horizon, run)
     return CalibratedFit(model.fit(history, horizon, run), factors)
 
 
@@ -36,11 +36,10 @@ def _factors(model: Model, panel: Panel, horizon: int, run: Run) -> Floats:
     end, horizon = panel.series[0].last, min(horizon, season)
     losses, evidence = np.zeros((len(_FACTORS), len(LEVELS))), 0.0
     for origin in range(end - horizon, end - horizon - _ORIGINS * (season // 3), -(season // 3)):
-        judged = [one for one in panel if one.start <= origin - season and one.until(origin).last == origin]
-        if judged:
-            made = model.fit(panel.with_series(judged).until(origin), horizon, run).forecast(horizon, run)
-            actual = np.array([one.at(origin + np.arange(1, horizon + 1)) for one in judged])
-            relative = _relative_losses(made.finished().quantiles, actual)
+        able = (one for one in panel if one.start <= origin - season and one.until(origin).last == origin)
+        if judged := panel.with_series(able):
+            made = model.fit(judged.until(origin), horizon, run).forecast(horizon, run)
+            relative = _relative_losses(made.finished().quantiles, judged.at(origin + np.arange(1, horizon + 1)))
             losses, evidence = losses + relative.sum(axis=1), evidence + np.sqrt(relative.shape[1])
     best = _FACTORS[[losses[:, band].sum(axis=1).argmin() for band in (~_OUTER, _OUTER)]]
     return best ** (evidence / (evidence + _PRIOR_ORIGINS))
@@ -48,10 +47,8 @@ def _factors(model: Model, panel: Panel, horizon: int, run: Run) -> Floats:
 
 def _sample(panel: Panel) -> Panel:
     """Series of every size, chosen by their values alone."""
-    ranked = sorted(
-        range(len(panel)), key=lambda row: (panel.series[row].known.sum(), panel.series[row].values.tobytes())
-    )
-    return panel.with_series(panel.series[row] for row in sorted(ranked[:: -(-len(panel) // _MAX_SERIES)]))
+    ranked = sorted((one.known.sum(), one.values.tobytes(), row) for row, one in enumerate(panel))
+    return panel.take(sorted(row for *_, row in ranked[:: -(-len(panel) // _MAX_SERIES)]))
 
 
 def _relative_losses(quantiles: Floats, actual: Floats) -> Floats:

@@ -14,12 +14,11 @@ from epivane.core.measure import Measure
 from epivane.core.units import one_case
 
 Key = tuple[str, ...]
-Totals = Mapping[
-    Key, Mapping[Key, float]
-]  # each total's lowest parts, with weights: 1, or for rates a population's share
+# Each total's lowest parts, with their weights: 1, or for rates a share of the population.
+Totals = Mapping[Key, Mapping[Key, float]]
 
 PER = 100_000  # the population that rates are given for
-PERIODS_BEHIND = 3  # the latest series; one that ends sooner has stopped reporting
+PERIODS_BEHIND = 3  # a series that ends longer than this before the latest one has stopped reporting
 _FEW_SERIES = 0.25  # a share of those that still report
 
 
@@ -91,11 +90,8 @@ class Series:
 
     def with_covariates_until(self, period: int) -> Self:
         stop = max(period - self.start + 1, 0)
-        return (
-            replace(self, covariates={name: one[:stop] for name, one in self.covariates.items()})
-            if self.covariates
-            else self
-        )
+        covariates = {name: column[:stop] for name, column in self.covariates.items()}
+        return replace(self, covariates=covariates) if covariates else self
 
     def without(self, first: int, last: int) -> Self:
         """The series with the periods from `first` to `last` made gaps."""
@@ -129,14 +125,27 @@ class Panel:
     def lasts(self) -> Ints:
         return np.array([one.last for one in self.series], dtype=np.int64)
 
+    @cached_property
+    def end(self) -> int:
+        """The latest period of any series."""
+        return max((one.last for one in self.series if len(one)), default=0)
+
     @property
     def usual_end(self) -> int:
         """The latest period that more than a few series reach. A few may report ahead of the rest."""
         lasts = np.array([one.last for one in self.series if len(one)] or [0])
         return int(np.quantile(lasts[lasts >= lasts.max() - PERIODS_BEHIND], 1 - _FEW_SERIES, method="inverted_cdf"))
 
+    def at(self, periods: Ints) -> Floats:
+        """[series, period]. The periods are those of all series, or have a row for each."""
+        each = np.broadcast_to(periods, (len(self), periods.shape[-1]))
+        return np.reshape([one.at(own) for one, own in zip(self.series, each, strict=True)], each.shape)
+
     def with_series(self, series: Iterable[Series]) -> Self:
         return replace(self, series=tuple(series))
+
+    def take(self, positions: Iterable[int]) -> Self:
+        return self.with_series(self.series[position] for position in positions)
 
     def until(self, period: int) -> Self:
         """What was known at `period`; series that had not begun are left out."""

@@ -9,11 +9,11 @@ from scipy.special import ndtr
 
 from epivane.core.arrays import Floats, Ints
 from epivane.core.holidays import EFFECTS, calendar_effects
+from epivane.core.nowcast import Nowcast
 from epivane.core.panel import PERIODS_BEHIND, Series
 from epivane.core.quantiles import COLUMNS, NORMAL_SCORES
 from epivane.core.units import one_case
 from epivane.diagnostics.growth import Observations, estimate_growth
-from epivane.nowcasting.nowcast import Nowcast
 from epivane.pipeline.training import TrainingSet
 
 _WINDOW = 63  # periods

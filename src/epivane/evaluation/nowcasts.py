@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from epivane.core.errors import EpivaneError, require_between
+from epivane.core.nowcast import Nowcast
 from epivane.core.panel import Panel
 from epivane.core.quantiles import COLUMNS
 from epivane.core.run import Run
 from epivane.evaluation.rolling import MAX_ORIGINS, UNCORRECTED
 from epivane.evaluation.scores import with_scores
-from epivane.nowcasting.nowcast import Nowcast, nowcast_panel
+from epivane.nowcasting.nowcast import nowcast_panel
 from epivane.nowcasting.versions import Versions
 
 NOWCAST = "nowcast"

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import altair as alt
-import numpy as np
 
 from epivane.core.cases import Cases
 from epivane.diagnostics.trend import Trends
@@ -22,7 +21,7 @@ def trend_gallery(cases: Cases, training: TrainingSet, positions: Sequence[int])
     drawn = max(_DRAWN_PERIODS, cases.calendar.frequency.periods_in(_DRAWN_DAYS))
 
     def figures(position: int) -> Figures:
-        history = training.history.series[int(np.searchsorted(training.positions, position))]
+        history = training.history_of(position)
         periods, axes = history.periods[-drawn:], axes_of(Wording.of(history, cases.value_name))
         past = Trends.at_ends([history.until(period) for period in periods], training.nowcast)
         columns = {"trend": past.level, "growth": 100 * past.growth, "low": 100 * past.low, "high": 100 * past.high}

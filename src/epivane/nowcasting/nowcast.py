@@ -1,86 +1,38 @@
 """The distribution of the final value of each period that is still being reported."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
-from typing import Self
 
 import numpy as np
-import polars as pl
 
-from epivane.core.arrays import Bools, Floats, Ints
+from epivane.core.arrays import Bools, Floats
 from epivane.core.errors import EpivaneError, require_between
-from epivane.core.panel import Key, Panel
+from epivane.core.nowcast import Nowcast
+from epivane.core.panel import Panel
 from epivane.core.process import one_blas_thread
-from epivane.core.quantiles import COLUMNS, LEVELS, MEDIAN, expectation
+from epivane.core.quantiles import LEVELS, MEDIAN, expectation
 from epivane.nowcasting.families import in_families
 from epivane.nowcasting.features import Inputs, describe
 from epivane.nowcasting.network import predict_errors
-from epivane.nowcasting.triangle import MAX_LAGS, Triangle
+from epivane.nowcasting.triangle import MAX_LAGS, PACES, Triangle
 from epivane.nowcasting.versions import Versions
 
 MAX_WINDOW = 60  # periods
-_NOTICEABLE = 0.01  # of all series' values together
+_EPOCH = date(1970, 1, 1)
 
 
-@dataclass(frozen=True, eq=False)
-class Nowcast:
-    """A panel's periods that are not yet final, in the panel's order. A failed series has NaN rows and a cause."""
-
-    keys: Sequence[Key]
-    periods: Ints  # rising, up to the one that holds today
-    reported: Floats  # [series, periods]; 0 where there is no report yet
-    mean: Floats  # [series, periods]
-    quantiles: Floats  # [series, periods, 23]
-    usual_share: Floats  # [series, periods]: how much of a single period has lately been reported at that age
-    max_delay: int  # in days, as given or chosen
-    failures: Mapping[int, str]  # by position in the panel
-
-    @property
-    def complete(self) -> Floats:
-        """The share that has been reported. It is above 1 where the value is expected to fall."""
-        return np.divide(self.reported, self.mean, out=np.ones_like(self.mean), where=self.mean != 0)
-
-    def positions(self, panel: Panel) -> Ints:
-        """The row of each series of a panel, which may hold only some of them."""
-        rows = {key: row for row, key in enumerate(self.keys)}
-        return np.array([rows[series.key] for series in panel], np.int64)
-
-    def unsettled(self, end: int) -> Self:
-        """From the first period that is expected to change noticeably, or else from `end`."""
-        moves = np.abs(self.mean - self.reported)
-        open_ = (np.nansum(moves, axis=0) > _NOTICEABLE * np.nansum(self.mean, axis=0)) | (self.periods >= end)
-        return self.only(np.cumsum(open_) > 0)
-
-    def only(self, kept: Bools) -> Self:
-        """Some of the periods."""
-        arrays = {name: getattr(self, name)[:, kept] for name in ("reported", "mean", "quantiles", "usual_share")}
-        return replace(self, periods=self.periods[kept], **arrays)
-
-    def without(self, cells: Bools) -> Self:
-        """With no nowcast in these cells of [series, periods]."""
-        quantiles = np.where(cells[..., None], np.nan, self.quantiles)
-        return replace(self, mean=np.where(cells, np.nan, self.mean), quantiles=quantiles)
-
-    def with_cells_of(self, other: "Nowcast", positions: Ints, periods: Ints) -> Self:
-        """With the other's nowcasts of these periods. Both cover the same ones."""
-        cells = positions, periods - self.periods[0]
-        taken = {name: getattr(self, name).copy() for name in ("reported", "mean", "quantiles")}
-        for name, values in taken.items():
-            values[cells] = getattr(other, name)[cells]
-        return replace(self, **taken)
-
-    def to_frame(self) -> pl.DataFrame:
-        """A row for each period of each series that did not fail."""
-        positions, periods = np.meshgrid(np.arange(len(self.mean)), self.periods, indexing="ij")
-        columns = {"position": positions, "period": periods, "reported": self.reported, "complete": self.complete}
-        columns |= {"mean": self.mean, **dict(zip(COLUMNS, np.moveaxis(self.quantiles, -1, 0), strict=True))}
-        return pl.DataFrame({name: column[~np.isnan(self.mean)] for name, column in columns.items()})
+def explain_no_nowcast(versions: Versions) -> tuple[str, ...]:
+    """A note for the user, if these versions can have none."""
+    if not len(versions.days) or len(versions.release_days) < 2:
+        return ("One version shows no delays, so there is no nowcast. Add versions, or use `--incomplete N`.",)
+    if (frequency := versions.calendar.frequency) not in PACES:
+        return (f"There is no nowcast of {frequency} data. For unfinished periods, use `--incomplete N`.",)
+    return ()
 
 
 def nowcast_panel(versions: Versions, panel: Panel, today: date, max_delay: int | None, window: int = 1) -> Nowcast:
     """As each series' measure says: never above its ceiling, and over a window a total of cases or else a mean."""
-    made, day = nowcast(versions, today, max_delay, window), (today - date(1970, 1, 1)).days
+    made, day = nowcast(versions, today, max_delay, window), (today - _EPOCH).days
     summed = made.periods[:, None] - np.arange(window)
     additive = np.array([[series.measure.additive] for series in panel])
     # A mean is over the periods that have a value, or are still to get one.
@@ -89,16 +41,14 @@ def nowcast_panel(versions: Versions, panel: Panel, today: date, max_delay: int 
         np.where(additive, 1, has.sum(axis=2).clip(min=1)) for has in (present, present | (summed >= made.periods[0]))
     )
     most = np.array([[series.ceiling] for series in panel]) * np.where(additive, window, 1)
-    mean, quantiles = (
-        np.minimum(made.mean / in_the_end, most),
-        np.minimum(made.quantiles / in_the_end[..., None], most[..., None]),
-    )
+    mean = np.minimum(made.mean / in_the_end, most)
+    quantiles = np.minimum(made.quantiles / in_the_end[..., None], most[..., None])
     return replace(made, reported=made.reported / so_far, mean=mean, quantiles=quantiles)
 
 
 def nowcast(versions: Versions, today: date, max_delay: int | None = None, window: int = 1) -> Nowcast:
     """From what was reported by `today`. Each figure is for the sum of the `window` periods that end with its own."""
-    day = (today - date(1970, 1, 1)).days
+    day = (today - _EPOCH).days
     if np.count_nonzero(versions.release_days <= day) < 2:
         raise EpivaneError(
             f"A nowcast learns the delays from reports of at least two different days, and by {today} there are fewer. "

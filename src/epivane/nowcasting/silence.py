@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from epivane.core.errors import list_briefly
+from epivane.core.nowcast import Nowcast
 from epivane.core.panel import Panel
-from epivane.nowcasting.nowcast import Nowcast
 
 _DUE = 20  # cases, which chance and a falling epidemic do not turn into none
 _BEFORE = 3  # periods, the lowest of which is the level before the silence
@@ -18,7 +18,7 @@ _MOSTLY_IN = 0.9
 def find_silent(panel: Panel, made: Nowcast, end: int) -> dict[int, int]:
     """For each such series' position, the first period that was still being reported when it fell silent."""
     periods = np.arange(min(made.periods[0], end) - _LONGEST - _BEFORE, end + 1)
-    values = np.nan_to_num([series.at(periods) for series in panel])
+    values = np.nan_to_num(panel.at(periods))
     shares = np.ones_like(values)
     shares[:, periods >= made.periods[0]] = made.usual_share[:, made.periods <= end]
     silent = {}

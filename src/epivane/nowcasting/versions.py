@@ -60,11 +60,6 @@ class Versions:
             frame.select("as_of", "value", position=position, period=periods), keys, cases.calendar, cases.continuous
         )
 
-    @property
-    def has_delays(self) -> bool:
-        """Whether there are reports of two days, from which to learn them."""
-        return len(self.days) > 0 and len(self.release_days) > 1
-
     @cached_property
     def release_days(self) -> Ints:
         first = self.days.min()

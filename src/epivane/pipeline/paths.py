@@ -60,7 +60,7 @@ class Sampler:
     def _draw_all(self, position: int, count: int) -> tuple[int, Floats]:
         """The first period that is not final, and paths from it as far as any total needs them."""
         made = self.forecast
-        history = made.training.history.series[int(np.searchsorted(made.training.positions, position))]
+        history = made.training.history_of(position)
         future = made.ahead(position, incomplete=True, beyond=True)
         steps = len(future.mean)
         late = steps - made.horizon - made.lag

@@ -8,9 +8,9 @@ import numpy as np
 from epivane.core.arrays import Bools, Floats, Ints
 from epivane.core.errors import list_briefly
 from epivane.core.forecast import Forecast
+from epivane.core.nowcast import Nowcast
 from epivane.core.panel import PERIODS_BEHIND, Panel
 from epivane.core.quantiles import COLUMNS, MEDIAN, NORMAL_SCORES
-from epivane.nowcasting.nowcast import Nowcast
 from epivane.pipeline.training import TrainingSet
 
 _RECENT = 9  # periods, over which a total's remainder is judged
@@ -49,7 +49,7 @@ def find_sums(training: TrainingSet, failed: Collection[int]) -> dict[int, Sum]:
         periods = min(total.last, training.complete_until) - np.arange(_RECENT)
         periods = periods[(periods > lasts[parts[stopped]].max(initial=periods[-1] - 1)) | (periods == periods[0])]
         # The reported values, as a typo in a part is in its total too.
-        values = np.array([training.panel.series[one].at(periods) for one in (position, *live)])
+        values = training.panel.take([position, *live]).at(periods)
         own, summed = values[0], weights @ np.nan_to_num(values[1:])
         usable = (summed > 0) & ~np.isnan(own)
         whole = usable & ~np.isnan(values).any(axis=0)
@@ -70,11 +70,8 @@ def describe_loose(training: TrainingSet) -> list[str]:
 
 
 def reconcile_nowcast(made: Nowcast, training: TrainingSet) -> Nowcast:
-    rows, first, sums = (
-        training.positions,
-        int(made.periods[0]),
-        find_sums(training, {*made.failures, *training.left_out}),
-    )
+    rows, first = training.positions, int(made.periods[0])
+    sums = find_sums(training, {*made.failures, *training.left_out})
     forecast, leads = Forecast(made.quantiles[rows], made.mean[rows], (), {}), training.panel.lasts[rows] + 1 - first
     forecast = reconcile(forecast, replace(training, complete_until=first - 1), leads, sums, made.reported[rows])
     made = replace(made, quantiles=made.quantiles.copy(), mean=made.mean.copy())
@@ -92,7 +89,7 @@ def reconcile(
     lasts, steps = training.panel.lasts[training.positions], mean.shape[1]
     periods = (lasts - leads + 1)[:, None] + np.arange(steps)
     if begun is None:
-        begun = np.nan_to_num([panel.series[at].at(own) for at, own in zip(training.positions, periods, strict=True)])
+        begun = np.nan_to_num(panel.take(training.positions).at(periods))
     spread = np.diff(quantiles[..., _OUTER])[..., 0] / np.ptp(NORMAL_SCORES[_OUTER])
     spread += np.abs(mean - quantiles[..., MEDIAN])  # which tells of a tail that lies beyond the range
     terms = [_Terms.of(training, periods, total, one) for total, one in sums.items()]

@@ -3,22 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import polars as pl
 
 from epivane.checking.check import Checked, check_panel
-from epivane.checking.findings import Finding
 from epivane.core.arrays import Ints
 from epivane.core.calendar import Calendar
 from epivane.core.cases import Cases, to_panel
 from epivane.core.errors import EpivaneError, require_between
+from epivane.core.nowcast import Nowcast
 from epivane.core.panel import Panel, Series
-from epivane.nowcasting.forecasting import complete_history
-from epivane.nowcasting.nowcast import Nowcast, nowcast_panel
-from epivane.nowcasting.silence import find_silent
-from epivane.nowcasting.triangle import PACES
-from epivane.nowcasting.versions import Versions
+
+if TYPE_CHECKING:
+    from epivane.nowcasting.versions import Versions
 
 MAX_YEARS_AHEAD = 10
 MAX_ROWS = 20_000_000
@@ -26,7 +24,7 @@ MAX_ROWS = 20_000_000
 
 @dataclass(frozen=True)
 class Exclusions:
-    """What no model may learn from."""
+    """What no model may learn from, and what it learns in place of that."""
 
     ignored: tuple[tuple[int, int], ...] = ()  # first and last period of each span
     incomplete: int = 0  # this many of the panel's last periods
@@ -34,6 +32,9 @@ class Exclusions:
     nowcasts: bool = True  # whether versions, where there are any, complete the last periods
     max_delay: int | None = None  # in days
     covariates_known: bool = False  # whether a past origin is shown the covariates that follow it
+
+    def check(self, panel: Panel, incomplete: int) -> Checked:
+        return Checked.as_is(panel) if self.as_is else check_panel(panel, self.ignored, incomplete)
 
     def hide(self, series: Series, complete_until: int) -> Series:
         for first, last in self.ignored:
@@ -53,67 +54,54 @@ class TrainingSet:
     left_out: Mapping[int, str]  # why, by position in the panel
     nowcast: Nowcast | None = None  # of the periods after `complete_until`
     silent: Mapping[int, int] = field(default_factory=dict)  # by position, the period from which reports have stopped
-    versions: Versions | None = None  # if the source has any that no nowcast uses
+    versions: "Versions | None" = None  # if the source has any that no nowcast uses
+    notes: tuple[str, ...] = ()  # on the nowcast, or on why there is none
 
     @classmethod
-    def prepare(cls, cases: Cases, exclusions: Exclusions) -> "TrainingSet":
+    def prepare(cls, cases: Cases, exclusions: Exclusions) -> Self:
         """The whole flow. A backtest runs it on the cases as they were known at each origin."""
         panel = to_panel(cases)
         if cases.today is None:
             return cls.of(panel, exclusions)
+        # Most files have no versions, and so need not wait for these.
+        from epivane.nowcasting.nowcast import explain_no_nowcast, nowcast_panel
+        from epivane.nowcasting.silence import describe_silent, find_silent
+        from epivane.nowcasting.versions import Versions
+        from epivane.pipeline.nowcasts import complete_checked, discount_typos
+
         versions = Versions.of_cases(cases, panel)
-        if not (exclusions.nowcasts and versions.has_delays and panel.calendar.frequency in PACES):
-            return replace(cls.of(panel, exclusions), versions=versions)
-        made, end = nowcast_panel(versions, panel, cases.today, exclusions.max_delay), find_end(panel)
-        if end < made.periods[0]:
+        why_not = explain_no_nowcast(versions) if exclusions.nowcasts else ()
+        if why_not or not exclusions.nowcasts:
+            return replace(cls.of(panel, exclusions), versions=versions, notes=why_not)
+        made = nowcast_panel(versions, panel, cases.today, exclusions.max_delay)
+        if not (open_periods := made.count_open(panel.end)):
             return cls.of(panel, exclusions)
-        silent = {} if exclusions.as_is else find_silent(panel, made, end)
-        training = cls.of(panel, exclusions, made, silent)
-        typos = training.checked.findings.filter(
-            pl.col("period").is_in(made.periods.tolist()), finding=Finding.TOO_HIGH.value[0]
-        )
-        if typos.is_empty():
-            return training
-        # A likely typo must not lift the nowcasts of other periods. Its own stays, as it may be an outbreak.
-        cells = typos["position"].to_numpy(), typos["period"].to_numpy()
-        calm = nowcast_panel(versions.capped(*cells), panel, cases.today, made.max_delay)
-        return cls.of(panel, exclusions, calm.with_cells_of(made, *cells), silent)
+        checked, complete_until = exclusions.check(panel, open_periods), panel.end - open_periods
+        silent = {} if exclusions.as_is else find_silent(panel, made, panel.end)
+        checked, made = complete_checked(checked, discount_typos(made, checked, versions, cases.today), silent)
+        training, made = cls._show(checked, exclusions, complete_until), made.only(made.periods > complete_until)
+        return replace(training, nowcast=made, silent=silent, notes=tuple(describe_silent(panel, silent)))
 
     @classmethod
-    def of(
-        cls, panel: Panel, exclusions: Exclusions, made: Nowcast | None = None, silent: Mapping[int, int] | None = None
-    ) -> "TrainingSet":
-        end = find_end(panel)
-        first_open = int(made.unsettled(end).periods[0]) if made else end + 1 - exclusions.incomplete
-        incomplete = end + 1 - first_open
-        checked = Checked.as_is(panel) if exclusions.as_is else check_panel(panel, exclusions.ignored, incomplete)
-        if made:
-            made, tamed_panel = _complete(checked, made, silent or {})
-            checked, made = replace(checked, tamed=tamed_panel), made.only(made.periods >= first_open)
-        end = checked.reported.usual_end if incomplete else find_end(checked.reported)
-        complete_until = first_open - 1 if made else end - incomplete
+    def of(cls, panel: Panel, exclusions: Exclusions) -> Self:
+        """Without a nowcast."""
+        checked, incomplete = exclusions.check(panel, exclusions.incomplete), exclusions.incomplete
+        end = checked.reported.usual_end if incomplete else checked.reported.end
+        return cls._show(checked, exclusions, end - incomplete)
+
+    @classmethod
+    def _show(cls, checked: Checked, exclusions: Exclusions, complete_until: int) -> Self:
         shown, left_out = {}, {}
         for position, (whole, tamed) in enumerate(zip(checked.reported, checked.tamed, strict=True)):
             series = exclusions.hide(tamed, complete_until)
             if not len(series):
-                left_out[position] = "it has no values" + (
-                    " outside `--ignore` and `--incomplete`." if len(whole) else "."
-                )
-            elif whole.last - series.last > longest_horizon(panel.calendar):
+                left_out[position] = f"it has no values{' outside `--ignore` and `--incomplete`' * bool(len(whole))}."
+            elif whole.last - series.last > longest_horizon(series.calendar):
                 left_out[position] = f"`--ignore` and `--incomplete` hide over {MAX_YEARS_AHEAD} years at its end."
             else:
                 shown[position] = series
-        positions = np.array(list(shown), dtype=np.int64)
-        return cls(
-            checked,
-            exclusions,
-            panel.with_series(shown.values()),
-            positions,
-            complete_until,
-            left_out,
-            made,
-            silent or {},
-        )
+        history, positions = checked.given.with_series(shown.values()), np.array(list(shown), dtype=np.int64)
+        return cls(checked, exclusions, history, positions, complete_until, left_out)
 
     @property
     def panel(self) -> Panel:
@@ -137,10 +125,12 @@ class TrainingSet:
         outcomes = self.outcomes(position).at(history.periods)
         return history, history.with_values(np.where(np.isnan(outcomes), history.values, outcomes))
 
-    @cached_property
+    @property
     def end(self) -> int:
-        """The latest period of any series."""
-        return find_end(self.panel)
+        return self.panel.end
+
+    def history_of(self, position: int) -> Series:
+        return self.history.series[np.searchsorted(self.positions, position)]
 
     @cached_property
     def leads(self) -> Ints:
@@ -154,19 +144,6 @@ class TrainingSet:
     def failures(self, in_history: Mapping[int, str]) -> dict[int, str]:
         """Causes by position in the panel."""
         return {**self.left_out, **{int(self.positions[index]): cause for index, cause in in_history.items()}}
-
-
-def _complete(checked: Checked, made: Nowcast, silent: Mapping[int, int]) -> tuple[Nowcast, Panel]:
-    """The nowcast less what follows a silence, and the tamed panel completed by it. A tamed value stays tamed."""
-    stops = [silent.get(position, int(made.periods[-1]) + 1) for position in range(len(checked.tamed))]
-    made = made.without(made.periods >= np.array(stops)[:, None])
-    tamed, reported = (np.array([one.at(made.periods) for one in view]) for view in (checked.tamed, checked.reported))
-    panel = checked.tamed.with_series(one.until(stop - 1) for one, stop in zip(checked.tamed, stops, strict=True))
-    return made, complete_history(panel, made.without(tamed != reported))
-
-
-def find_end(panel: Panel) -> int:
-    return max((one.last for one in panel if len(one)), default=0)
 
 
 def longest_horizon(calendar: Calendar) -> int:

@@ -7,8 +7,9 @@ from made_reports import end_of, history_of, reports, versions_of, waves
 
 from epivane.core.quantiles import MEDIAN
 from epivane.core.run import Run
-from epivane.nowcasting.forecasting import carry_nowcast, complete_history
 from epivane.nowcasting.nowcast import nowcast
+from epivane.pipeline.late import carry_nowcast
+from epivane.pipeline.nowcasts import complete_history
 from epivane.registry.build import build
 
 COUNTS = waves(5, 90)
