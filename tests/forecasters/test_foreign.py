@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 from made import SeasonalMean, months, regions, seasonal, weeks
 from polars.testing import assert_frame_equal
-from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.linear_model import Ridge
+from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
+from sklearn.linear_model import GammaRegressor, PoissonRegressor, Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeRegressor
@@ -43,6 +43,19 @@ def test_a_point_forecast_is_the_median_and_the_mean():
     assert set(table["model"]) == {"SeasonalMean"}
     np.testing.assert_allclose(table["q0.5"], COUNTS[-24:].reshape(2, 12).mean(axis=0))
     np.testing.assert_allclose(table["mean"], table["q0.5"])
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        PoissonRegressor(),
+        make_pipeline(StandardScaler(), GammaRegressor()),
+        HistGradientBoostingRegressor(loss="poisson", max_iter=10),
+    ],
+)
+def test_a_loss_for_positive_values_forecasts_as_squared_error_does(estimator):
+    own, ridge = (epivane.forecast(CASES, model)["q0.5"] for model in (estimator, Ridge()))
+    np.testing.assert_allclose(own, ridge, rtol=0.15)
 
 
 def test_quantiles_are_taken_as_given():

@@ -4,6 +4,7 @@ It sees each variable less its yearly pattern and its recent level. So a tree, w
 that it was trained on, still follows a trend.
 """
 
+import re
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from epivane.forecasters.transform import TransformName
 LEVEL = 12  # periods, whose mean is the level
 _FOLDS = 5
 _MARGIN = 0.5  # of the data's range; a forecast that feeds on itself stops this far outside it
+_POSITIVE_LOSS = re.compile("poisson|gamma|tweedie", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,8 @@ class Regressor(Foreign):
 
 
 class _Autoregression:
+    offset = 0.0  # added to the targets, and taken off the predictions
+
     def __init__(self, make: Callable[[], Any], lags: Ints, series: Series) -> None:
         self.make, self.lags, self.depth = make, lags, max(LEVEL, int(lags.max()))
         columns = [series.values, *(take_covariate(series, name, len(series)) for name in series.covariates)]
@@ -50,6 +54,8 @@ class _Autoregression:
         self.bounds = values.min() - margin, values.max() + margin
         self.x, levels = self._features(series, adjusted, self._windows(values, self.targets), self.targets)
         self.y = values[self.targets] - levels
+        if _needs_positive_targets(make()):
+            self.offset = 1 - self.y.min()
         self.estimator = self._fit(self.targets > 0)
 
     def __call__(self, series: Series, origins: Ints, horizon: int) -> Floats:
@@ -57,12 +63,12 @@ class _Autoregression:
         paths = self._windows(adjusted[0], origins)
         for step in range(horizon):
             x, levels = self._features(series, adjusted, paths, origins + step)
-            paths = np.column_stack([paths, np.clip(levels + self._predict(x, origins), *self.bounds)])
+            paths = np.column_stack([paths, np.clip(levels + self._predict(x, origins) - self.offset, *self.bounds)])
         season = self.seasons[0].over(series.start, adjusted.shape[1])[origins[:, None] + np.arange(horizon)]
         return paths[:, -horizon:] * self.units[0] + self.centres[0] + season
 
     def _fit(self, rows: Bools) -> Any:
-        (estimator := self.make()).fit(self.x[rows], self.y[rows])
+        (estimator := self.make()).fit(self.x[rows], self.y[rows] + self.offset)
         return estimator
 
     def _predict(self, x: Floats, origins: Ints) -> Floats:
@@ -93,6 +99,12 @@ class _Autoregression:
             recent = self._windows(covariate, positions)[:, -LEVEL:]
             columns += [covariate[positions] - recent.mean(axis=1), recent[:, -1] - recent.mean(axis=1)]
         return np.column_stack(columns), levels
+
+
+def _needs_positive_targets(estimator: Any) -> bool:
+    """Whether it, or a step of it, names such a loss: in its class, or as the value of a setting."""
+    parts = [estimator, *getattr(estimator, "get_params", dict)().values()]
+    return any(_POSITIVE_LOSS.search(part if isinstance(part, str) else type(part).__name__) for part in parts)
 
 
 def _clone(estimator: Any, seed: int) -> Any:
