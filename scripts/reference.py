@@ -20,9 +20,9 @@ dots. In Python, each command is a function and each option is a keyword, so `--
 def explain(parameter):
     option = parameter.option
     value = "|".join(parameter.choices) or option.metavar
-    words = option.metavar if option.argument else f"{option.short or parameter.flag} {value}".strip()
+    words = option.metavar if option.argument else f"{parameter.flag} {value}".strip()
     words = f"{parameter.name}=" if option.python_only else words + "…" * bool(parameter.item)
-    return f"- `{words}`: {option.help}"
+    return f"- {f'`{option.short}`, ' * bool(option.short)}`{words}`: {option.help}"
 
 
 def describe_options():
