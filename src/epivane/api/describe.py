@@ -30,7 +30,7 @@ _Subject = tuple[Series, Series, Floats | None]  # a history, its outcomes and i
 
 
 class Description(ResultWithFigures):
-    """A `summary` row a series, a table for each analysis, and in `skipped` why a series lacks one."""
+    """The result of `describe`: a `summary`, a table for each analysis, and the analyses that were `skipped`."""
 
     def __init__(self, job: Job, rows: Mapping[str, pl.DataFrame]) -> None:
         self._rows = rows

@@ -37,7 +37,7 @@ _SUFFIXES = (*_PAGES, _WORKBOOK)
 
 
 class Report(Result):
-    """The `path` of the page, and in `summary` the figures that it opens with: a row a series."""
+    """The result of `report`: the file's `path`, and a `summary` of each series."""
 
     def __init__(self, job: Job, made: PanelForecast, evidence: Evidence, regions: Regions | None) -> None:
         summary = pl.DataFrame([found.summary() for found in evidence.findings], infer_schema_length=None)

@@ -106,7 +106,7 @@ class BacktestOptions(ModellingOptions, TableOptions, FigureOptions, total=False
     residuals: Residuals
     origins: Origins
     step: Annotated[int | None, Option("The periods between origins, such as 4 weeks or 5 months.", "N")]
-    known_covariates: Annotated[bool | None, Option("Show each origin the covariates that follow it.")]
+    known_covariates: Annotated[bool | None, Option("Treat covariates after each origin as known.")]
     nowcast: Annotated[bool | None, Option("Score nowcasts, beside the uncorrected count, in place of forecasts.")]
     window: Window
 
@@ -114,13 +114,14 @@ class BacktestOptions(ModellingOptions, TableOptions, FigureOptions, total=False
 class ImpactOptions(ModellingOptions, TableOptions, FigureOptions, total=False):
     start: Annotated[str | datetime.date, Option("The first period that may be affected.", "PERIOD")]
     end: Annotated[str | datetime.date | None, Option("The last period to count. The default is the latest.", "PERIOD")]
-    control: Annotated[Names, Option("An unaffected series, or one part of such series' names.", "NAME")]
+    control: Annotated[Names, Option("A series that was not affected, or a key that such series share.", "NAME")]
     placebos: Annotated[int | None, Option("How many earlier dates test the model. The default is 8 or 13.", "N")]
 
 
 class ScoreOptions(AnalysisOptions, TableOptions, total=False):
     per: Annotated[
-        Literal["series", "horizon", "model", "forecast"] | None, Option("What a row is. The default is a series.")
+        Literal["series", "horizon", "model", "forecast"] | None,
+        Option("What to give a row for. The default is each series."),
     ]
     target: Annotated[str | None, Option("One of the targets of a hubverse file.", "NAME")]
     baseline: Annotated[str | None, Option("The model whose pairwise relative skill is 1.", "MODEL")]
@@ -142,7 +143,9 @@ class TrendOptions(AnalysisOptions, OutputOptions, FigureOptions, total=False):
     generation_time: Annotated[
         float | None, Option("The mean time from one infection to the next. It adds Rt.", "DAYS")
     ]
-    generation_sd: Annotated[float | None, Option("Its standard deviation. The default is half the mean.", "DAYS")]
+    generation_sd: Annotated[
+        float | None, Option("That time's standard deviation. The default is half the mean.", "DAYS")
+    ]
     country: Country
 
 
@@ -214,12 +217,12 @@ class Command:
 
 _MODEL, _MODELS = {"data": Data, "model": OneModel}, {"data": Data, "model": Models}
 COMMANDS = {
-    "read": Command("Say how a file is understood, and give it tidy.", {"data": Data}, ReadOptions),
+    "read": Command("Show how a file is read, and write it as a tidy table.", {"data": Data}, ReadOptions),
     "check": Command("List the values that cannot be true, or are doubtful.", {"data": Data}, CheckOptions),
     "nowcast": Command("Estimate the periods that are still being reported.", {"data": Data}, NowcastOptions),
     "forecast": Command("Forecast every series: the mean and 23 quantiles.", _MODEL, ForecastOptions),
     "fit": Command("Show a fitted model: orders, coefficients, criteria and residual tests.", _MODEL, FitOptions),
-    "backtest": Command("Score models from past origins, beside the seasonal naive.", _MODELS, BacktestOptions),
+    "backtest": Command("Test how models would have done in the past.", _MODELS, BacktestOptions),
     "score": Command(
         "Score earlier forecasts or nowcasts on the data that has come in since.",
         {"forecasts": Forecasts, "data": Data},

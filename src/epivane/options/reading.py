@@ -18,34 +18,32 @@ Where = str | Sequence[str] | Mapping[str, object] | None
 class ReadingOptions(TypedDict, total=False):
     """Reading the file"""
 
-    by: Annotated[Names, Option("A column that names the series.", "COL")]
+    by: Annotated[Names, Option("A column that names the series, such as region.", "COL")]
     total: Annotated[
-        Names, Option("The series add up over this key column. Their total is found, or added as Total.", "COL[=KEY]")
+        Names, Option("Make the series add up over this column. A missing total is added, named Total.", "COL[=KEY]")
     ]
-    date: Annotated[str | None, Option("The column of periods, where the file leaves doubt.", "COL")]
-    value: Annotated[str | None, Option("The column of cases, where the file leaves doubt.", "COL")]
-    where: Annotated[Where, Option("Keep these rows: any value of one column, and all the columns.", "COL=VALUE")]
-    measure: Annotated[Measures | None, Option("What the numbers are, where the file leaves doubt.")]
-    missing: Annotated[Names, Option("Another mark for a missing value.", "CODE")]
-    as_is: Annotated[bool | None, Option("Believe every value: set nothing aside.")]
+    date: Annotated[str | None, Option("The column of dates, if several could be meant.", "COL")]
+    value: Annotated[str | None, Option("The column of cases, if several could be meant.", "COL")]
+    where: Annotated[Where, Option("Keep only such rows. A row must match in each column named.", "COL=VALUE")]
+    measure: Annotated[Measures | None, Option("What the numbers are, if the file does not say.")]
+    missing: Annotated[Names, Option("A code that stands for a missing value in this file.", "CODE")]
+    as_is: Annotated[bool | None, Option("Use every value, even those that look like errors.")]
     until: Annotated[str | datetime.date | None, Option("Use nothing after this day, week, month or year.", "DATE")]
     blanks: Annotated[Blanks | None, Option("What an empty cell means.")]
-    weeks: Annotated[Weeks | None, Option("Whose week numbers these are.")]
-    dates: Annotated[Dates | None, Option("How to read 03/04/20.")]
+    weeks: Annotated[Weeks | None, Option("Whether weeks begin on Monday (iso) or on Sunday (mmwr).")]
+    dates: Annotated[Dates | None, Option("The order of the parts in a date such as 03/04/20.")]
     decimal: Annotated[Decimal | None, Option("The decimal mark, as in 1.234.")]
-    frequency: Annotated[Frequencies | None, Option("Sum shorter periods, or count a line list, to this.")]
+    frequency: Annotated[Frequencies | None, Option("Sum the data, or count a line list, by these periods.")]
     year: Annotated[int | None, Option("The year, if the file has only months or weeks.", "YYYY")]
-    encoding: Annotated[str | None, Option("Such as gb18030 or cp1252. The default is UTF-8.", "NAME")]
+    encoding: Annotated[str | None, Option("A CSV file's encoding, such as gb18030. The default is UTF-8.", "NAME")]
     sheet: Annotated[str | None, Option("The sheet of a workbook. The default is every sheet.", "NAME")]
-    population: Annotated[str | float | None, Option("A column or a number. It adds rates per 100,000.", "COL|N")]
+    population: Annotated[str | float | None, Option("Add rates per 100,000 of this population.", "COL|N")]
 
 
 class CovariateOptions(TypedDict, total=False):
     """Outside inputs"""
 
-    covariate: Annotated[
-        Names, Option("An outside input, for models that take one. Its future is in rows with no count.", "COL")
-    ]
+    covariate: Annotated[Names, Option("A column that may help to forecast the cases, such as rainfall.", "COL")]
 
 
 class VersionOptions(TypedDict, total=False):

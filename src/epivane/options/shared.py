@@ -47,7 +47,9 @@ Horizon = Annotated[
     int | None,
     Option("How many periods to forecast. The default is 14 days, 8 weeks, 12 months, 8 quarters or 5 years.", "H"),
 ]
-Origins = Annotated[int | None, Option("How many past origins. The default is 13 for days or weeks, otherwise 8.", "K")]
+Origins = Annotated[
+    int | None, Option("How many past dates to test. The default is 13 for days or weeks, else 8.", "K")
+]
 Threshold = Annotated[
     float | Sequence[float] | None, Option("Give the chance of passing this value, in the file's units.", "X")
 ]
@@ -55,7 +57,7 @@ Incomplete = Annotated[
     int | None, Option("The last N periods are not yet fully reported. This turns off the nowcast.", "N")
 ]
 Window = Annotated[int | None, Option("Nowcast the sum of the N periods that end at each date. The default is 1.", "N")]
-Country = Annotated[str | None, Option("An ISO code, such as CN or DE-BY. It brings in the holidays there.", "CODE")]
+Country = Annotated[str | None, Option("Allow for the holidays of this place, such as CN or DE-BY.", "CODE")]
 Residuals = Annotated[
     Literal["scaled", "unscaled", "data"] | None,
     Option("The errors to test: scaled to one variance, as in R (the default); as in SPSS; or in the data's unit."),
@@ -72,9 +74,7 @@ Output = Annotated[
 class HistoryOptions(TypedDict, total=False):
     """The history"""
 
-    ignore: Annotated[
-        Names, Option("An unrepresentative span, such as 2020-02..2022-12. It becomes a gap.", "FROM..TO")
-    ]
+    ignore: Annotated[Names, Option("Treat an unusual span, such as 2020-02..2022-12, as unknown.", "FROM..TO")]
     incomplete: Incomplete
 
 
@@ -104,7 +104,7 @@ class RunOptions(NoteOptions, total=False):
     progress: Annotated[
         Progress | None,
         Option(
-            "Given a description and a total, it gives a context manager, whose value is called with each amount done.",
+            "A function of (description, total). Its context manager yields a function that gets each amount done.",
             python_only=True,
         ),
     ]
@@ -129,10 +129,10 @@ class _DrawnOptions(TypedDict, total=False):
 
 
 class LookOptions(TypedDict, total=False):
-    width: Annotated[str | float | None, Option("Such as 85mm, 17cm or 7in. The default is 180mm.", "WIDTH")]
-    dpi: Annotated[int | None, Option("The dots an inch of a PNG or TIFF. The default is 300.", "N")]
+    width: Annotated[str | float | None, Option("The width, such as 85mm or 7in. The default is 180mm.", "WIDTH")]
+    dpi: Annotated[int | None, Option("Dots per inch in a PNG or TIFF. The default is 300.", "N")]
     x_title: Annotated[str | None, Option("The title of the time axis.", "TEXT")]
-    y_title: Annotated[str | None, Option("The title of the first panel's y axis, and of those like it.", "TEXT")]
+    y_title: Annotated[str | None, Option("The title of the axis of values.", "TEXT")]
 
 
 class FigureOptions(_DrawnOptions, LookOptions, total=False):

@@ -21,7 +21,7 @@ _MAX_LAG = 1000
 
 
 def regressor(estimator: SupportsFit, *, lags: int | Sequence[int] = 6, transform: str | None = None) -> Model:
-    """A scikit-learn-style regressor, with other settings than it gets when it is given as it is.
+    """Choose the lags or the transform for a scikit-learn-style regressor.
 
     Parameters
     ----------
@@ -74,7 +74,7 @@ def ensemble(*members: ModelLike, weights: Sequence[float] | None = None, calibr
 
 
 def residual(linear: ModelLike, learner: ModelLike, *, share: float | None = None) -> Model:
-    """A hybrid that adds, to one model's forecast, another's forecast of its residuals.
+    """A hybrid in which a second model forecasts the errors of the first.
 
     Parameters
     ----------

@@ -2,14 +2,14 @@
 
 # Each one's summary, and its source: `module:Class` under epivane, or a spec that this name stands for.
 MODELS = {
-    "auto": ("A calibrated combination; the default", "combine.auto:Auto"),
+    "auto": ("The default: pretrained networks", "combine.auto:Auto"),
     "naive": ("The last value", "forecasters.naive:Naive"),
     "seasonal-naive": ("The value a year before", "forecasters.naive:SeasonalNaive"),
     "sarima": ("Seasonal ARIMA; orders are searched unless given", "forecasters.sarima.model:Sarima"),
     "ets": ("Exponential smoothing", "forecasters.ets:Ets"),
     "count": ("Negative-binomial autoregression, for small counts", "forecasters.count:Count"),
     "pretrained": ("A network pretrained on real and simulated epidemics", "forecasters.pretrained.model:Pretrained"),
-    "pooled": ("Learns from all the series of the file", "forecasters.pooled.model:Pooled"),
+    "pooled": ("The pretrained networks, corrected by your file", "forecasters.pooled.model:Pooled"),
     "nar": ("Nonlinear autoregressive network", "forecasters.nets.specs:Nar"),
     "narx": ("NAR with covariates, or the calendar, as inputs", "forecasters.nets.specs:Narx"),
     "bpnn": ("Back-propagation network", "forecasters.nets.specs:Bpnn"),
