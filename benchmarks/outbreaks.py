@@ -1,4 +1,4 @@
-"""False alarms and detections of both alert methods, on real series with outbreaks added."""
+"""False alarms and detections of the alert methods, on real series with outbreaks added."""
 
 import argparse
 import warnings
@@ -12,9 +12,12 @@ import epivane
 
 # Each outbreak lasts four periods, and has a run of its own, so that none is in another's history.
 LENGTH = 4
+_WEEKS = [(1, 16), (4, 10), (7, 10), (9, 4), (10, 16)]
 STARTS = {
     "japan": [date(2018, 10, 15), date(2019, 1, 14), date(2019, 4, 8), date(2019, 10, 14), date(2018, 7, 9)],
     "china": [date(2017, 2, 1), date(2017, 9, 1), date(2018, 4, 1), date(2018, 11, 1), date(2019, 6, 1)],
+    **{f"japan {year}": [date(year, month, day) for month, day in _WEEKS] for year in (2023, 2024)},
+    **{f"china-recent {year}": [date(year, month, 1) for month in (1, 3, 5, 7, 9)] for year in (2023, 2024)},
 }
 SUDDEN, GRADUAL = np.array([1, 0.5, 0.25, 0]), np.array([0.25, 0.5, 0.75, 1])
 OUTBREAKS = {
@@ -33,7 +36,8 @@ def sample(folder: Path, count: int, starts: list[date]) -> pl.DataFrame:
     )
     past = cases.filter(pl.col("date") < min(starts)).drop_nulls().group_by("series")
     facts = past.agg(years=(pl.max("date") - pl.min("date")).dt.total_days() / 365, mean=pl.mean("value"))
-    chosen = facts.filter(pl.col("years") >= 5, pl.col("mean") >= 5).sort("series").sample(count, seed=0)
+    chosen = facts.filter(pl.col("years") >= 5, pl.col("mean") >= 5).sort("series")
+    chosen = chosen.sample(min(count, chosen.height), seed=0)
     return cases.join(chosen, on="series", how="semi").sort("series", "date")
 
 
@@ -60,18 +64,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path, help="the folder that holds bench/suites")
     parser.add_argument("--series", type=int, default=100)
+    parser.add_argument("--methods", nargs="+", default=["auto", "farrington", "forecast"])
     parser.add_argument("--model", default="auto")
     parser.add_argument("--as-is", action="store_true", help="without the checks")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", epivane.EpivaneWarning)
     print(f"| Data | Method | False alarms | {' | '.join(OUTBREAKS)} |\n{'|---' * (len(OUTBREAKS) + 3)}|")
     for suite, starts in STARTS.items():
-        cases = sample(arguments.shared / "bench" / "suites" / suite, arguments.series, starts)
-        for method in ({"method": "farrington"}, {"method": "forecast", "model": arguments.model}):
+        cases = sample(arguments.shared / "bench" / "suites" / suite.split()[0], arguments.series, starts)
+        for name in arguments.methods:
+            method = {"method": name} | ({"model": arguments.model} if name == "forecast" else {})
             tables = [alerts(cases, starts, shape, as_is=arguments.as_is, **method) for shape in OUTBREAKS.values()]
             found = [table.group_by("series", "start").agg(pl.any("alert"))["alert"].mean() for table in tables]
             cells = " | ".join(f"{share:.0%}" for share in found)
-            print(f"| `{suite}` | `{method['method']}` | {tables[0]['alert'].mean():.1%} | {cells} |", flush=True)
+            print(f"| `{suite}` | `{name}` | {tables[0]['alert'].mean():.1%} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -221,6 +221,16 @@ def test_reports_that_refute_the_forecast_of_the_running_week_replace_it_by_the_
     assert epivane.alert(late, incomplete=1, **options)[-1].select("date", "alert").row(0) == (MONDAYS[-1], True)
 
 
+def test_one_silent_week_is_not_cleared():
+    cases = reports()
+    last = epivane.alert(cases, **LATE)["date"][-1]
+    onset = pl.col(cases.columns[0])
+    both = regions({"a": cases, "b": cases.filter(onset < last)})
+    thin = both.filter(pl.int_range(pl.len()) % 3 == 0)
+    table = epivane.alert(thin, on_note=lambda note: None, **LATE | {"by": "region"}).filter(date=last)
+    assert table.select("alert", "reason").row(1) == (None, "reports seem to have stopped")
+
+
 def test_a_region_that_falls_silent_is_named_is_not_cleared_and_is_forecast_from_before():
     silent = reports(seed=1).filter(pl.col("reported") <= TODAY - timedelta(21))
     both, options = regions({"a": reports(), "b": silent}), LATE | {"by": "region"}

@@ -1,6 +1,7 @@
 """What an alert method says of the periods that it checks, and the verdicts that follow."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -11,8 +12,11 @@ from epivane.core.arrays import Floats, Ints
 from epivane.core.nowcast import Nowcast
 from epivane.core.panel import Panel, Series
 from epivane.core.quantiles import MEDIAN, level_of
+from epivane.nowcasting.silence import MOSTLY_IN
 
+ALPHA = 0.01  # the usual chance of a false alarm that a method aims at
 ALL_CLEAR = 0.1  # the chance of passing the threshold below which an unfinished period raises no alert
+_DUE = 4  # cases, which chance turns into none once in fifty times
 MIN_CASES, _DAYS_COUNTED = 5, 28  # fewer cases in that time raise no alert
 
 
@@ -23,11 +27,25 @@ class Limits:
     expected: Floats
     threshold: Floats
     reasons: NDArray[np.object_]
+    notes: list[str] = field(default_factory=list)  # a model's own
+    joint: bool = False  # whether a series' limits can depend on other series
 
     @classmethod
     def unknown(cls, series: int, periods: int) -> Self:
         shape = (series, periods)
         return cls(np.full(shape, np.nan), np.full(shape, np.nan), np.full(shape, None))
+
+    @classmethod
+    def join(cls, batches: Sequence[Self]) -> Self:
+        expected, threshold, reasons = zip(
+            *((one.expected, one.threshold, one.reasons) for one in batches), strict=True
+        )
+        return cls(np.concatenate(expected), np.concatenate(threshold), np.concatenate(reasons))
+
+    def put(self, rows: Ints, column: int, one_period: Self) -> None:
+        self.expected[rows, column] = one_period.expected[:, 0]
+        self.threshold[rows, column] = one_period.threshold[:, 0]
+        self.reasons[rows, column] = one_period.reasons[:, 0]
 
 
 def verdicts(panel: Panel, periods: Ints, limits: Limits, complete_until: int) -> pl.DataFrame:
@@ -57,6 +75,7 @@ def verdicts(panel: Panel, periods: Ints, limits: Limits, complete_until: int) -
             pl.when(incomplete & ~raised).then(pl.lit("still incomplete")),
             pl.when(above & ~raised).then(pl.lit(f"fewer than {MIN_CASES} cases in {lately}")),
         ),
+        excess=(pl.col("value") - pl.col("expected")).clip(0),
     )
 
 
@@ -84,7 +103,11 @@ def nowcast_verdicts(panel: Panel, periods: Ints, limits: Limits, made: Nowcast,
     )
     clear = ~pl.col("alert") & pl.col("reason").is_null()
     early = clear & (pl.col("chance") >= ALL_CLEAR)
-    silent = clear & column(np.isnan(made.mean[:, columns]) * 1.0).eq(1)
+    # A period without any of the cases that were due casts doubt on all that are still coming in.
+    shares, units = made.usual_share[:, columns], np.array([[one.one_case if len(one) else 1] for one in panel])
+    unreported = open_ & (made.reported[:, columns] == 0) & (shares * limits.expected >= _DUE * units)
+    stopped = unreported | unreported.any(axis=1, keepdims=True) & (shares < MOSTLY_IN)
+    silent = clear & column((np.isnan(made.mean[:, columns]) | stopped) * 1.0).eq(1)
     return rows.with_columns(
         alert=pl.when(early | silent).then(None).otherwise("alert"),
         reason=pl.when(early)

@@ -1,16 +1,27 @@
+from functools import partial
 from typing import Unpack
 
 import polars as pl
 
-from epivane.alerting.alerts import alert_rows
+from epivane.alerting.alerts import Method, alert_rows
+from epivane.alerting.auto import auto_limits
 from epivane.alerting.exceedance import SEASONAL, chance_rows, check_thresholds, level_rows
+from epivane.alerting.farrington import MAX_YEARS, YEARS, farrington_limits
+from epivane.alerting.forecast_limits import forecast_limits
 from epivane.alerting.seasons import SeasonSpan
+from epivane.alerting.verdicts import ALPHA, Limits
 from epivane.api.command import command, table_command
 from epivane.api.job import Job
 from epivane.api.results import Result
-from epivane.core.errors import EpivaneError, in_command_line_words
+from epivane.core.arrays import Ints
+from epivane.core.errors import EpivaneError, in_command_line_words, require_between
+from epivane.core.model import Model
+from epivane.core.panel import Panel
+from epivane.core.run import Run
 from epivane.options.commands import AlertOptions, ThresholdsOptions
 from epivane.options.shared import ModelChoice, Source
+
+_ALPHAS = (0.0001, 0.2)
 
 
 class Alerts(Result):
@@ -37,30 +48,52 @@ def alert(data: Source, **options: Unpack[AlertOptions]) -> Result:
     Returns
     -------
     DataFrame
-        A row for each series and period, with its `value`, `expected`, `threshold` and `alert`. Where a period cannot
-        be judged, `alert` is null and `reason` says why.
+        A row for each series and period, with its `value`, `expected`, `threshold`, `alert` and `excess`. Where a
+        period cannot be judged, `alert` is null and `reason` says why.
 
     Examples
     --------
     >>> epivane.alert("example:campyDE", value="cases", until="2011-06-06", last=2)["alert"].to_list()
     [True, True]
     """
-    job, by_forecast = Job(data, options), options.get("method") == "forecast"
-    if not by_forecast and any(map(options.get, ("model", "transform", "covariate"))):
-        raise EpivaneError(
-            "Farrington's method takes no `--model`, `--transform` or `--covariate`. Add `--method forecast`."
-        )
-    model = job.model(options.get("model", "auto")) if by_forecast else None
+    job = Job(data, options)
+    method = _choose_method(job)
     empty = [position for position, series in enumerate(job.panel) if not len(series)]
     job.report_failures(dict.fromkeys(empty, "it has no values."), "check")
     with job.running() as run:
-        rows = alert_rows(job.training, run, options.get("last"), model)
+        rows = alert_rows(job.training, run, options.get("last"), method)
     rows = rows.filter(~pl.col("position").is_in(empty))
     if len(unjudged := rows.filter(pl.col("threshold").is_null())):
         causes = unjudged.unique("position", keep="last", maintain_order=True)["position", "reason"].rows()
         job.warn(f"{len(unjudged):,} of {len(rows):,} periods have no threshold:{job.list_causes(causes)}")
-    counts: list[str] = [name for name in ("value", "expected", "threshold", "nowcast") if name in rows.columns]
+    counts: list[str] = [
+        name for name in ("value", "expected", "threshold", "nowcast", "excess") if name in rows.columns
+    ]
     return Alerts(job, {"alerts": _for_users(job, rows, counts)})
+
+
+def _choose_method(job: Job) -> Method:
+    options = job.options
+    name, alpha = options.get("method", "auto"), options.get("alpha", ALPHA)
+    if not _ALPHAS[0] <= alpha <= _ALPHAS[1]:
+        raise EpivaneError(f"`--alpha` must be between {_ALPHAS[0]:g} and {_ALPHAS[1]:g}, not {alpha:g}.")
+    if name != "forecast" and any(map(options.get, ("model", "transform", "covariate"))):
+        raise EpivaneError("`--model`, `--transform` and `--covariate` are for forecasts. Add `--method forecast`.")
+    if name != "farrington" and "baseline_years" in options:
+        raise EpivaneError("`--baseline-years` is for Farrington's method. Add `--method farrington`.")
+    if name == "farrington":
+        years = options.get("baseline_years", YEARS)
+        require_between("`--baseline-years`", years, 2, MAX_YEARS)
+        return partial(farrington_limits, alpha=alpha, years=years, ignored=job.exclusions.ignored)
+    if name == "forecast":
+        return partial(_forecast_and_note, job, job.model(options.get("model", "auto")), alpha)
+    return partial(auto_limits, alpha=alpha)
+
+
+def _forecast_and_note(job: Job, model: Model, alpha: float, history: Panel, periods: Ints, run: Run) -> Limits:
+    limits = forecast_limits(history, periods, run, model, alpha)
+    job.warn(*limits.notes)
+    return limits
 
 
 @command

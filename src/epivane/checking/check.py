@@ -11,7 +11,7 @@ from epivane.checking.ends import find_closing_zeros, find_stray_rows, without_s
 from epivane.checking.findings import SET_ASIDE, Finding
 from epivane.checking.lone import find_high, find_low
 from epivane.checking.values import Values
-from epivane.core.arrays import Bools
+from epivane.core.arrays import Bools, is_within
 from epivane.core.panel import Panel
 
 
@@ -37,12 +37,15 @@ class Checked:
         return self.findings[first:stop]
 
 
-def check_panel(panel: Panel, ignored: Sequence[tuple[int, int]] = (), incomplete: int = 0) -> Checked:
-    """Check all values but those in the `ignored` spans. In the last `incomplete` periods, only high ones."""
+def check_panel(
+    panel: Panel, ignored: Sequence[tuple[int, int]] = (), incomplete: int = 0, until: float = np.inf
+) -> Checked:
+    """Check values up to `until`, but not in `ignored` spans. In the last `incomplete` periods, only high ones."""
     known = Values.of(panel)
+    known = known.only(known.periods <= until)
     if not len(known):
         return Checked.as_is(panel)
-    stray = find_stray_rows(known.periods, panel.calendar.frequency) & ~_within(known, ignored)
+    stray = find_stray_rows(known.periods, panel.calendar.frequency) & ~is_within(known.periods, ignored)
     unreported = [Finding.STRAY_ROW.rows(*known.columns(stray))]
     known = known.only(~stray)
     days_off = find_days_off(known)  # first, so that one case's worth is judged while the weeks are whole
@@ -52,7 +55,7 @@ def check_panel(panel: Panel, ignored: Sequence[tuple[int, int]] = (), incomplet
     lone = [Finding.FALSE_ZERO.rows(*known.columns(closing & ~unpublished))]
     reported = _replace(panel, pl.concat(unreported))
     complete_until = reported.usual_end - incomplete if incomplete else int(known.periods.max())
-    known = known.only(~closing & ~days_off & ~_within(known, ignored))
+    known = known.only(~closing & ~days_off & ~is_within(known.periods, ignored))
     lone += [*find_high(known, complete_until), *find_low(known.only(known.periods <= complete_until))]
 
     believed = _replace(reported, pl.concat(lone).filter(action=SET_ASIDE).with_columns(learned=np.nan))
@@ -69,20 +72,13 @@ def _closing_zeros(known: Values, ignored: Sequence[tuple[int, int]], incomplete
     # A file that falls silent as a whole shows it in its total, even where a small series alone would not.
     total = known.only(np.isin(known.positions, known.positions[known.periods == end])).total()
     after_all_cases = total.periods > known.periods.max(where=known.values > 0, initial=total.periods[0])
-    silent = total.periods[find_closing_zeros(total) & after_all_cases & ~_within(total, ignored)]
+    silent = total.periods[find_closing_zeros(total) & after_all_cases & ~is_within(total.periods, ignored)]
     past_the_end = known.periods >= (silent[0] if len(silent) > incomplete else end + 1)
-    closing = find_closing_zeros(known) & ~_within(known, ignored)
+    closing = find_closing_zeros(known) & ~is_within(known.periods, ignored)
     judged = closing & (known.periods <= end - incomplete) | past_the_end
     several = np.bincount(known.positions[judged], minlength=known.positions[-1] + 1)[known.positions] > 1
     unpublished = past_the_end | closing & several
     return judged | unpublished, unpublished
-
-
-def _within(known: Values, spans: Sequence[tuple[int, int]]) -> Bools:
-    within = np.zeros(len(known), bool)
-    for first, last in spans:
-        within |= (known.periods >= first) & (known.periods <= last)
-    return within
 
 
 def _replace(panel: Panel, findings: pl.DataFrame) -> Panel:

@@ -19,3 +19,11 @@ def interpolate_gaps(values: Floats) -> Floats:
     """The values, with a straight line across each gap."""
     known = np.flatnonzero(~np.isnan(values))
     return values if len(known) == len(values) else np.interp(np.arange(len(values)), known, values[known])
+
+
+def is_within(periods: Ints, spans: Sequence[tuple[int, int]]) -> Bools:
+    """Whether each period lies in any of these spans, both ends included."""
+    within = np.zeros(len(periods), bool)
+    for first, last in spans:
+        within |= (periods >= first) & (periods <= last)
+    return within

@@ -12,7 +12,7 @@ _DUE = 20  # cases, which chance and a falling epidemic do not turn into none
 _BEFORE = 3  # periods, the lowest of which is the level before the silence
 _SHORTEST_DAYS = 7  # less may be a weekend
 _LONGEST = 8  # periods beyond those that are open; a longer silence is for the checks to judge
-_MOSTLY_IN = 0.9
+MOSTLY_IN = 0.9
 
 
 def find_silent(panel: Panel, made: Nowcast, end: int) -> dict[int, int]:
@@ -26,7 +26,7 @@ def find_silent(panel: Panel, made: Nowcast, end: int) -> dict[int, int]:
     for position in np.flatnonzero(quiet & (values[:, _BEFORE - 1 :] > 0).any(axis=1)).tolist():
         first, series = np.flatnonzero(values[position])[-1] + 1, panel.series[position]
         if values[position, first - _BEFORE : first].min() * shares[position, first:].sum() >= _DUE * series.one_case:
-            silent[position] = int(periods[first] - np.count_nonzero(shares[position] < _MOSTLY_IN))
+            silent[position] = int(periods[first] - np.count_nonzero(shares[position] < MOSTLY_IN))
     return silent
 
 

@@ -163,11 +163,14 @@ class ReportOptions(ModellingOptions, total=False):
 
 
 class AlertOptions(ModellingOptions, OutputOptions, total=False):
-    last: Annotated[int | None, Option("Check the last N periods. The default is 4 weeks or 3 months.", "N")]
+    last: Annotated[int | None, Option("Check the last N periods. The default is 7 days, 4 weeks or 3 months.", "N")]
     method: Annotated[
-        Literal["farrington", "forecast"] | None,
-        Option("Compare with this time of the last four years (the default), or with a forecast made before."),
+        Literal["auto", "farrington", "forecast"] | None, Option("How thresholds are set. The default is auto.")
     ]
+    alpha: Annotated[
+        float | None, Option("The sensitivity: a higher one raises more alerts. The default is 0.01.", "P")
+    ]
+    baseline_years: Annotated[int | None, Option("The years that Farrington's method uses. The default is 4.", "N")]
     model: Annotated[ModelChoice | None, Option("The model for `--method forecast`. The default is auto.", "SPEC")]
 
 

@@ -77,7 +77,9 @@ def show_alerts(table: pl.DataFrame, by: Sequence[str]) -> None:
         show_table(table if reasons.is_not_null().any() else table.drop(reasons.name))
     elif alerts.any():
         raised = table.filter(alerts).drop(alerts.name, reasons.name)
-        show_table(raised.sort("date", descending=True, maintain_order=True))
+        show_table(
+            raised.sort(own_name("excess", by), descending=True, maintain_order=True), "By excess over the expected"
+        )
     unjudged = f"; {alerts.null_count():,} could not be judged" if alerts.has_nulls() else ""
     print(f"Alerts in {alerts.sum():,} of {table.height:,} periods checked{unjudged}.")
 
