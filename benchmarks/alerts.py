@@ -37,9 +37,9 @@ def from_r(cases: pl.DataFrame, last: int) -> tuple[pl.DataFrame, float]:
 
 def from_epivane(cases: pl.DataFrame, last: int) -> tuple[pl.DataFrame, float]:
     """Timed on a second call, since R's time leaves out loading its packages too."""
-    epivane.alert(cases, by="series", last=1, jobs=1)
+    epivane.alert(cases, method="farrington", by="series", last=1, jobs=1)
     started = time.process_time()
-    return epivane.alert(cases, by="series", last=last, jobs=1), time.process_time() - started
+    return epivane.alert(cases, method="farrington", by="series", last=last, jobs=1), time.process_time() - started
 
 
 def main() -> None:

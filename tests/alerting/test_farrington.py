@@ -18,7 +18,7 @@ def limits(*members, last=1, jobs=1):
 
 
 def test_weekly_limits_are_those_of_r():
-    ours = epivane.alert("example:campyDE", value="cases", last=60)
+    ours = epivane.alert("example:campyDE", method="farrington", value="cases", last=60)
     theirs = GOLDEN.filter(series="campyDE")
     assert theirs["alert"].any()
     assert ours.select("date", "threshold", "alert").rows() == theirs.select("date", "threshold", "alert").rows()
@@ -26,7 +26,7 @@ def test_weekly_limits_are_those_of_r():
 
 
 def test_monthly_limits_are_those_of_r_but_for_its_counting_time_in_days():
-    ours = epivane.alert("example:rotaBB", by="age", last=12)
+    ours = epivane.alert("example:rotaBB", method="farrington", by="age", last=12)
     both = ours.join(GOLDEN, left_on=["age", "date"], right_on=["series", "date"], suffix="_r")
     assert len(both) == 60
     assert both["alert"].to_list() == both["alert_r"].to_list()
@@ -39,8 +39,8 @@ def test_the_threshold_is_the_quantile_of_a_negative_binomial_or_poisson():
     means = np.array([0.001, 0.3, 4, 90, 2e4, 3e8])
     for dispersion in (1.001, 2.5, 400):
         wanted = stats.nbinom.ppf(0.99, means / (dispersion - 1), 1 / dispersion)
-        np.testing.assert_array_equal(_upper_quantile(means, np.full(6, dispersion)), wanted)
-    np.testing.assert_array_equal(_upper_quantile(means, np.ones(6)), stats.poisson.ppf(0.99, means))
+        np.testing.assert_array_equal(_upper_quantile(means, np.full(6, dispersion), 0.99), wanted)
+    np.testing.assert_array_equal(_upper_quantile(means, np.ones(6), 0.99), stats.poisson.ppf(0.99, means))
 
 
 def test_the_last_half_year_does_not_move_the_threshold():
@@ -76,7 +76,7 @@ def test_zeros_and_a_lone_case_give_a_small_threshold(place):
 def test_four_years_and_a_half_window_are_needed():
     made = limits(series(seasonal(51)), last=3)
     assert np.isnan(made.threshold[0]).tolist() == [True, False, False]
-    reason = "too little history: needs 4 years, back to 2014-12; try `--method forecast`"
+    reason = "too little history: needs 4 years, back to 2014-12; try `--method auto`"
     assert made.reasons[0].tolist() == [reason, None, None]
 
 

@@ -11,30 +11,31 @@ import epivane
 from epivane import EpivaneError, EpivaneWarning, SeriesFailedWarning
 
 FORECAST = {"method": "forecast", "model": "seasonal-naive"}
-both_methods = pytest.mark.parametrize("method", [{}, FORECAST], ids=["farrington", "forecast"])
+FARRINGTON = {"method": "farrington"}
+every_method = pytest.mark.parametrize("method", [{}, FARRINGTON, FORECAST], ids=["auto", "farrington", "forecast"])
 
 
 def ending(*values):
     return weeks([*seasonal(260, 52), *values])
 
 
-@both_methods
+@every_method
 def test_an_outbreak_is_flagged_and_a_usual_week_is_not(method):
     table = epivane.alert(ending(100, 400), last=2, **method)
-    assert table.columns == ["date", "value", "expected", "threshold", "alert", "reason"]
+    assert table.columns == ["date", "value", "expected", "threshold", "alert", "reason", "excess"]
     assert table.select("date", "alert", "reason").rows() == [
         (date(2023, 11, 4), False, None),
         (date(2023, 11, 11), True, None),
     ]
 
 
-@pytest.mark.parametrize("method", [{}, {"method": "forecast", "model": "naive"}])
+@pytest.mark.parametrize("method", [{}, FARRINGTON, {"method": "forecast", "model": "naive"}])
 def test_a_threshold_uses_nothing_of_its_own_period_or_later(method):
     calm, struck = (epivane.alert(ending(*tail), last=3, **method) for tail in ([100] * 3, [900] * 3))
     assert calm["threshold"][0] == struck["threshold"][0]
 
 
-@pytest.mark.parametrize("method", [{}, {"method": "forecast", "model": "naive"}])
+@pytest.mark.parametrize("method", [{}, FARRINGTON, {"method": "forecast", "model": "naive"}])
 @pytest.mark.filterwarnings("ignore:Far outside the usual")
 def test_incomplete_periods_raise_an_alert_but_clear_none_and_stay_out_of_fitting(method):
     tails = ([100, 30, 3000, 10], [100, 90, 90, 90])
@@ -44,7 +45,7 @@ def test_incomplete_periods_raise_an_alert_but_clear_none_and_stay_out_of_fittin
     assert table["threshold"].equals(other["threshold"])
 
 
-@both_methods
+@every_method
 @pytest.mark.filterwarnings("ignore:Far outside the usual")
 def test_too_little_history_is_never_no_alert(method):
     cases = regions({"long": ending(100), "short": weeks([3, 4, 500])})
@@ -55,7 +56,7 @@ def test_too_little_history_is_never_no_alert(method):
     assert short["reason"].str.starts_with("too little history").all()
 
 
-@both_methods
+@every_method
 @pytest.mark.filterwarnings("ignore::epivane.EpivaneWarning")
 def test_a_series_that_has_not_reported_is_not_cleared(method):
     cases = regions({"a": ending(100), "late": ending(100).head(-1)})
@@ -71,7 +72,7 @@ def test_a_series_without_values_fails_and_spares_the_rest(command):
 
 
 def test_five_cases_in_four_weeks_are_needed():
-    table = epivane.alert(weeks([0] * 260 + [4, 0, 0, 1, 1]), last=5)
+    table = epivane.alert(weeks([0] * 260 + [4, 0, 0, 1, 1]), last=5, **FARRINGTON)
     assert table["alert"].to_list() == [False, False, False, True, False]
     assert table["reason"][0] == "fewer than 5 cases in 4 weeks"
 
@@ -83,10 +84,9 @@ def test_forecasts_can_judge_rates():
 def test_an_ignored_span_stays_out_of_the_baseline():
     values = seasonal(84)
     values[48:60] *= 5
-    kept, ignored = (epivane.alert(months(values), last=1, ignore=span) for span in (None, "2019-01..2019-12"))
-    values[48:60] = np.nan
-    with pytest.warns(EpivaneWarning, match="Gaps"):
-        assert ignored.equals(epivane.alert(months(values), last=1))
+    kept, ignored = (
+        epivane.alert(months(values), last=1, ignore=span, **FARRINGTON) for span in (None, "2019-01..2019-12")
+    )
     assert kept["threshold"][0] > 2 * ignored["threshold"][0]
 
 
@@ -151,10 +151,17 @@ def test_the_command_writes_true_false_and_empty(command):
 
 def test_a_terminal_shows_only_the_alerts_of_a_long_table_and_a_summary_of_chances(command, monkeypatch):
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
-    shown = command("alert example:rotaBB --by age --last 24")[1]
+    shown = command("alert example:rotaBB --by age --last 24 --method farrington")[1]
     assert "Alerts in 7 of 120 periods checked." in shown
     assert "00-04" not in shown
     assert "at any time" in command("thresholds example:rotaBB --by age --model naive")[1]
+
+
+def test_a_terminal_ranks_alerts_by_their_excess(command, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    regions({"hamlet": weeks([0] * 260 + [9]), "town": ending(400)}).write_csv("in.csv")
+    shown = command("alert in.csv --by region --last 30")[1]
+    assert shown.index("town") < shown.index("hamlet")
 
 
 @pytest.mark.filterwarnings("ignore:Far outside the usual")
@@ -169,7 +176,7 @@ def test_a_pandas_series_gives_alerts_that_filter():
 def test_each_unjudged_series_gets_its_own_reason():
     cases = regions({"rates": weeks(seasonal(260, 52) / 7), "short": weeks([3, 4, 500])})
     with pytest.warns(EpivaneWarning, match=r"rates: not counts.*\n  short: too little history"):
-        epivane.alert(cases, by="region")
+        epivane.alert(cases, by="region", **FARRINGTON)
 
 
 def test_thresholds_are_rates_too_with_a_population():

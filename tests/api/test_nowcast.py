@@ -75,7 +75,9 @@ def test_a_forecast_starts_from_the_nowcast_and_carries_its_doubt():
 
 
 def test_an_outbreak_raises_an_alert_before_its_cases_are_in(tmp_path):
-    quiet, outbreak = (epivane.alert(reports(level), **LATE).row(-1, named=True) for level in (160, 700))
+    quiet, outbreak = (
+        epivane.alert(reports(level), method="farrington", **LATE).row(-1, named=True) for level in (160, 700)
+    )
     assert (quiet["alert"], outbreak["alert"]) == (False, True)
     assert outbreak["value"] < outbreak["threshold"] < outbreak["nowcast"]
     assert quiet["chance"] < 0.1 < 0.9 < outbreak["chance"]
@@ -222,13 +224,10 @@ def test_reports_that_refute_the_forecast_of_the_running_week_replace_it_by_the_
 
 
 def test_one_silent_week_is_not_cleared():
-    cases = reports()
-    last = epivane.alert(cases, **LATE)["date"][-1]
-    onset = pl.col(cases.columns[0])
-    both = regions({"a": cases, "b": cases.filter(onset < last)})
-    thin = both.filter(pl.int_range(pl.len()) % 3 == 0)
-    table = epivane.alert(thin, on_note=lambda note: None, **LATE | {"by": "region"}).filter(date=last)
-    assert table.select("alert", "reason").row(1) == (None, "reports seem to have stopped")
+    silent = reports(40, 40).filter(pl.col("reported") < TODAY)
+    table = epivane.alert(regions({"a": reports(40, 40, seed=1), "b": silent}), by="region", last=2, **LATE)
+    assert table["alert"].to_list() == [False, False, None, None]
+    assert table["reason"][-1] == "reports seem to have stopped"
 
 
 def test_a_region_that_falls_silent_is_named_is_not_cleared_and_is_forecast_from_before():

@@ -19,7 +19,7 @@ from epivane.core.run import Run
 
 _CELLS_A_BATCH = 20_000  # few enough for the arrays to stay in the processor's cache
 _STEEP_RISE = 0.45  # in logs; what a rise has beyond this is followed in full
-_LASTING_MARGIN = 0.3  # in logs, beyond the quantile
+_LASTING_MARGIN = 0.45  # in logs, beyond the quantile
 _WEEKS_REMEMBERED = 8  # the half-life of a weekday's share
 _LEAST_SHARE = 0.25  # of an average day's cases; a weekday with fewer says nothing of the level
 
@@ -41,9 +41,9 @@ class _Design:
 _DESIGNS = ByFrequency(
     "An alert",
     {
-        DAILY: _Design(14, (3, 14, 182), (7, 91), 0.1, 0.05, (0.3, 1.5, 0.0, 0.4)),
-        WEEKLY: _Design(12, (1.5, 6, 52), (4, 26), 0.1, 0.05, (0.33, 0.6, 0.0, 0.43)),
-        MONTHLY: _Design(12, (1, 4, 18), (4, 9), 0.4, 0.18, (0.2, 0.15, 1.2, 0.0)),
+        DAILY: _Design(14, (3, 14, 182), (7, 91), 0.2, 0.0, (0.3, 1.5, 0.0, 0.4)),
+        WEEKLY: _Design(12, (1.5, 6, 52), (4, 26), 0.2, 0.0, (0.29, 0.71, 0.0, 0.28)),
+        MONTHLY: _Design(12, (1, 4, 18), (4, 9), 0.4, 0.14, (0.2, 0.0, 1.37, 0.0)),
         QUARTERLY: _Design(8, (0.7, 2, 8), (2, 4), 0.4, 0.15, (0.15, 0.5, 1.2, 0.0)),
         YEARLY: _Design(6, (0.5, 1.5, 5), (1, 3), 0.0, 0.0, (0.1, 1.8, 0.0, 0.0)),
     },
