@@ -61,7 +61,7 @@ def test_a_typo_does_not_spread_to_related_series():
     assert np.abs(others(times(WEEKS, -2, 100)) / others(WEEKS) - 1).max() < 0.05
 
 
-@pytest.mark.parametrize("method", ["farrington", "forecast"])
+@pytest.mark.parametrize("method", ["auto", "farrington", "forecast"])
 @pytest.mark.parametrize("factor", [20, 1000])
 def test_an_old_wild_value_hides_no_outbreak(method, factor):
     cases = weeks(times(times(WEEKS, -54, factor), -2, 3))

@@ -184,8 +184,8 @@ def test_a_rate_among_counts_is_marked_as_an_average(report):
     assert "0.500 0.500 – 0.500 on average" in text
 
 
-def test_the_page_suggests_no_option_of_another_command(report):
-    assert "(not counts, which Farrington's method needs)." in report(months(seasonal(72) / 7))[1]
+def test_rates_are_checked_for_alerts(report):
+    assert "No unusual rise" in report(months(seasonal(72) / 7))[1]
 
 
 def test_the_total_of_one_period_is_its_forecast(report):

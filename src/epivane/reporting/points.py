@@ -1,7 +1,5 @@
 """The answers under a series' headline, and those of them that look back: at alerts, and at earlier forecasts."""
 
-import re
-
 from epivane.alerting.verdicts import MIN_CASES
 from epivane.core.measure import Measure
 from epivane.evaluation.rolling import BASELINE
@@ -42,9 +40,8 @@ def latest(found: Findings) -> Point:
 
 
 def why_unchecked(found: Findings) -> str:
-    """Without the remedy, which is an option of `alert`."""
     checks = [check for check in found.recent_checks if check["period"] <= found.series.last] or found.recent_checks
-    return re.sub(r"[:;.] [\w ]+ `--.*", "", checks[-1]["reason"] or "no usual level is known")
+    return checks[-1]["reason"] or "no usual level is known"
 
 
 def against_usual(found: Findings, check: Record, with_threshold: bool = True) -> str:
