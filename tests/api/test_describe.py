@@ -134,3 +134,8 @@ def test_json_has_every_table_of_each_series(terminal):
         ("a", 96, 4),
         ("b", 96, 4),
     ]
+
+
+def test_a_description_of_some_tables_can_be_shown(capsys):
+    epivane.describe("example:rotaBB", by="age", tables="hp").show()
+    assert "cycle" in capsys.readouterr().out

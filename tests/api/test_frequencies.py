@@ -90,5 +90,12 @@ def test_versions_of_quarters_are_forecast_without_a_nowcast():
     versions = pl.concat([dated[: 39 + later].with_columns(issue=date(2010, 1 + later, 5)) for later in (0, 1)])
     with pytest.warns(epivane.EpivaneWarning, match="no nowcast of quarterly data"):
         assert epivane.forecast(versions, "ets", as_of="issue")["horizon"].min() == 1
-    with pytest.raises(epivane.EpivaneError, match="not quarterly"):
+    with pytest.raises(epivane.EpivaneError, match="no nowcast of quarterly data"):
         epivane.nowcast(versions, as_of="issue")
+
+
+def test_the_last_two_years_of_yearly_data_can_be_incomplete():
+    cases = pl.DataFrame({"year": range(2010, 2022), "cases": [*range(100, 110), 60, 20]})
+    table = epivane.forecast(cases, "naive", incomplete=2, horizon=1)
+    assert table.select("horizon", "q0.5").rows() == [(h, pytest.approx(109, abs=1)) for h in (-1, 0, 1)]
+    assert epivane.read(cases, incomplete=2).height == 10

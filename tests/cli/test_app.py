@@ -138,7 +138,7 @@ def test_one_bad_series_spares_the_rest(command):
     [
         ("forecast short.csv --model sarima -o out.csv", "3 observations are too few: sarima needs at least"),
         ("forecast absent.csv -o out.csv", "absent.csv"),
-        ("forecast short.csv -o out.txt", ".csv or .parquet or .xlsx"),
+        ("forecast short.csv -o out.txt", ".csv, .parquet or .xlsx"),
         ("forecast short.csv -o nowhere/out.csv", "does not exist"),
         ("forecast short.csv -o ./short.csv", "is the input file"),
         ("forecast short.csv --transform ln -o out.csv", "There is no transform 'ln'. Choose from: auto, none, log"),

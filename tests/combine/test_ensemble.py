@@ -55,3 +55,8 @@ def test_weights_must_be_positive_and_one_a_member(weights):
 def test_fit_shows_the_members_and_their_shares():
     members = epivane.fit(CASES, "ensemble(naive,seasonal-naive,weights=[3,1])").tables["members"]
     assert members.rows() == [("naive", 0.75), ("seasonal-naive", 0.25)]
+
+
+def test_weights_that_would_overflow_are_refused():
+    with pytest.raises(epivane.EpivaneError, match="each weight must be between"):
+        quantiles("ensemble(naive,seasonal-naive,weights=[1e308,1e308])")

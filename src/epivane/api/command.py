@@ -29,7 +29,7 @@ def command(function: Callable[Arguments, Returned]) -> Callable[Arguments, Retu
     @wraps(function)
     def run(*arguments: Any, **options: Any) -> Any:
         refuse_fork()
-        for unknown in sorted(options.keys() - parameters.keys()):
+        if unknown := min(options.keys() - parameters.keys(), default=None):
             raise EpivaneError(f"{name} has no option {unknown!r}. {_advise(unknown, parameters)}")
         try:
             given = signature.bind(*arguments, **options).arguments

@@ -61,7 +61,9 @@ class Description(ResultWithFigures):
     def _show(self) -> None:
         from epivane.terminal.description import show_many, show_one
 
-        if self._frames["summary"].height == 1:
+        if not {"summary", "annual"} <= self._frames.keys():  # only some tables were asked for
+            super()._show()
+        elif self._frames["summary"].height == 1:
             show_one(next(self.each())[1])
         else:
             show_many(self.each(), self._frames, self.by, self.why_not("comparison"))

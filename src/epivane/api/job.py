@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import polars as pl
 
-from epivane.api.notebook import Notebook, group_causes
+from epivane.api.notes import Notifier, group_causes
 from epivane.checking.findings import describe_findings
 from epivane.core.calendar import Calendar
 from epivane.core.cases import Cases
@@ -34,8 +34,10 @@ from epivane.registry.choose import choose_models
 from epivane.writing.files import FIGURE_SUFFIXES, TABLE_SUFFIXES, check_destination
 from epivane.writing.frames import label_rows, label_with_rates
 
+_INCOMPLETE_YEARS = 3  # at most, of yearly data; of other data, one year
 
-class Job(Notebook):
+
+class Job(Notifier):
     """Output paths are refused at once. The source is read on first use, so that a mistyped model is refused first."""
 
     def __init__(
@@ -53,9 +55,9 @@ class Job(Notebook):
         for name, suffixes in (("output", formats), ("plot", FIGURE_SUFFIXES)):
             if name in options:
                 self.check_output(options[name], suffixes)
-        for name in [name for name in FigureOptions.__annotations__ if name in options and "plot" not in options]:
-            raise EpivaneError(f"`--{name.replace('_', '-')}` is for what `--plot` draws. Add `--plot FILE.png`.")
-        Page.of(options)
+        if "plot" not in options and (unused := sorted(options.keys() & FigureOptions.__annotations__)):
+            raise EpivaneError(f"`--{unused[0].replace('_', '-')}` is for what `--plot` draws. Add `--plot FILE.png`.")
+        Page.of(options)  # refuses a bad width before any work is done
 
     def check_output(self, path: Path, suffixes: Collection[str]) -> None:
         sources = self.source if isinstance(self.source, tuple) else (self.source,)
@@ -69,10 +71,8 @@ class Job(Notebook):
             raise EpivaneError(
                 "`--max-delay` needs versions or report dates. Name them with `--as-of` or `--reported`."
             )
-        if asked := as_tuple(self.options.get("total")):
-            cases = add_totals(cases, asked)
-        elif self._finds_totals:
-            cases = add_totals(cases, None)
+        if (asked := as_tuple(self.options.get("total"))) or self._finds_totals:
+            cases = add_totals(cases, asked or None)
         self.warn(*cases.warnings)
         return replace(cases, calendar=replace(cases.calendar, country=country))
 
@@ -83,7 +83,7 @@ class Job(Notebook):
     @cached_property
     def exclusions(self) -> Exclusions:
         calendar, incomplete = self.cases.calendar, self.options.get("incomplete", self.cases.incomplete)
-        require_between("`--incomplete`", incomplete, 0, calendar.season)
+        require_between("`--incomplete`", incomplete, 0, max(calendar.season, _INCOMPLETE_YEARS))
         ignored = tuple(_parse_span(text, calendar) for text in as_tuple(self.options.get("ignore")))
         nowcasts = self.cases.versions is not None and "incomplete" not in self.options
         as_is, max_delay = self.options.get("as_is", False), self.options.get("max_delay")
@@ -179,7 +179,7 @@ def _parse_span(text: str, calendar: Calendar) -> tuple[int, int]:
         first, _ = period_of(start, calendar, "`--ignore`")
         _, last = period_of(end if dots else start, calendar, "`--ignore`")
     except EpivaneError as error:
-        raise EpivaneError(f"`--ignore {text}` is not a span of periods. {remedy}") from error
+        raise EpivaneError(f"`--ignore {text or repr(text)}` is not a span of periods. {remedy}") from error
     if first > last:
         raise EpivaneError(f"`--ignore {text}` ends before it begins. {remedy}")
     return first, last

@@ -60,13 +60,13 @@ def read(data: Source, **options: Unpack[ReadOptions]) -> Result:
     """
     job, incomplete = Job(data, options), options.get("incomplete")
     job.note_failures(job.cases.failures)
-    return ReadResult(job, _without_incomplete(job.cases, incomplete) if incomplete else job.cases)
+    return ReadResult(job, _without_incomplete(job.cases, job.exclusions.incomplete) if incomplete else job.cases)
 
 
 def _without_incomplete(cases: Cases, count: int) -> Cases:
     calendar = cases.calendar
     known = calendar.periods(cases.frame.drop_nulls("value")["date"].to_numpy())
-    require_between("`--incomplete`", count, 0, min(calendar.season, int(np.ptp(known))))
+    require_between("`--incomplete`", count, 0, int(np.ptp(known)))
     last = int(known.max()) - count
     fact = f"What follows {calendar.label(last)} is incomplete, and left out."
     complete = cases.frame.filter(pl.col("date") <= calendar.dates(last).item())

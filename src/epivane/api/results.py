@@ -149,7 +149,7 @@ class ResultWithFigures(Result):
         By default one series gets a page of the main figures, and several get one each. `figure="all"` draws all.
         `width`, `dpi`, `x_title` and `y_title` are as for the commands.
         """
-        for unknown in sorted(look.keys() - LookOptions.__annotations__.keys()):
+        if unknown := min(look.keys() - LookOptions.__annotations__.keys(), default=None):
             raise EpivaneError(f"plot has no option {unknown!r}. {suggest(unknown, LookOptions.__annotations__)}")
         page = Page.of({name: check_argument(name, value) for name, value in look.items() if value is not None})
         path = None if path is None else self._check_path(path, files.FIGURE_SUFFIXES)

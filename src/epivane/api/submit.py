@@ -12,7 +12,7 @@ import polars as pl
 
 from epivane.api.command import table_command
 from epivane.api.job import Job
-from epivane.api.notebook import group_causes
+from epivane.api.notes import group_causes
 from epivane.api.results import Result
 from epivane.core.calendar import SATURDAY
 from epivane.core.errors import EpivaneError

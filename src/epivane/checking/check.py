@@ -27,9 +27,8 @@ class Checked:
 
     @classmethod
     def as_is(cls, panel: Panel) -> "Checked":
-        return cls(
-            panel, panel, panel, panel, Finding.JUMP.rows(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
-        )
+        nowhere = np.empty(0, np.int64)
+        return cls(panel, panel, panel, panel, findings=Finding.JUMP.rows(nowhere, nowhere, np.empty(0)))
 
     def of_series(self, position: int) -> pl.DataFrame:
         """One series' findings."""

@@ -13,8 +13,6 @@ _NAMED = 3  # places for each finding in a note
 
 
 class Finding(Enum):
-    """Its words, and its action."""
-
     STRAY_ROW = "a lone row far past the rest", SET_ASIDE
     STRAY_DATE = "dated far from all the other cases", SET_ASIDE
     CLOSING_ZEROS = "closing zeros after substantial values", SET_ASIDE
@@ -25,16 +23,17 @@ class Finding(Enum):
     LULL = "a run of zeros between substantial values, as in a lockdown", KEPT
     JUMP = "far above the values before it, as when an outbreak begins", KEPT
 
+    def __init__(self, words: str, action: str) -> None:
+        self.words, self.action = words, action
+
     def rows(self, positions: Ints, periods: Ints, values: Floats, learned: Floats | None = None) -> pl.DataFrame:
         """`position` in the panel, `period`, `value`, `finding`, `action`, and the value that models `learned`."""
-        words, action = self.value
         learned = np.full(len(values), np.nan) if learned is None else learned
-        texts = {"finding": [words] * len(values), "action": [action] * len(values)}
         numbers = {"position": positions, "period": periods, "value": values, "learned": learned}
-        return pl.DataFrame(numbers | {name: pl.Series(text, dtype=pl.String) for name, text in texts.items()})
+        return pl.DataFrame(numbers).with_columns(finding=pl.lit(self.words), action=pl.lit(self.action))
 
 
-HIGH = [finding.value[0] for finding in (Finding.TOO_HIGH, Finding.SPIKE, Finding.JUMP)]
+HIGH = [finding.words for finding in (Finding.TOO_HIGH, Finding.SPIKE, Finding.JUMP)]
 
 
 def describe_findings(findings: pl.DataFrame, panel: Panel) -> list[str]:

@@ -9,12 +9,12 @@ from epivane.core.arrays import Bools, Floats, Ints
 
 LOW = 20  # the lower neighbour over the value; holidays and lockdowns take less
 _HIGH = 5  # the value over the higher neighbour
-_LEAST_SPIKE = 30  # cases; a smaller cluster harms no model
+_MIN_SPIKE = 30  # cases; a smaller cluster harms no model
 _NEAR = 4  # places on either side, among which two high values are still lone
 _BEYOND_USUAL = 4  # times the usual step nearby
 _RECENT = 3  # last values, on which a forecast leans so heavily that a false low costs more than a lost true one
 _BEYOND_USUAL_LATELY, _SUBSTANTIAL_LATELY = 2, 7
-_MOST_FALSE_ZEROS = 2  # in a row; more may be a lockdown
+_MAX_FALSE_ZEROS = 2  # in a row; more may be a lockdown
 _ALIKE = 0.5  # an excess, in logs, that is this share of another is of the same kind
 _IMPOSSIBLE = 50  # times the higher neighbour, which a value of 100 times its true size passes despite noise
 _IMPOSSIBLE_RECORD = 100  # times the highest earlier value: a last value may begin an epidemic, so it needs more
@@ -23,10 +23,10 @@ _IMPOSSIBLE_RECORD = 100  # times the highest earlier value: a last value may be
 def find_high(known: Values, complete_until: int) -> list[pl.DataFrame]:
     """A delay makes no value too high, so incomplete periods are judged too. But they cannot show that a rise ended."""
     merged = known.merged
-    calm = _without_towers(merged)
-    index = np.flatnonzero(merged.values > _HIGH * np.fmax(*calm.neighbours))
-    index = index[merged.values[index] >= _LEAST_SPIKE * merged.units(index)]
-    index = index[is_wild(merged, index, among=calm)]
+    lowered = _lower_outliers(merged)
+    index = np.flatnonzero(merged.values > _HIGH * np.fmax(*lowered.neighbours))
+    index = index[merged.values[index] >= _MIN_SPIKE * merged.units(index)]
+    index = index[is_wild(merged, index, among=lowered)]
 
     values, higher, units = merged.values[index], np.fmax(*merged.neighbours)[index], merged.units(index)
     lower_later = merged.around(index, np.array([1, 2])) * _HIGH < values[:, None]
@@ -37,21 +37,20 @@ def find_high(known: Values, complete_until: int) -> list[pl.DataFrame]:
     unheard_of = values >= _IMPOSSIBLE_RECORD * np.fmax(records[merged.positions[index]], higher)
     impossible = lone | unheard_of & (higher >= SUBSTANTIAL * units)
     spike, jump = ~impossible & ended, ~impossible & ~ended
+    learned = np.where(ended, _replacement(lowered, index), np.nan)
     return [
-        Finding.TOO_HIGH.rows(
-            *merged.columns(index[impossible]), np.where(ended, _bridge(calm, index), np.nan)[impossible]
-        ),
-        Finding.SPIKE.rows(*merged.columns(index[spike]), _between(calm, index[spike])),
+        Finding.TOO_HIGH.rows(*merged.columns(index[impossible]), learned[impossible]),
+        Finding.SPIKE.rows(*merged.columns(index[spike]), _between(lowered, index[spike])),
         Finding.JUMP.rows(*merged.columns(index[jump]), values[jump]),
     ]
 
 
-def _without_towers(merged: Values) -> Values:
-    """With each value that towers over all but one of those near it brought down, lest two typos excuse each other."""
+def _lower_outliers(merged: Values) -> Values:
+    """With each value lowered that is far above all but one of those near it. Or two typos would hide each other."""
     index = np.flatnonzero(~(merged.values <= _HIGH * np.minimum(*merged.neighbours)))  # and those at the ends
     third = -np.sort(-merged.around(index, np.arange(-_NEAR, _NEAR + 1)), axis=1)[:, 2]
-    towers = merged.values[index] > _HIGH * third
-    return merged.with_values(index[towers], third[towers])
+    high = merged.values[index] > _HIGH * third
+    return merged.with_values(index[high], third[high])
 
 
 def find_low(known: Values) -> list[pl.DataFrame]:
@@ -66,10 +65,10 @@ def find_low(known: Values) -> list[pl.DataFrame]:
     index, recent = index[substantial], recent[substantial]
     index = index[is_wild(merged, index, np.where(recent, _BEYOND_USUAL_LATELY, _BEYOND_USUAL))]
     zero, lengths = merged.values[index] == 0, known.run_lengths[index]
-    single, lull = lengths == 1, lengths > _MOST_FALSE_ZEROS
+    single, lull = lengths == 1, lengths > _MAX_FALSE_ZEROS
     return [
-        Finding.TOO_LOW.rows(*merged.columns(index[~zero]), _bridge(merged, index[~zero])),
-        Finding.FALSE_ZERO.rows(*merged.columns(index[zero & single]), _bridge(merged, index[zero & single])),
+        Finding.TOO_LOW.rows(*merged.columns(index[~zero]), _replacement(merged, index[~zero])),
+        Finding.FALSE_ZERO.rows(*merged.columns(index[zero & single]), _replacement(merged, index[zero & single])),
         Finding.FALSE_ZERO.rows(*known.columns(known.in_runs(index[~single & ~lull]))),
         Finding.LULL.rows(*known.columns(known.in_runs(index[lull]))),
     ]
@@ -82,7 +81,7 @@ def _between(merged: Values, index: Ints) -> Floats:
     return lower + units * np.rint(np.minimum((np.fmax(*sides) - lower) / 2, lower) / units)
 
 
-def _bridge(merged: Values, index: Ints) -> Floats:
+def _replacement(merged: Values, index: Ints) -> Floats:
     """What models learn for a value set aside. Near the end of a series a gap would cost them far more than this."""
     return np.where(merged.is_first[index] | merged.is_last[index], np.nan, _between(merged, index))
 

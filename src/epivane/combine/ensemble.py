@@ -11,7 +11,7 @@ import numpy as np
 from epivane.combine.calibrate import fit_calibrated
 from epivane.combine.naming import RenamedFit
 from epivane.core.arrays import Columns, Floats
-from epivane.core.errors import EpivaneError
+from epivane.core.errors import EpivaneError, require_between
 from epivane.core.forecast import Forecast
 from epivane.core.model import Capabilities, Fitted, InSample, Model, combine_capabilities
 from epivane.core.panel import Panel
@@ -31,6 +31,7 @@ class Ensemble:
             raise EpivaneError("ensemble needs members, as in ensemble(pretrained,sarima,ets).")
         if self.weights is not None and (len(self.weights) != len(self.members) or min(self.weights) <= 0):
             raise EpivaneError(f"ensemble: weights must be {len(self.members)} positive numbers, one for each member.")
+        require_between("ensemble: each weight", max(self.weights or [1]), 0, 10**12)
 
     @property
     def capabilities(self) -> Capabilities:

@@ -15,6 +15,10 @@ Days = NDArray[np.datetime64]
 Columns = Mapping[str, Sequence[Any] | NDArray[Any]]
 
 
+def one_row(**cells: Any) -> Columns:
+    return {name: [cell] for name, cell in cells.items()}
+
+
 def interpolate_gaps(values: Floats) -> Floats:
     """The values, with a straight line across each gap."""
     known = np.flatnonzero(~np.isnan(values))

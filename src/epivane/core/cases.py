@@ -60,26 +60,26 @@ class Cases:
         frame = keep_latest(versions, [*self.by, "date"])
         if self.continuous:
             frame = self._fill_unreported(frame)
-        frame = (
-            self._with_later_covariates(frame.filter(ended))
-            if self.covariates and later_covariates
-            else frame.filter(ended)
-        )
-        if self.by:
-            versions = versions.join(frame.select(self.by).unique(), self.by, how="semi", maintain_order="left")
-        return replace(self, frame=frame, versions=versions, today=day)
+        frame = frame.filter(ended)
+        if self.covariates and later_covariates:
+            frame = self._with_later_covariates(frame)
+        return replace(self, frame=frame, versions=self._of_series(versions, frame), today=day)
+
+    def _of_series(self, rows: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+        """The rows of the series that are `known`."""
+        return rows.join(known.select(self.by).unique(), self.by, "semi", maintain_order="left") if self.by else rows
 
     def _with_later_covariates(self, known: pl.DataFrame) -> pl.DataFrame:
         """Later periods stay, for their covariates alone."""
-        every = self.frame.join(known, self.by, how="semi", maintain_order="left") if self.by else self.frame
         blank = pl.when(False).then(pl.exclude(*self.by, "date", *self.covariates)).name.keep()
-        return every.with_columns(blank).update(known, on=[*self.by, "date"])
+        return self._of_series(self.frame, known).with_columns(blank).update(known, on=[*self.by, "date"])
 
     def _fill_unreported(self, known: pl.DataFrame) -> pl.DataFrame:
         """Zeros in the series that have a report, from the first period that has one to the last."""
         every = self.frame.filter(pl.col("date").is_between(pl.lit(known["date"].min()), pl.lit(known["date"].max())))
-        every = every.join(known, self.by, how="semi", maintain_order="left") if self.by else every
-        every = every.with_columns(value=pl.col("value") * 0.0)  # a series that failed stays empty
+        every = self._of_series(every, known).with_columns(
+            value=pl.col("value") * 0.0
+        )  # a series that failed stays empty
         return every.update(known.select(*self.by, "date", "value"), on=[*self.by, "date"])
 
 

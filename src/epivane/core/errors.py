@@ -82,6 +82,11 @@ def list_briefly(items: Sequence[object], most: int = 5, separator: str = ", ") 
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
+def list_choices(words: Iterable[str]) -> str:
+    """`a, b or c`."""
+    return " or ".join(", ".join(words).rsplit(", ", 1))
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """A sentence that suggests the known word most like `word`, or lists them all."""
     options = list(known)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from epivane.core.errors import EpivaneError
+from epivane.core.errors import EpivaneError, list_choices
 
 Value = TypeVar("Value")
 
@@ -76,6 +76,6 @@ class ByFrequency(dict[Frequency, Value]):
         self.method = method
 
     def __missing__(self, frequency: Frequency) -> Value:
-        taken = " or ".join(", ".join(name for name, one in FREQUENCIES.items() if one in self).rsplit(", ", 1))
+        taken = list_choices(name for name, one in FREQUENCIES.items() if one in self)
         remedy = "Sum the days with `--frequency`." if frequency == DAILY else "Choose another model or method."
         raise EpivaneError(f"{self.method} takes {taken} data, not {frequency}. {remedy}")

@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 MAX_JOBS = 1024
 _BATCHES_A_WORKER = 16  # enough that no worker waits long for the last one
-_LARGEST_BATCH = 64
+_MAX_BATCH = 64
 
 
 def _silent(description: str, total: int) -> AbstractContextManager[Callable[[int], Any]]:
@@ -45,13 +45,13 @@ class Run:
         """What a task is given if it needs a Run of its own, so that pools never nest."""
         return Run(self.seed, jobs=1)
 
-    def rng(self, purpose: int = 0) -> np.random.Generator:
+    def rng(self) -> np.random.Generator:
         """A fresh generator. Every series gets the same stream, so no result depends on a name or a position."""
-        return np.random.default_rng([self.seed, purpose])
+        return np.random.default_rng([self.seed, 0])
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item], description: str) -> list[Result]:
         """`function` of each item, in order. For a cluster's sake, both must pickle."""
-        size = min(max(len(items) // (self.jobs * _BATCHES_A_WORKER), 1), _LARGEST_BATCH)
+        size = min(max(len(items) // (self.jobs * _BATCHES_A_WORKER), 1), _MAX_BATCH)
         batches = [items[first : first + size] for first in range(0, len(items), size)]
         results: list[Result] = []
         if not isinstance(progress := self.progress(description, len(items)), AbstractContextManager):

@@ -11,7 +11,7 @@ _NOISE_OVER_POISSON = 4.0  # variance over mean, in a typical series of counts
 _FINEST_GRID = 1e-7  # of the largest value; anything finer is rounding error
 _BEYOND_CHANCE = np.log(1000)
 _ENOUGH_FRACTIONS = 5  # distinct ones; fewer always share some divisor
-_MOST_IMPUTED = 0.25  # well below a half, the share of fractions among halves
+_MAX_IMPUTED = 0.25  # well below a half, the share of fractions among halves
 _WILD_BEND = 5  # times the usual one; a typo bends a series so, and noise does not
 _OFTEN_ZERO = 0.1  # a share of the values
 _REGULARLY = 3  # to one
@@ -51,7 +51,7 @@ def grid(windows: Floats) -> Floats:
     """
     values = np.nan_to_num(windows)
     fractions = values != np.rint(values)
-    whole = fractions.sum(axis=-1) <= _MOST_IMPUTED * (values > 0).sum(axis=-1)
+    whole = fractions.sum(axis=-1) <= _MAX_IMPUTED * (values > 0).sum(axis=-1)
     ordered = np.sort(np.where(fractions & whole[:, None], 0.0, values), axis=-1)
     gaps = np.diff(ordered, prepend=0)
     steps = np.ones(len(windows))

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from epivane.core.arrays import Bools, Columns, Floats, Ints
+from epivane.core.arrays import Bools, Columns, Floats, Ints, one_row
 from epivane.core.errors import EpivaneError
 from epivane.core.panel import PER, Series
 from epivane.diagnostics.attempts import ROUNDING
 from epivane.diagnostics.groups import means_by, ratio, totals_by
-from epivane.diagnostics.years import Places
+from epivane.diagnostics.places import Places
 
 _MIN_YEARS = 3
 
@@ -50,14 +50,8 @@ class Years:
     def table(self) -> Columns:
         rates = {} if self.population is None else {"population": self.population, "rate": self.value}
         total, mean = self.total * (np.nan if self.averaged else 1), ratio(self.total, self.periods)
-        return {
-            "year": self.year,
-            "periods": self.periods,
-            "complete": self.complete,
-            "total": total,
-            **rates,
-            "mean": mean,
-        }
+        years = {"year": self.year, "periods": self.periods, "complete": self.complete}
+        return {**years, "total": total, **rates, "mean": mean}
 
     def change(self, first: int, last: int) -> Columns:
         """100(e^b - 1) with its 95% limits, where b is the slope of the log of each complete year's value."""
@@ -72,15 +66,9 @@ class Years:
         slope, error = _slope(years - years.mean(), logs - logs[0])
         margin = stdtrit(len(years) - 2, 0.975) * error
         percent, lower, upper = 100 * np.expm1([slope, slope - margin, slope + margin])
-        return {
-            "first_year": [int(years[0])],
-            "last_year": [int(years[-1])],
-            "years": [len(years)],
-            "percent": [percent],
-            "lower": [lower],
-            "upper": [upper],
-            "p_value": [_two_sided(slope, error, len(years) - 2)],
-        }
+        span = {"first_year": int(years[0]), "last_year": int(years[-1]), "years": len(years)}
+        p_value = _two_sided(slope, error, len(years) - 2)
+        return one_row(**span, percent=percent, lower=lower, upper=upper, p_value=p_value)
 
 
 def compare_years(one: Years, other: Years) -> Columns:
@@ -95,16 +83,16 @@ def compare_years(one: Years, other: Years) -> Columns:
     if error <= ROUNDING * size:
         raise EpivaneError("the yearly values do not vary")
     difference = a.mean() - b.mean()
-    return {
-        "years": [n],
-        "mean": [a.mean()],
-        "other_mean": [b.mean()],
-        "ratio": [a.mean() / b.mean() if b.any() else np.nan],
-        "t": [difference / error],
-        "df": [2 * n - 2],
-        "p_value": [_two_sided(difference / size, error / size, 2 * n - 2)],
-        "paired_p_value": [_two_sided(difference / size, (a - b).std(ddof=1) / np.sqrt(n) / size, n - 1)],
-    }
+    return one_row(
+        years=n,
+        mean=a.mean(),
+        other_mean=b.mean(),
+        ratio=a.mean() / b.mean() if b.any() else np.nan,
+        t=difference / error,
+        df=2 * n - 2,
+        p_value=_two_sided(difference / size, error / size, 2 * n - 2),
+        paired_p_value=_two_sided(difference / size, (a - b).std(ddof=1) / np.sqrt(n) / size, n - 1),
+    )
 
 
 def _slope(centred: Floats, values: Floats) -> tuple[float, float]:

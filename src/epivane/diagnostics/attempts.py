@@ -1,6 +1,6 @@
 """Running analyses of which some may be impossible for a series."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -32,8 +32,10 @@ class Attempts:
                 reasons[f"{name} ({label})" if label else name] = error.command_line
             else:
                 made.append({column: [label] * len(next(iter(table.values()))), **table} if column else table)
+        if len(made) > 1:
+            made = [{heading: np.concatenate([table[heading] for table in made]) for heading in made[0]}]
         if made:
-            self.tables[name] = made[0] if len(made) == 1 else _stacked(made)
+            self.tables[name] = made[0]
         elif reasons:
             reasons = {name: next(iter(reasons.values()))}
         self.reasons |= reasons
@@ -41,10 +43,6 @@ class Attempts:
     def result(self) -> dict[str, Columns]:
         skipped = {"analysis": list(self.reasons), "reason": list(self.reasons.values())}
         return {**self.tables, "skipped": skipped} if self.reasons else self.tables
-
-
-def _stacked(tables: Sequence[Columns]) -> Columns:
-    return {column: np.concatenate([table[column] for table in tables]) for column in tables[0]}
 
 
 def require_values(values: Floats, least: int) -> Floats:

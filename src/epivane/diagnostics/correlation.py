@@ -44,11 +44,13 @@ class Autocorrelation:
             "bound": np.full(len(self.acf), _NORMAL_95 / np.sqrt(self.n)),
         }
 
-    def ljung_box(self, estimated: int = 0) -> tuple[Floats, Ints, Floats]:
-        """Q, its degrees of freedom and its p-value at each lag. Without gaps, `pairs` is the usual n - lag."""
-        q = self.n * (self.n + 2) * np.nancumsum(ratio(self.acf**2, self.pairs))
-        freedom = np.maximum(np.cumsum(self.pairs > 0) - estimated, 0)
-        return q, freedom, chdtrc(np.where(freedom > 0, freedom, np.nan), q)
+    def ljung_box(self, arma_terms: int | None = None) -> Columns:
+        """At each lag. Given a model's AR and MA terms, also with that many fewer degrees of freedom."""
+        q = self.n * (self.n + 2) * np.nancumsum(ratio(self.acf**2, self.pairs))  # without gaps, `pairs` is n - lag
+        freedom = np.maximum(np.cumsum(self.pairs > 0) - [[0], [arma_terms or 0]], 0)
+        plain, adjusted = chdtrc(np.where(freedom > 0, freedom, np.nan), q)
+        table = {"lag": self.lags, "q": q, "p_value": plain}
+        return table if arma_terms is None else {**table, "adjusted_df": freedom[1], "adjusted_p_value": adjusted}
 
     def _partial(self) -> Floats:
         """Row k of the inverse Cholesky factor is the Yule-Walker filter of order k, which ends in the PACF."""

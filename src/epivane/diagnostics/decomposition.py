@@ -12,7 +12,7 @@ from epivane.core.frequency import QUARTERLY, YEARLY
 from epivane.core.panel import Series
 from epivane.diagnostics.attempts import require_values
 from epivane.diagnostics.groups import means_by, ratio
-from epivane.diagnostics.years import Places
+from epivane.diagnostics.places import Places
 from epivane.forecasters.harmonics import cycle_means
 
 _MONTHLY_SMOOTHING = 14_400
@@ -77,14 +77,8 @@ def stl(series: Series, places: Places, seasonal_window: int, trend_window: int 
 
 
 def _components(series: Series, trend: Floats, seasonal: Floats) -> Columns:
-    remainder = series.values - trend - seasonal
-    return {
-        "period": series.periods,
-        "value": series.values,
-        "trend": trend,
-        "seasonal": seasonal,
-        "remainder": remainder,
-    }
+    left = series.values - trend - seasonal
+    return {"period": series.periods, "value": series.values, "trend": trend, "seasonal": seasonal, "remainder": left}
 
 
 def _filled(series: Series, places: Places) -> Floats:
@@ -95,9 +89,8 @@ def _filled(series: Series, places: Places) -> Floats:
     if count < len(series) / 2:
         raise EpivaneError("more than half of the periods are gaps")
     # Three years end to end, so that a position that is never known is bridged across the new year too.
-    usual = interpolate_gaps(np.tile(means_by(places.position, series.values, positions), 3))[
-        positions + places.position
-    ]
+    means = np.tile(means_by(places.position, series.values, positions), 3)
+    usual = interpolate_gaps(means)[positions + places.position]
     return usual + interpolate_gaps(series.values - usual)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from epivane.core.arrays import Columns, Floats
+from epivane.core.arrays import Columns, Floats, one_row
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.panel import PER, Series
 from epivane.diagnostics.annual import Years
@@ -16,8 +16,8 @@ from epivane.diagnostics.correlation import MAX_LAGS, Autocorrelation
 from epivane.diagnostics.decomposition import Classical, hodrick_prescott, stl
 from epivane.diagnostics.groups import ratio
 from epivane.diagnostics.lag_tests import arch_lm, dickey_fuller
+from epivane.diagnostics.places import Places
 from epivane.diagnostics.season import month_plot, season_profile, seasonality
-from epivane.diagnostics.years import Places
 from epivane.forecasters.transform import Transform, TransformName, check_transform
 
 ANALYSES = (
@@ -72,9 +72,8 @@ def describe_series(
     years = cache(lambda: Years.of(counted, population))
     classical = cache(lambda: Classical.of(rates, places()))
     scaled = cache(lambda: _rescaled(rates, settings.transform))
-    correlation = cache(
-        lambda kind: Autocorrelation.of(_differenced(scaled(), kind), MAX_LAGS[series.calendar.frequency])
-    )
+    lags = MAX_LAGS[series.calendar.frequency]
+    correlation = cache(lambda kind: Autocorrelation.of(_differenced(scaled(), kind), lags))
     whole: dict[str, Callable[[], Columns]] = {
         "overview": lambda: _overview(counted, None if population is None else as_rates(counted)),
         "annual": lambda: years().table(),
@@ -90,7 +89,7 @@ def describe_series(
     by_differences: dict[str, Callable[[str], Columns]] = {
         "adf": lambda kind: dickey_fuller(_differenced(scaled(), kind)),
         "correlations": lambda kind: correlation(kind).table(),
-        "ljung_box": lambda kind: _ljung_box(correlation(kind)),
+        "ljung_box": lambda kind: correlation(kind).ljung_box(),
     }
     attempts = Attempts()
     for name in names:
@@ -123,7 +122,7 @@ def summary(tables: Mapping[str, Columns]) -> Columns:
         "adf_p_value": first("adf", "p_value") if undifferenced else None,
         "differences_needed": passed[0] if passed else None,
     }
-    return {**tables["overview"], **{name: [value] for name, value in row.items()}}
+    return {**tables["overview"], **one_row(**row)}
 
 
 def _overview(series: Series, rates: Series | None) -> Columns:
@@ -144,7 +143,7 @@ def _overview(series: Series, rates: Series | None) -> Columns:
         periods = series.calendar.year_length if series.measure.has_yearly_total else 1
         row["yearly_rate"] = rates.known.mean() * periods if len(rates) else np.nan
         row["highest_rate"] = rates.at(np.array([series.start + highest]))[0]
-    return {name: [value] for name, value in row.items()}
+    return one_row(**row)
 
 
 def _weekdays(series: Series, places: Places) -> Columns:
@@ -172,8 +171,3 @@ def _differenced(series: Series, kind: str) -> Floats:
     for lag in [1] * regular + [series.calendar.cycle] * seasonal:
         values = values[lag:] - values[:-lag]
     return np.where(np.abs(values) <= ROUNDING * np.abs(series.known).max(), 0.0, values)
-
-
-def _ljung_box(correlation: Autocorrelation) -> Columns:
-    q, _, p_value = correlation.ljung_box()
-    return {"lag": correlation.lags, "q": q, "p_value": p_value}

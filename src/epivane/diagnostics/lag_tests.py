@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.special import chdtrc, ndtr
 
-from epivane.core.arrays import Columns, Floats
+from epivane.core.arrays import Columns, Floats, one_row
 from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError
 from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
@@ -48,7 +48,7 @@ def dickey_fuller(values: Floats) -> Columns:
     triangle, n = regression
     statistic = triangle[-2, -1] * np.sign(triangle[-2, -2]) * math.sqrt(n - lags - 2) / abs(triangle[-1, -1])
     p_value = mackinnon_p_value(statistic)
-    return {"statistic": [statistic], "p_value": [p_value], "lags": [lags], "n": [n], "stationary": [p_value < 0.05]}
+    return one_row(statistic=statistic, p_value=p_value, lags=lags, n=n, stationary=p_value < 0.05)
 
 
 def mackinnon_p_value(statistic: float) -> float:

@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 from scipy.special import ndtri
 
-from epivane.core.arrays import Columns, Floats
+from epivane.core.arrays import Columns, Floats, one_row
 from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
 from epivane.core.model import InSample
 from epivane.core.panel import Series
@@ -57,7 +57,7 @@ def residual_tables(series: Series, in_sample: InSample) -> dict[str, Columns]:
     attempts = Attempts()
     attempts.add("fitted", lambda: _fitted(series, in_sample))
     attempts.add("residual_correlations", lambda: correlation().table())
-    attempts.add("ljung_box", lambda: _ljung_box(correlation(), in_sample.arma_terms))
+    attempts.add("ljung_box", lambda: correlation().ljung_box(in_sample.arma_terms))
     attempts.add("arch", lambda: arch_lm(residuals, series.calendar))
     attempts.add("qq", lambda: _quantile_plot(residuals))
     crossed = {name: partial(cross_correlation, residuals, column, lags) for name, column in inputs.items()}
@@ -79,13 +79,6 @@ def _fitted(series: Series, in_sample: InSample) -> Columns:
 def _standardized(residuals: Floats) -> Floats:
     count = int(np.count_nonzero(~np.isnan(residuals))) or 1
     return ratio(residuals, math.sqrt(np.nansum(residuals**2) / count))
-
-
-def _ljung_box(correlation: Autocorrelation, arma_terms: int) -> Columns:
-    """With as many degrees of freedom as lags, and with those less the model's AR and MA terms."""
-    q, _, p_value = correlation.ljung_box()
-    _, freedom, adjusted = correlation.ljung_box(arma_terms)
-    return {"lag": correlation.lags, "q": q, "p_value": p_value, "adjusted_df": freedom, "adjusted_p_value": adjusted}
 
 
 def _quantile_plot(residuals: Floats) -> Columns:
@@ -110,4 +103,4 @@ def _goodness(series: Series, in_sample: InSample, ljung_box: Columns | None) ->
     lag = min(_QUOTED_LAG[series.calendar.frequency], len(ljung_box["lag"])) if ljung_box else None
     for name, column in (("lag", "lag"), ("q", "q"), ("p", "adjusted_p_value")):
         row[f"ljung_box_{name}"] = ljung_box[column][lag - 1] if ljung_box and lag else None
-    return {name: [value] for name, value in row.items()}
+    return one_row(**row)

@@ -3,14 +3,14 @@
 import numpy as np
 from scipy.special import fdtrc
 
-from epivane.core.arrays import Bools, Columns
+from epivane.core.arrays import Bools, Columns, one_row
 from epivane.core.calendar import MONTHS
 from epivane.core.errors import EpivaneError
 from epivane.core.panel import Series
 from epivane.diagnostics.attempts import ROUNDING, require_values, require_variation
 from epivane.diagnostics.decomposition import Classical
 from epivane.diagnostics.groups import means_by, ratio, totals_by
-from epivane.diagnostics.years import Places
+from epivane.diagnostics.places import Places
 
 _LEVEL = 0.001  # X-12's
 _METHOD = "X-12's F test, approximated with a one-year moving average"
@@ -58,17 +58,17 @@ def seasonality(classical: Classical) -> Columns:
     p_value, high = float(fdtrc(parts - 1, freedom, f)), means > overall
     share = np.nansum(series.values[high[part]]) / np.nansum(series.values)
     profile = classical.index if np.isnan(classical.ratio).any() else classical.ratio
-    return {
-        "f": [f],
-        "df1": [parts - 1],
-        "df2": [freedom],
-        "p_value": [p_value],
-        "seasonal": [p_value < _LEVEL],
-        "high_season": [_month_runs(high.repeat(12 // parts))],
-        "high_share": [share if series.measure.has_yearly_total else np.nan],
-        "peak": [places.labels[np.argmax(profile)]],
-        "method": [_METHOD],
-    }
+    return one_row(
+        f=f,
+        df1=parts - 1,
+        df2=freedom,
+        p_value=p_value,
+        seasonal=p_value < _LEVEL,
+        high_season=_month_runs(high.repeat(12 // parts)),
+        high_share=share if series.measure.has_yearly_total else np.nan,
+        peak=places.labels[np.argmax(profile)],
+        method=_METHOD,
+    )
 
 
 def _month_runs(chosen: Bools) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from epivane.core.arrays import Columns
 from epivane.core.calendar import MONTHS, WEEKDAYS, Calendar
-from epivane.diagnostics.years import POSITION_LABELS, find_positions
+from epivane.diagnostics.places import POSITION_LABELS, find_positions
 from epivane.figures import parts
 from epivane.figures.correlation import correlograms
 from epivane.figures.forecast import axes_of

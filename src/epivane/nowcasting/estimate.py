@@ -15,7 +15,7 @@ _NO_SHARE = 1e-4  # stands for a period without a report
 _MOSTLY_IN = 0.6  # the share from which a period helps to learn the season
 _PLACEHOLDER, _NEARLY_ALL = 30, 0.98  # a zero is no report if this many cases were due, unless nearly all should be in
 _ALIKE = 1.5  # a period's links err together, so the share's variance is more than the sum of theirs
-_LEAST_DOUBT = 0.1  # of the log share, since delays drift
+_MIN_DOUBT = 0.1  # of the log share, since delays drift
 _SURPRISE = 4  # a squared error, in variances, beyond which one of the two estimates is doubted
 _LEAP = 3  # a rise of the level in one period
 _GROWTH_GAIN, _DAMPING = 0.25, 0.75  # a week or a month
@@ -52,7 +52,7 @@ def estimate(triangle: Triangle, ladder: Ladder) -> Estimate:
         periods = slice(history.shape[1] - count - lag, history.shape[1] - lag)
         if lag < lags:
             reported, log_share = triangle.values[..., lag], ladder.log_share[..., lag]
-            spread = _ALIKE * ladder.variance[..., lag] + np.square(_LEAST_DOUBT * log_share)
+            spread = _ALIKE * ladder.variance[..., lag] + np.square(_MIN_DOUBT * log_share)
         else:
             reported, log_share = triangle.latest[:, periods].astype(np.float32), np.zeros((1, 1), np.float32)
             spread = log_share

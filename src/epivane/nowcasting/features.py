@@ -7,10 +7,10 @@ import numpy as np
 from epivane.nowcasting.estimate import Estimate, estimate
 from epivane.nowcasting.ladder import Ladder, fit_ladder
 from epivane.nowcasting.links import recency
-from epivane.nowcasting.record import past_errors, sum_windows
+from epivane.nowcasting.past_errors import past_errors, sum_windows
 from epivane.nowcasting.triangle import Array, Triangle
 
-_LEAST_VARIANCE, _LEAST_SHARE = 0.03, 5e-4  # no value is quite certain, however complete it looks
+_MIN_VARIANCE, _MIN_SHARE = 0.03, 5e-4  # no value is quite certain, however complete it looks
 _LARGE_SERIES = 50  # cases, beyond which a series has a full vote in its family
 _LARGE_FAMILY, _MANY_LAGS = 16, 28  # more count as this many, so that the network stays with what it has seen
 
@@ -35,7 +35,7 @@ def describe(triangle: Triangle, window: int) -> Inputs:
     moves["prior"] = (first.prior - first.final) * np.sqrt(first.prior_weight)
     moves = {name: sum_windows(move, window) for name, move in moves.items()}
     # A window's errors lie between independent and alike; the record corrects this guess.
-    variance = first.variance + _LEAST_VARIANCE + np.square(_LEAST_SHARE * first.final)
+    variance = first.variance + _MIN_VARIANCE + np.square(_MIN_SHARE * first.final)
     expected = np.sqrt(sum_windows(np.sqrt(variance), window) * np.sqrt(sum_windows(variance, window)))
     scale, record = past_errors(triangle, ladder, first, window, expected, moves)
 

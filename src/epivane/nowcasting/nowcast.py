@@ -54,6 +54,8 @@ def nowcast(versions: Versions, today: date, max_delay: int | None = None, windo
             f"A nowcast learns the delays from reports of at least two different days, and by {today} there are fewer. "
             "Add earlier versions, or mark the last periods with `--incomplete N`."
         )
+    if (frequency := versions.calendar.frequency) not in PACES:
+        raise EpivaneError(f"There is no nowcast of {frequency} data. Give days, weeks or months.")
     max_delay = versions.choose_max_delay(day) if max_delay is None else max_delay
     require_between("`--max-delay`", max_delay, 1, int(MAX_LAGS * versions.calendar.frequency.days))
     require_between("`--window`", window, 1, MAX_WINDOW)

@@ -7,7 +7,7 @@ from epivane.nowcasting.triangle import Array, Triangle
 _CYCLES = 8  # earlier years, or weeks of daily data
 _SMOOTHING = np.array([1, 2, 3, 2, 1]) / 9
 _USUAL_VARIANCE = 0.05  # of a log step between large counts; it limits the weight of any one step
-_LARGEST_STEP = 2.5  # in logs; a larger one is a fault or a batch
+_MAX_STEP = 2.5  # in logs; a larger one is a fault or a batch
 _NO_SEASON, _RIDGE, _FAMILY_WORTH = 10, 3, 100  # weights of what is assumed; a step between large counts has 20
 
 
@@ -17,7 +17,7 @@ def seasonal_steps(triangle: Triangle, history: Array) -> Array:
     It is a family's ridge regression on the steps of earlier cycles, its own and its family's, and on holidays.
     """
     length, counts = history.shape[1], history + 1
-    moves = np.nan_to_num(np.diff(np.log(counts), prepend=np.nan)).clip(-_LARGEST_STEP, _LARGEST_STEP)
+    moves = np.nan_to_num(np.diff(np.log(counts), prepend=np.nan)).clip(-_MAX_STEP, _MAX_STEP)
     weights = np.nan_to_num(1 / (1 / counts + 1 / np.roll(counts, 1, axis=1) + _USUAL_VARIANCE))
     sums = np.zeros((2, *moves.shape))
     for back in np.rint(triangle.pace.cycle * np.arange(1, _CYCLES + 1)).astype(int):

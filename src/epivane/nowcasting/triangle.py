@@ -21,7 +21,7 @@ from epivane.nowcasting.versions import Versions
 Array = NDArray[Any]  # large ones are in single precision, which halves their time and memory
 
 MAX_LAGS = 400  # periods that are not yet final
-_LARGEST_COUNT = 1e6  # in units; beyond it, single precision could not tell a change of one unit
+_MAX_COUNT = 1e6  # in units; beyond it, single precision could not tell a change of one unit
 _CHANGES_FOR_A_UNIT = 30  # fewer whole numbers could share a step by chance
 
 
@@ -85,12 +85,10 @@ class Triangle:
         rows = np.flatnonzero(first_days <= today)
         values, latest = (versions.known(*when)[rows].clip(min=0) for when in ((periods, days), (history, today)))
         if omits_zeros:  # a series that began earlier may have had no case since
-            for first, day in (
-                (values[:, 0, 0], days[0, 0]),
-                (latest[:, 0], calendar.last_days(history[0]).view(np.int64)),
-            ):
+            history_day = calendar.last_days(history[0]).view(np.int64)
+            for first, day in ((values[:, 0, 0], days[0, 0]), (latest[:, 0], history_day)):
                 first[np.isnan(first) & (first_days[rows] <= day)] = 0
-        units = _units(values, latest)
+        units = _smallest_steps(values, latest)
         values, latest = (values / units[:, None, None]).astype(np.float32), latest / units[:, None]
         return cls(values, latest, units, rows, 0 * rows, last, calendar, omits_zeros)
 
@@ -143,16 +141,16 @@ def _snapshot_days(versions: Versions, latest: int, count: int) -> Ints:
     dates = calendar.first_days(periods) + (anchor - calendar.first_days(periods[-1]))
     days = np.minimum(dates, calendar.last_days(periods)).view(np.int64)
     nearest = releases[np.searchsorted((releases[1:] + releases[:-1]) / 2, days)]
-    return (
-        days if versions.continuous else np.where(2 * np.abs(nearest - days) < calendar.frequency.days, nearest, days)
-    )
+    is_near = 2 * np.abs(nearest - days) < calendar.frequency.days
+    return days if versions.continuous else np.where(is_near, nearest, days)
 
 
-def _units(values: Array, latest: Array) -> Array:
+def _smallest_steps(values: Array, latest: Array) -> Array:
+    """Not `core.units.one_case`, which sees no revisions. The networks were trained in these units."""
     revisions = (values[:, 1:, 1:] - values[:, :-1, :-1]).reshape(len(values), -1)
     steps = np.abs(np.concatenate([revisions, np.diff(latest), latest], axis=1))
     largest = np.where(np.isnan(latest), 0, np.abs(latest)).max(axis=1)
     moved = steps > 1e-9 * largest[:, None]  # less is a rounding error
-    smallest = np.maximum(np.where(moved, steps, np.inf).min(axis=1), largest / _LARGEST_COUNT)
+    smallest = np.maximum(np.where(moved, steps, np.inf).min(axis=1), largest / _MAX_COUNT)
     few_counts = (moved.sum(axis=1) < _CHANGES_FOR_A_UNIT) & ~(latest % 1 > 0).any(axis=1)
-    return np.where(few_counts | np.isinf(smallest), np.maximum(largest / _LARGEST_COUNT, 1), smallest)
+    return np.where(few_counts | np.isinf(smallest), np.maximum(largest / _MAX_COUNT, 1), smallest)

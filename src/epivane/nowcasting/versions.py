@@ -20,7 +20,7 @@ _LONGEST_DELAY_PERIODS = 90
 _RECENT_DAYS = 3 * 365
 _RESTATED = 5  # a change counts for at most this many times the usual one at its lag
 _RESTATEMENTS = 2  # as many as are allowed for, given eight releases for each
-_FEWEST_PERIODS = 5  # from the first reports on; rare late batches hardly show in the usual changes, but add up
+_MIN_PERIODS = 5  # from the first reports on; rare late batches hardly show in the usual changes, but add up
 _SHARE_LEFT = 0.007  # a value counts as final once it moves by less than this, on balance
 
 
@@ -120,7 +120,7 @@ class Versions:
         cells = cells.with_columns(pl.col("change").clip(-limit, limit)).sort("lag", "period")
         by_period = np.abs(np.bincount(cells["lag"].to_numpy(), cells["change"].to_numpy(), 1))
         left = np.cumsum(by_period[::-1])[::-1]
-        periods = max(int((left > _SHARE_LEFT * left[0]).sum()), int(np.argmax(by_period > 0)) + _FEWEST_PERIODS)
+        periods = max(int((left > _SHARE_LEFT * left[0]).sum()), int(np.argmax(by_period > 0)) + _MIN_PERIODS)
         return round(periods * frequency.days)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, get_origin
 
-from epivane.core.errors import EpivaneError, suggest
+from epivane.core.errors import EpivaneError, list_choices, suggest
 from epivane.options.declaring import Parameter, split_union
 from epivane.options.shared import DaskClient, DataFrame, SupportsFit
 
@@ -42,7 +42,7 @@ def convert(parameter: Parameter, value: Any) -> Any:
     if parameter.choices:
         raise EpivaneError(f"`{parameter.flag}` cannot be {shown}. {suggest(str(value), parameter.choices)}")
     kinds = [_WORDS[plain] for kind in split_union(parameter.kind) if (plain := get_origin(kind) or kind) in _WORDS]
-    wanted = " or ".join(", ".join(kinds).rsplit(", ", 1)) + ", or a list" * bool(parameter.item)
+    wanted = list_choices(kinds) + ", or a list" * bool(parameter.item)
     raise EpivaneError(f"`{parameter.flag}` must be {wanted}, not {shown}.")
 
 

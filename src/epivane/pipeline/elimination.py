@@ -9,7 +9,7 @@ from epivane.core.panel import Panel, Series
 from epivane.core.quantiles import LEVELS
 
 _YEARS_TO_ELIMINATION = 2  # one season can fail to come
-_LEAST_ZEROS = 4  # where periods are long
+_MIN_ZEROS = 4  # where periods are long
 
 
 def cap_eliminated(forecast: Forecast, history: Panel) -> Forecast:
@@ -32,5 +32,5 @@ def _count_zeros_since_elimination(series: Series) -> int:
         return 0
     known = series.known
     *earlier, closing = (np.diff(np.flatnonzero(known), prepend=-1, append=len(known)) - 1).tolist()
-    lasting = closing >= max(_YEARS_TO_ELIMINATION * series.calendar.season, _LEAST_ZEROS)
+    lasting = closing >= max(_YEARS_TO_ELIMINATION * series.calendar.season, _MIN_ZEROS)
     return closing if earlier and lasting and closing > 2 * max(earlier[1:], default=0) else 0

@@ -18,7 +18,7 @@ from epivane.nowcasting.versions import Versions
 
 def find_typos(checked: Checked, made: Nowcast) -> pl.DataFrame:
     """The findings of values that are far too high, in the periods of the nowcast."""
-    return checked.findings.filter(pl.col("period").is_in(made.periods.tolist()), finding=Finding.TOO_HIGH.value[0])
+    return checked.findings.filter(pl.col("period").is_in(made.periods.tolist()), finding=Finding.TOO_HIGH.words)
 
 
 def discount_typos(made: Nowcast, checked: Checked, versions: Versions, today: date, window: int = 1) -> Nowcast:

@@ -21,7 +21,7 @@ from epivane.pipeline.totals import final_values
 _ORIGINS, _YEARS_REMEMBERED = 260, 10  # the most past origins, in periods and in years
 _WEIGHT_OF_THE_PAST = 0.75  # in the correlation of horizons; the rest is from how the forecast's spread grows
 _SMOOTHING_RATES = np.array([0.03, 0.1, 0.2, 0.4, 0.7, 1.0])
-_LARGEST_ERROR = 3.0  # in mean absolute errors, so that one outbreak does not decide
+_MAX_ERROR = 3.0  # in mean absolute errors, so that one outbreak does not decide
 # What a series with no past is given: correlations of neighbouring horizons and of series, worth so many origins.
 _USUAL_CORRELATION, _USUAL_SHARING, _ORIGINS_OF_PRIOR = 0.8, 0.5, 8
 # Forecasts also go wrong for good, as when an epidemic comes that the past never saw. So every fourth path has one
@@ -92,9 +92,8 @@ def _weigh_past(history: Series, unit: float, future: Prediction, first: int) ->
     """A smoother's errors [origin, step] from the latest origin back, and the root of the prior [step, step]."""
     steps = len(future.mean)
     prior = np.linalg.cholesky(_ORIGINS_OF_PRIOR * _USUAL_CORRELATION ** _distances(steps))
-    periods = np.arange(
-        max(history.start, first - steps - min(_ORIGINS, _YEARS_REMEMBERED * history.calendar.season)), first
-    )
+    origins = min(_ORIGINS, _YEARS_REMEMBERED * history.calendar.season)
+    periods = np.arange(max(history.start, first - steps - origins), first)
     cases = np.maximum(history.at(periods), 0.0) / unit
     if np.count_nonzero(~np.isnan(cases)) <= steps:
         return np.empty((0, steps)), prior
@@ -102,18 +101,16 @@ def _weigh_past(history: Series, unit: float, future: Prediction, first: int) ->
     ahead = np.arange(len(logs) - steps)[::-1, None] + np.arange(1, steps + 1)
     errors = (logs[ahead] - _level(logs)[ahead[:, :1] - 1]) * ~np.isnan(cases)[ahead]
     # Far fewer cases than now, as outside the season, are mostly a count's own noise.
-    errors *= np.sqrt(
-        np.minimum((np.nan_to_num(cases)[ahead].mean(axis=1) + 0.5) / (future.mean.mean() / unit + 0.5), 1)
-    )[:, None]
-    return np.clip(errors / (np.abs(errors).mean(axis=0) + _TINY), -_LARGEST_ERROR, _LARGEST_ERROR), prior
+    sizes = (np.nan_to_num(cases)[ahead].mean(axis=1) + 0.5) / (future.mean.mean() / unit + 0.5)
+    errors *= np.sqrt(np.minimum(sizes, 1))[:, None]
+    return np.clip(errors / (np.abs(errors).mean(axis=0) + _TINY), -_MAX_ERROR, _MAX_ERROR), prior
 
 
 def _correlate(errors: Floats, covariance: Floats, log_quantiles: Floats) -> Floats:
     """Normal scores [step, count] from errors of that covariance, changed no more than their own correlation needs."""
     past = _normalize(covariance)
-    shocks = shock_weights(
-        np.diff(log_quantiles[:, [COLUMNS.index("q0.05"), COLUMNS.index("q0.95")]])[:, 0] ** 2 + _TINY
-    )
+    widths = log_quantiles[:, COLUMNS.index("q0.95")] - log_quantiles[:, COLUMNS.index("q0.05")]
+    shocks = shock_weights(widths**2 + _TINY)
     usual = _WEIGHT_OF_THE_PAST * past + (1 - _WEIGHT_OF_THE_PAST) * _normalize(shocks @ shocks.T)
     shifted = np.cos(_distances(len(past)) * _DRIFT_OF_SHIFTS / max(len(past) - 1, 1))
     values, vectors = np.linalg.eigh([past, usual, shifted])

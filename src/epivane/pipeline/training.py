@@ -117,7 +117,7 @@ class TrainingSet:
         return series.until(self.complete_until) if self.nowcast else series
 
     def for_description(self, position: int) -> tuple[Series, Series]:
-        """A series' history, and its outcomes with the history's bridges, so that a typo costs no trend a year."""
+        """A series' history, and its outcomes with typos replaced, so that a yearly trend need not skip their year."""
         tamed = self.checked.tamed.series[position]
         if self.nowcast and not len(self.outcomes(position)):  # an outbreak so young that all of it is still open
             return tamed, tamed

@@ -168,6 +168,6 @@ def _describe(annotation: Any) -> str:
             first, *rest = get_args(kind)
             return f"a list of {'' if Ellipsis in rest else f'{len(rest) + 1} '}values, each {_describe(first)}"
         words = {NoneType: "auto", bool: "true or false", int: "a whole number", float: "a number", str: "a word"}
-        return words.get(kind, "a model of the kind that `epivane models` describes")
+        return words.get(kind, "a model such as sarima" if kind is Model else "a network such as nar")
 
     return " or ".join(map(one, split_union(annotation)))

@@ -64,7 +64,7 @@ def _summarise(name: str, tables: Tables) -> Row:
     return {
         "series": name,
         size.replace("_", " "): row[size],
-        "change a year": "" if change is None else f"{change:+.1f}%{'*' * (p_value is not None and p_value < 0.05)}",
+        "change a year": "" if change is None else f"{change:+z.1f}%{'*' * (p_value is not None and p_value < 0.05)}",
         "Jan to Dec": draw_sparkline(_by_month(tables["season"])) if "season" in tables else "",
         "high season": {True: row["high_season"], False: "none clear", None: ""}[row["seasonal"]],
         "stationary": row["stationary"],
@@ -80,12 +80,12 @@ def _span(row: Row) -> str:
 def _size(row: Row) -> str:
     rate = f" ({format_cell(row['yearly_rate'])} per 100,000 a year)" if row.get("yearly_rate") is not None else ""
     size = f"{_amount(row['mean'])} on average" if row["total"] is None else f"{_amount(row['total'])} in all"
-    return f"{size}{rate}; highest {_amount(row['highest'])}, in {row['highest_date']}"
+    return f"{size}{rate}; highest {_amount(row['highest'])} ({row['highest_date']})"
 
 
 def _trend(span: Row) -> str:
     years, percent = f"{span['first_year']}-{span['last_year']}", span["percent"]
-    change = f"{percent:+.1f}% a year (95% CI {span['lower']:+.1f} to {span['upper']:+.1f})"
+    change = f"{percent:+z.1f}% a year (95% CI {span['lower']:+.1f} to {span['upper']:+.1f})"
     clear = span["lower"] > 0 or span["upper"] < 0
     return f"{years}: {('rising' if percent > 0 else 'falling') if clear else 'no clear trend'}, {change}"
 

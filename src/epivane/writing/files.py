@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import polars as pl
 
-from epivane.core.errors import EpivaneError
+from epivane.core.errors import EpivaneError, list_choices
 
 TABLE_SUFFIXES, FIGURE_SUFFIXES = (".csv", ".parquet", ".xlsx"), (".png", ".tiff", ".tif", ".svg", ".pdf")
 _ROWS_AT_A_TIME = 50_000
@@ -23,7 +23,7 @@ _HARMLESS = r"^'*([+-]?\d+([.,]\d+)?|-+)$"
 def check_destination(path: Path, suffixes: Collection[str], *inputs: object) -> None:
     """Refuse, before any work is done, a path that could not or should not be written."""
     if path.suffix.lower() not in suffixes:
-        raise EpivaneError(f"Cannot tell what to write to {path}: end its name with {' or '.join(suffixes)}.")
+        raise EpivaneError(f"Cannot tell what to write to {path}: end its name with {list_choices(suffixes)}.")
     if path.is_dir():
         raise EpivaneError(f"Cannot write {path}: it is a folder. Name a file.")
     if not path.absolute().parent.is_dir():

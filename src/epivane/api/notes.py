@@ -10,7 +10,7 @@ from epivane.core.notes import Note, Notify
 from epivane.core.panel import Key, name_series
 
 
-class Notebook:
+class Notifier:
     def __init__(self, on_note: Notify | None) -> None:
         self.notes: list[Note] = []
         self._pass_on = on_note or _issue_warning

@@ -9,7 +9,7 @@ from epivane.nowcasting.ladder import Ladder
 from epivane.nowcasting.links import recency
 from epivane.nowcasting.triangle import Array, Triangle
 
-_LARGEST_ERROR = 6  # in typical errors; a larger one counts as this
+_MAX_ERROR = 6  # in typical errors; a larger one counts as this
 _MANY_ERRORS = 100  # more say little more
 _MEMORIES = (0.3, 1.5, 5)  # as multiples of the ladder's half-life; the last is for today's weekday alone
 _USUAL = 1  # the memory that sets the scale
@@ -55,14 +55,14 @@ def past_errors(
     sizes = average(np.log(np.abs(errors) + 0.1) + 0.5)  # about 0 for standard normal errors
     factor = np.exp(sizes[:, :, _USUAL].mean(axis=0))
     scales, errors = expected * factor[:, None], errors / factor[:, None]
-    bounded = errors.clip(-_LARGEST_ERROR, _LARGEST_ERROR)
+    bounded = errors.clip(-_MAX_ERROR, _MAX_ERROR)
     skew = np.log1p(np.square(errors) / 16) * np.sign(errors)
-    unchanged, fell, far_off = np.abs(to_come) < 0.5, to_come <= -0.5, np.abs(errors) > _LARGEST_ERROR
+    unchanged, fell, far_off = np.abs(to_come) < 0.5, to_come <= -0.5, np.abs(errors) > _MAX_ERROR
     statistics = [sizes, np.log1p([own_weight, family_weight.clip(max=_MANY_ERRORS)])]
     statistics += map(average, (bounded, np.tanh(2 * errors), np.abs(bounded), skew))
     statistics += (average(event)[:, :, _USUAL:] for event in (unchanged, fell, far_off))
     for name in _TESTED_MOVES:
-        move = (moves[name] / scales).clip(-_LARGEST_ERROR, _LARGEST_ERROR)
+        move = (moves[name] / scales).clip(-_MAX_ERROR, _MAX_ERROR)
         slope = average(move * bounded) / (average(move * move) + 0.1)
         statistics.append(np.arcsinh(slope[:, :, [_USUAL]] * move[:, -1:]))
     columns = np.concatenate(statistics, axis=2).transpose(0, 2, 1, 3).reshape(-1, *factor.shape)

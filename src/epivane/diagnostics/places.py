@@ -44,9 +44,8 @@ class Places:
     def in_cycle(cls, periods: Ints, calendar: Calendar) -> Self:
         """In the shortest pattern: days in their week, and other periods in their year."""
         places, week = cls.of(periods, calendar), calendar.frequency.weekdays
-        return (
-            places if week == 1 else replace(places, position=(periods + THURSDAY) % week, labels=WEEKDAYS, cycle=week)
-        )
+        weekdays = replace(places, position=(periods + THURSDAY) % week, labels=WEEKDAYS, cycle=week)
+        return places if week == 1 else weekdays
 
     def require_cycle(self) -> int:
         if self.cycle == 1:
