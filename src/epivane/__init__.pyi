@@ -16,6 +16,7 @@ from epivane.api.impact import impact as impact
 from epivane.api.models import models as models
 from epivane.api.nowcast import nowcast as nowcast
 from epivane.api.paths import paths as paths
+from epivane.api.preview import preview as preview
 from epivane.api.read import read as read
 from epivane.api.report import Report as Report
 from epivane.api.report import report as report
@@ -33,7 +34,9 @@ from epivane.core.notes import Note as Note
 from epivane.core.own_model import Forecaster as Forecaster
 from epivane.core.own_model import History as History
 from epivane.core.quantiles import LEVELS as LEVELS
+from epivane.reading.preview import Preview as Preview
 from epivane.registry.compose import ensemble as ensemble
 from epivane.registry.compose import regressor as regressor
 from epivane.registry.compose import residual as residual
 from epivane.registry.compose import stack as stack
+from epivane.web.server import app as app

@@ -8,6 +8,7 @@ import polars as pl
 from epivane.api.command import table_command
 from epivane.api.job import Job
 from epivane.api.results import Result
+from epivane.core.calendar import Calendar
 from epivane.core.cases import Cases
 from epivane.core.errors import require_between
 from epivane.core.measure import Measure
@@ -31,6 +32,16 @@ class ReadResult(Result):
         """How the source was understood, in sentences."""
         cases = self._cases
         return [Note(text, "remark") for text in (*_describe_extent(cases), *cases.facts, *cases.hierarchy.facts)]
+
+    @property
+    def calendar(self) -> Calendar:
+        """The periods: their `frequency`, and the `label` of each."""
+        return self._cases.calendar
+
+    @property
+    def summary(self) -> pl.DataFrame:
+        """A row for each series: its `first` and `last` date, its `periods` with a value, its `gaps` and `total`."""
+        return _summarise_series(self._cases)
 
     def _records(self) -> list[dict[str, Any]]:
         summaries, frequency = _summarise_series(self._cases).iter_rows(named=True), self._cases.calendar.frequency.name

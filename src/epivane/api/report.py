@@ -8,11 +8,12 @@ from epivane.alerting.exceedance import check_thresholds
 from epivane.api.backtest import note_backtest, with_seasonal_naive
 from epivane.api.command import command
 from epivane.api.job import Job
-from epivane.api.results import Result
+from epivane.api.results import ResultGallery, ResultWithFigures
 from epivane.api.scored import match_series
 from epivane.core.errors import EpivaneError, list_briefly
 from epivane.core.panel import name_series
 from epivane.evaluation.rolling import USUAL_ORIGINS, Window, past_windows, rolling_windows, run_backtest
+from epivane.figures.galleries import forecast_gallery
 from epivane.options.commands import ReportOptions
 from epivane.options.declaring import FilePath
 from epivane.options.shared import ModelChoices, Source
@@ -36,7 +37,7 @@ _PAGES, _WORKBOOK = (".html", ".htm"), ".xlsx"
 _SUFFIXES = (*_PAGES, _WORKBOOK)
 
 
-class Report(Result):
+class Report(ResultWithFigures):
     """The result of `report`: the file's `path`, and a `summary` of each series."""
 
     def __init__(self, job: Job, made: PanelForecast, evidence: Evidence, regions: Regions | None) -> None:
@@ -63,6 +64,9 @@ class Report(Result):
     def _html(self) -> str:
         with self._job.running() as run:
             return render_page(self._evidence, self._regions, run)
+
+    def _make_gallery(self) -> ResultGallery:
+        return forecast_gallery(self._job.cases, self._made)
 
     def _records(self) -> list[dict[str, Any]]:
         return self._frames["summary"].to_dicts()

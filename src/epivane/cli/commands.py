@@ -16,6 +16,9 @@ def run_command(name: str, /, **options: Any) -> None:
     if name == "validate":
         _validate(**options)
         return
+    if name == "app":
+        epivane.app(**options)
+        return
     as_json, parameters = options.pop("json", False), COMMANDS[name].parameters
     options |= {key: value for key, value in (("on_note", say), ("progress", progress_bar)) if key in parameters}
     writes_workbook = options.get("output", "").lower().endswith(".xlsx")

@@ -6,11 +6,11 @@ It is put into the words of Python or of the command line where it leaves the li
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 _OPTION = re.compile(r"`--([a-z][a-z-]*)(?: ([^`]+))?`")
 _COMMAND = re.compile(r"`epivane ([a-z]+)`")
-SWITCHES = ("as-is", "known-covariates", "nowcast", "stl-robust")  # the options that take no value on the command line
+SWITCHES = ("as-is", "known-covariates", "no-browser", "nowcast", "stl-robust")  # options that take no value
 FLAGS = {"start": "from", "end": "to"}  # the keywords that the command line spells otherwise
 _QUOTED = re.compile(r"""^(["'])(.*)\1$""")
 _NEEDS_NO_QUOTES = re.compile(rf"[1-9]\d*|0|COL|CODE|DATE|NAME|N|{_QUOTED.pattern}")
@@ -36,11 +36,23 @@ class Message:
 
 
 class EpivaneError(Message, ValueError):
-    """A mistake in the input or the options. The message names the place and the remedy."""
+    """A mistake in the input or the options. The message names the place and the remedy.
 
-    def __init__(self, text: str) -> None:
+    Attributes
+    ----------
+    options
+        Each keyword that the message names, with the value that it proposes, if any.
+    choices
+        For some of those keywords, the values that the data allows, each with an example of what it would give.
+    """
+
+    def __init__(self, text: str, **choices: Mapping[str, str]) -> None:
         super().__init__(text)
-        self.text = text
+        self.text, self.choices = text, choices
+
+    def within(self, place: str) -> "EpivaneError":
+        """The same, said of one of several files or sheets."""
+        return EpivaneError(f"In {place}: {self.text}", **self.choices)
 
 
 class EpivaneWarning(UserWarning):

@@ -183,6 +183,11 @@ class ThresholdsOptions(ModellingOptions, TableOptions, total=False):
     horizon: Horizon
 
 
+class AppOptions(TypedDict, total=False):
+    port: Annotated[int | None, Option("The port on this computer. The default is any that is free.", "N")]
+    no_browser: Annotated[bool | None, Option("Only print the address.")]
+
+
 Forecasts = Annotated[
     OneSource,
     Option(
@@ -220,6 +225,7 @@ class Command:
 
 _MODEL, _MODELS = {"data": Data, "model": OneModel}, {"data": Data, "model": Models}
 COMMANDS = {
+    "app": Command("Make a briefing in the browser, with no more commands.", {}, AppOptions),
     "read": Command("Show how a file is read, and write it as a tidy table.", {"data": Data}, ReadOptions),
     "check": Command("List the values that cannot be true, or are doubtful.", {"data": Data}, CheckOptions),
     "nowcast": Command("Estimate the periods that are still being reported.", {"data": Data}, NowcastOptions),

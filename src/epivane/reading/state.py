@@ -22,6 +22,7 @@ class Reading:
     noun: str = "line"
     part: str = "table"  # what the source has several of: tables, sheets or files
     places: list[str] = field(default_factory=list)  # each sheet or file, as a message names it
+    sheets: list[str] = field(default_factory=list)  # all that there are, read or not
     facts: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     failures: dict[int, str] = field(default_factory=dict)  # why a series cannot be read, by its number

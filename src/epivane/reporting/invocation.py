@@ -2,14 +2,13 @@
 
 import datetime
 import os
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from epivane.core.errors import list_briefly
-from epivane.options import COMMANDS
+from epivane.options.shell import spell_command
 from epivane.reading.files.where import parse_where
 
 _HOW_IT_RAN = ("jobs", "scheduler", "progress", "on_note", "output")  # these change no result
@@ -60,9 +59,7 @@ class Invocation:
             given = {"data": self.files[0] if len(self.files) == 1 else list(self.files), **self.options}
             spelt = {name: _VARIABLES[name] if name in self.objects else repr(one) for name, one in given.items()}
             return f"epivane.report({spelt.pop('data')}, {', '.join(map('='.join, spelt.items()))})"
-        words = [word for name, value in self.options.items() for word in _flags(name, value)]
-        files = [f"./{file}" if file.startswith("-") and file != "-" else file for file in self.files]
-        return shlex.join(["epivane", "report", *files, *words])
+        return next(iter(spell_command("report", self.files, self.options).values()))
 
 
 def _shorten(names: Sequence[str]) -> tuple[str, ...]:
@@ -80,11 +77,6 @@ def _spell(value: Any) -> Any:
     if isinstance(value, datetime.date):
         return value.isoformat()
     return value if isinstance(value, str | int | float) else getattr(value, "name", type(value).__name__)
-
-
-def _flags(name: str, value: Any) -> list[str]:
-    flag = COMMANDS["report"].parameters[name].flag
-    return [flag] if value is True else [word for one in _words(value) for word in (flag, one)]
 
 
 def _words(value: Any) -> list[str]:

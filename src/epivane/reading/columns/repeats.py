@@ -97,6 +97,9 @@ def _find_remedy(table: PeriodTable, repeats: pl.DataFrame, roles: Roles, readin
             few = few and cells[column].n_unique() <= repeats.height and 2 * cells["step"].n_unique() <= cells.height
         if few and column != "cell" and (split := repeats.n_unique([*found, column])) > groups:
             found, groups = [*found, column], split
+    for column in found[:-1]:  # a later one may do its work too, as districts do that of their regions
+        rest = [other for other in found if other != column]
+        found = rest if repeats.n_unique(rest) == groups else found
     if found:
         options = " ".join(spell_option("by", table.headers[column]) for column in found)
         return f"If the {reading.noun}s belong to different series, add {options}, or choose some with `--where`."

@@ -26,6 +26,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _ASK_ENCODING = "Name its encoding with `--encoding`, such as cp1252 (Western Europe), gb18030, big5 or cp932 (Japan)."
+_USUAL_ENCODINGS = ("cp1252", "gb18030", "big5", "cp932", "cp949", "cp874", *(f"cp125{last}" for last in "01346"))
 _FIGURES = re.compile(r"\s*[-+]?\d[\d\s.,/:TW-]*")
 _END = "\x1a"  # a last row of our own; if it does not come back, an open quote swallowed it
 
@@ -54,11 +55,26 @@ def _decode(content: Path | bytes, encoding: str) -> str:
     except LookupError:
         raise EpivaneError(f"There is no encoding called {encoding!r}. {_ASK_ENCODING}") from None
     except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise EpivaneError(f"Line {line} is not {encoding} text. {_ASK_ENCODING}") from None
+        line = data.count(b"\n", 0, at := getattr(error, "start", 0)) + 1
+        text = f"Line {line} is not {encoding} text, so its letters were saved in another way. {_ASK_ENCODING}"
+        raise EpivaneError(text, encoding=_try_encodings(data, at)) from None
     if text.count("\0", 0, 1000) > len(text[:1000]) / 4:
         raise EpivaneError(f"The file is not {encoding} text. If it is UTF-16, use `--encoding utf-16-le`.")
     return text
+
+
+def _try_encodings(data: bytes, at: int) -> dict[str, str]:
+    """The usual encodings that can read the lines from this byte on, each with some words as it spells them."""
+    start = max(data.rfind(b"\n", 0, at), 0)
+    lines, examples = (
+        data[start : start + HEAD_BYTES].rsplit(b"\n", len(data) - start > HEAD_BYTES)[0],
+        dict[str, str](),
+    )
+    for encoding in _USUAL_ENCODINGS:
+        with contextlib.suppress(UnicodeError):
+            words = dict.fromkeys(re.split(r'[\s,;"]+', lines.decode(encoding)))
+            examples.setdefault(", ".join(word for word in words if not word.isascii()), encoding)
+    return {encoding: text[:60] for text, encoding in examples.items()}
 
 
 def _split_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

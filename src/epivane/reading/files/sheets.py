@@ -22,6 +22,7 @@ def read_sheets(data: bytes, reading: Reading) -> list[RawTable]:
     wanted = reading.options.get("sheet")
     try:
         book = fastexcel.read_excel(data)
+        reading.sheets = book.sheet_names
         names = book.sheet_names if wanted is None else [_find_sheet(wanted, book.sheet_names)]
         sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in names]
         shown = [sheet for sheet in sheets if sheet.width and (wanted or sheet.visible == "visible")]

@@ -50,7 +50,7 @@ def read_table(source: object, having: str | None = None) -> pl.DataFrame:
 
 def list_sources(source: object) -> list[object]:
     """The files or frames that a source stands for."""
-    if isinstance(source, str | os.PathLike) and (folder := Path(source).expanduser()).is_dir() and source != "":
+    if isinstance(source, str | os.PathLike) and (folder := Path(source)).is_dir() and source != "":
         shallow, deep = ([str(path) for path in sorted(folder.glob(depth))] for depth in ("[!.~]*", "[!.]*/[!.~]*"))
         if not (tables := _choose_tables(shallow) or _choose_tables(deep)):
             raise EpivaneError(f"The folder {folder} holds no table. Give the path of a file.")
@@ -90,11 +90,12 @@ def _open_several(sources: Sequence[object], reading: Reading) -> list[RawTable]
         try:
             found = open_tables(source, own)
         except EpivaneError as error:
-            raise EpivaneError(f"In {path}: {error.text}") from None
+            raise error.within(str(path)) from None
         lines = pl.col("line").cast(pl.Int64) + len(reading.places) * PLACE_STRIDE
         tables += [replace(one.with_cells(lines), name=f"{stem} {one.name}" if found[1:] else stem) for one in found]
         reading.places += [f"{place} of {path}" for place in own.places] if own.places[1:] else [str(path)]
         reading.noun, reading.part = own.noun, "file"
+        reading.sheets += [sheet for sheet in own.sheets if sheet not in reading.sheets]
     return tables
 
 
@@ -113,7 +114,7 @@ def _load(name: str) -> Path | bytes:
         return examples[name]
     if name == "-":
         return _drain(sys.stdin.buffer)
-    path = Path(name).expanduser()
+    path = Path(name)
     if path.is_file():
         require_at_most(path.stat().st_size, MAX_BYTES, f"bytes in {name}")
         return path

@@ -68,16 +68,20 @@ def _choose_column(table: RawTable, rivals: list[PeriodColumn]) -> PeriodColumn:
     distinct = {column: cells[column].n_unique() for column in columns}
     finest = [one for one in rivals if distinct[one.column] >= 0.95 * max(distinct.values())]
     names = quote((table.headers[column] for column in columns), 10)
+    filled = table.cells.select(pl.col(columns).cast(pl.String).str.contains(r"\d").sum()).row(0)
+    choices = {one.header: f"{count_noun(count, 'row')} with a date" for one, count in zip(rivals, filled, strict=True)}
     if is_line_list(table, columns[0], others=columns):
         raise EpivaneError(
             f"This is a line list of {count_noun(table.cells.height, 'case')}, with the dates {names}. Say which to "
             "count by with `--date`, and choose `--frequency weekly` or `--frequency monthly`. If one is the day of "
-            "the report, name it with `--reported`."
+            "the report, name it with `--reported`.",
+            date=choices,
         )
     if apart or cells.n_unique(columns) > 1.05 * max(distinct.values()):
         raise EpivaneError(
             f"Several columns hold dates: {names}. Say which gives the period with `--date`. If another dates versions "
-            "or reports, name it with `--as-of` or `--reported`."
+            "or reports, name it with `--as-of` or `--reported`.",
+            date=choices,
         )
     days = [one for one in finest if one.kind == "day"] or finest
     return min(days, key=lambda one: (words.END.within(one.header), one.header.lower()))

@@ -28,7 +28,7 @@ def label_all(tables: list[RawTable], reading: Reading) -> PeriodTable:
         except EpivaneError as error:
             aside = isinstance(error, NoPeriodsError | UnknownColumnError)
             if not aside or (_is_year(table.name) and sum(_are_alike(table, other) for other in tables) > 1):
-                raise EpivaneError(f"In {quote([table.name])}: {error.text}") from None
+                raise error.within(quote([table.name])) from None
             errors.append(error)
     if not parts:
         raise errors[0]

@@ -55,7 +55,8 @@ def find_timeline(dated: PeriodTable, days: dict[int, date], roles: Roles, readi
     if not (asked or reading.lists_by_day) and line_list and (daily or not roles.as_of):
         raise EpivaneError(
             f"No column holds counts, so this is a line list of {count_noun(dated.cells.height, 'case')}. {_CHOOSE} "
-            "If a column does hold counts, name it with `--value`."
+            "If a column does hold counts, name it with `--value`.",
+            frequency=dict.fromkeys(FREQUENCIES, ""),
         )
     if daily:
         calendar = Calendar(FREQUENCIES[asked or DAILY.name], SATURDAY if reading.options.get("weeks") == "mmwr" else 0)

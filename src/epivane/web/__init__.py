@@ -1,0 +1,1 @@
+"""The app: a page in the browser, on top of the public functions."""

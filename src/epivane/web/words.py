@@ -1,0 +1,100 @@
+"""Each option in plain words. One that is not listed here is asked for in the words of its help."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Words:
+    label: str
+    question: str
+    answers: Mapping[str, str] = field(default_factory=dict)  # by the option's value
+    columns: tuple[str, ...] = ()  # the kinds of column that it may name
+    control: str = ""  # where the option's type does not tell
+
+
+_ANY = ("periods", "names", "numbers")
+_ENCODINGS = {
+    "cp1252": "Western European",
+    "gb18030": "Chinese, simplified",
+    "big5": "Chinese, traditional",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1256": "Arabic",
+    "cp874": "Thai",
+    "utf-16-le": "Unicode text (UTF-16)",
+}
+MODELS = {
+    "auto": "The default",
+    "pretrained": "Pretrained network",
+    "sarima": "Seasonal ARIMA",
+    "ets": "Exponential smoothing",
+    "count": "Model for small counts",
+    "naive": "The last value",
+    "seasonal-naive": "The same as last year",
+}
+WORDS = {
+    "sheet": Words("Sheet", "Which sheet holds the counts?"),
+    "date": Words("Column of dates", "Which column says when the cases happened?", columns=_ANY),
+    "value": Words(
+        "Column of counts", "Which column holds the counts?", {"rows": "Each row is one case"}, ("numbers",)
+    ),
+    "by": Words("Columns that name the series", "Which columns tell the series apart?", columns=("names", "numbers")),
+    "where": Words("Rows to keep", "Which rows should be kept?"),
+    "measure": Words(
+        "Kind of numbers",
+        "What are these numbers?",
+        {
+            "cases": "New cases in each period",
+            "cumulative": "Running totals",
+            "occupancy": "People present at one time",
+            "rate": "Rates",
+            "percent": "Percentages",
+        },
+    ),
+    "frequency": Words(
+        "Count by",
+        "What should the cases be counted by?",
+        {"daily": "Day", "weekly": "Week", "monthly": "Month", "quarterly": "Quarter", "yearly": "Year"},
+    ),
+    "blanks": Words(
+        "Empty cells",
+        "What does an empty cell or an absent period mean?",
+        {"zero": "There were no cases", "missing": "The number is not known"},
+    ),
+    "missing": Words("Mark for a missing value", "Does some mark stand for a missing value? Type it as it is written."),
+    "weeks": Words("Weeks", "On which day do the weeks begin?", {"iso": "Begin on Monday", "mmwr": "Begin on Sunday"}),
+    "dates": Words(
+        "Order of dates",
+        "In which order are the dates written?",
+        {"day-first": "Day, month, year", "month-first": "Month, day, year", "year-first": "Year, month, day"},
+    ),
+    "decimal": Words(
+        "Decimal mark", "How is one and a half written?", {"point": "With a point: 1.5", "comma": "With a comma: 1,5"}
+    ),
+    "year": Words("Year", "Which year does the file cover?"),
+    "encoding": Words("Alphabet", "Which of these shows the file’s words correctly?", _ENCODINGS),
+    "population": Words("Population", "Which column holds the population?", columns=("numbers",)),
+    "until": Words("Last day to use", "What is the last day to use?", control="date"),
+    "as_is": Words("Doubtful values", "Should doubtful values be believed?", {"yes": "Believe every value"}),
+    "reported": Words("Column of report dates", "Does a column say when each case was reported?", columns=_ANY[:1]),
+    "as_of": Words("Column of version dates", "Does a column say when each version was published?", columns=_ANY[:1]),
+    "today": Words("Day of the extract", "On which day was the file extracted?", control="date"),
+    "max_delay": Words("Days until a count is final", "After how many days is a count final?"),
+    "horizon": Words("How far ahead", "How many periods ahead should the forecast go?"),
+    "country": Words("Country", "Which country’s public holidays apply?"),
+    "total": Words("Totals", "Over which columns do the series add up?"),
+    "incomplete": Words("Periods still being reported", "How many of the last periods are still being reported?"),
+    "ignore": Words("Unusual span", "Which span of time was unusual?", control="span"),
+    "title": Words("Heading", "What should the briefing be called?"),
+    "threshold": Words("Threshold", "Which value should the briefing give the chance of passing?"),
+    "model": Words("Model", "Which model should be used?", MODELS),
+    "start": Words("First day affected", "From which day may the counts have been affected?", control="date"),
+    "end": Words("Last day to count", "What is the last day to count?", control="date"),
+    "control": Words("Unaffected series", "Which series were not affected?"),
+    "series": Words("Series", "Which series should be drawn?"),
+}
