@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import polars as pl
 
@@ -110,9 +109,11 @@ def records_by_series(tables: Mapping[str, pl.DataFrame], by: Sequence[str]) -> 
 def as_input_type(sources: Sequence[object], table: pl.DataFrame) -> Any:
     """The table as a pandas frame if the last frame among the sources was one, and otherwise as it is."""
     source = next((one for one in reversed(sources) if hasattr(one, "head")), None)
-    if not (nw.dependencies.is_pandas_dataframe(source) or nw.dependencies.is_pandas_series(source)):
+    if not hasattr(source, "iloc"):
         return table
+    import pandas as pd
+
     # By way of numpy, since polars' own conversion needs pyarrow.
     columns = {one.name: one.to_list() if one.dtype == pl.List else one.to_numpy(writable=True) for one in table}
     undecided = [one.name for one in table if one.dtype == pl.Boolean and one.has_nulls()]  # so that they can filter
-    return nw.from_dict(columns, backend="pandas").to_native().astype(dict.fromkeys(undecided, "boolean"))
+    return pd.DataFrame(columns).astype(dict.fromkeys(undecided, "boolean"))
