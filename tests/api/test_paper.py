@@ -29,7 +29,7 @@ def trial():
 def panels(chart):
     """Each panel's rows."""
     spec = chart.to_dict(validate=False)
-    each = [row | panel for row in spec["vconcat"] for panel in row["hconcat"]]
+    each = [spec | row | panel for row in spec["vconcat"] for panel in row["hconcat"]]
     return [pl.DataFrame(spec["datasets"][one["data"]["name"]], infer_schema_length=None) for one in each]
 
 
@@ -118,6 +118,12 @@ def test_every_figure_of_a_test_span_shows_the_tables_means(trial):
     assert together.filter(model="SARIMA", line="projected").height == 25
     assert [together.filter(model="SARIMA", line=line)["mean"][-1] for line in ("tested", "projected")] == last
     assert [sarima[column].drop_nulls()[-1] for column in ("test_expected", "expected")] == last
+
+
+def test_incomplete_periods_are_projected_and_not_drawn_as_reported():
+    (rows,) = panels(epivane.backtest(CASES, "naive", test=6, horizon=1, incomplete=2).plot("projection"))
+    assert rows.filter(line="reported")["period"][-1] == str(CASES["date"][-3])
+    assert rows.filter(line="projected", model="naive").height == 4
 
 
 def test_panels_that_compare_share_their_axis():

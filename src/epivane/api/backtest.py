@@ -67,7 +67,10 @@ class Backtest(ResultWithFigures):
         from epivane.figures.galleries import backtest_gallery
 
         job, trial, later = self._job, self._trial, LazyTables({}, self._trial.list_drawn())
-        return backtest_gallery(job.cases, job.training.checked.believed, trial.scores, list(trial.models), later)
+        believed, outcomes = job.training.checked.believed, job.training.outcomes
+        # A period that is reported in part would look like a fall.
+        complete = believed.with_series(one.until(outcomes(position).last) for position, one in enumerate(believed))
+        return backtest_gallery(job.cases, complete, trial.scores, list(trial.models), later)
 
 
 @command
