@@ -121,7 +121,7 @@ def test_models_with_different_quantiles_are_compared_on_those_that_all_give():
     assert table["wis"].n_unique() == 2
 
 
-def test_pairwise_skill_compares_each_pair_on_the_tasks_that_both_answered():
+def test_pairwise_skill_compares_each_pair_on_the_tasks_that_both_answered(capsys):
     cases = regions({"large": months([1000] * 30), "small": months([10] * 30)})
     misses = {("base", "large"): 100, ("base", "small"): 2, ("good", "large"): 50, ("poor", "small"): 4}
     rows = [(key, model, "2017-06", miss + (1000 if key == "large" else 10)) for (model, key), miss in misses.items()]
@@ -129,5 +129,9 @@ def test_pairwise_skill_compares_each_pair_on_the_tasks_that_both_answered():
     table = epivane.score(made, cases, per="model", baseline="base")
     assert table["model", "share"].rows() == [("good", 0.5), ("base", 1), ("poor", 0.5)]
     assert table["relative_skill"].to_list() == pytest.approx([0.5**0.5, 1, 2**0.5])
+    by_series = epivane.result_of(epivane.score, made, cases, baseline="base")
+    assert by_series.overall.equals(table)
+    by_series.show()
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()[2:5]] == ["good", "base", "poor"]
     with pytest.raises(EpivaneError, match="Did you mean 'base'"):
         epivane.score(made, cases, baseline="bsae")

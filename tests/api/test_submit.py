@@ -237,6 +237,24 @@ def test_several_targets_of_one_file_with_their_own_levels_and_spellings(hub):
         assert scores["value"].to_list() == visits.filter(DATE == ROUND)["observation"].to_list()
 
 
+def test_another_target_leads_as_it_was_known_at_the_deadline(hub):
+    def two_targets(tasks):
+        tasks[1] = tasks[0] | {"target_metadata": [target("visits")]}
+        tasks[1]["task_ids"] = tasks[0]["task_ids"] | {"target": optional("visits")}
+
+    hubs.saved(hub / "hub-config", two_targets)
+    visits = WHOLE.with_columns(observation=np.random.default_rng(0).integers(100, 900, len(WHOLE)))
+    cases = visits.with_columns(pl.col("observation").shift(1).over("location") + WHOLE["observation"] % 7)
+    put(hub, cases, "hosp.csv")
+    put(hub, visits.filter(DATE < ROUND), "visits-2023-11-13.csv")
+    put(hub, visits.with_columns(observation=5000), "visits-2024-02-01.csv")
+    options = {"model": "sarima(0,0,0)(covariate_lags=[1],transform=none)", "target": "hosp"}
+    made = submit(hub, covariate="visits", **options).filter(horizon=0, output_type="quantile", output_type_id="0.5")
+    assert made["value"].to_list() == pytest.approx(cases.filter(DATE == ROUND)["observation"].to_list(), abs=10)
+    with pytest.raises(EpivaneError, match="Did you mean 'visits'"):
+        submit(hub, covariate="visit", **options)
+
+
 @pytest.mark.parametrize(("lag", "first_end"), [(0, date(2023, 11, 19)), (1, date(2023, 11, 12))])
 def test_a_mid_week_round_counts_from_the_last_week_that_has_ended(lag, first_end, hub):
     def mid_week(tasks):

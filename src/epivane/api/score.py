@@ -29,7 +29,7 @@ _FEW_MODELS = 4  # whose pairs a terminal shows
 
 
 class Scores(Result):
-    """The table `scores`, and as in a backtest, the Diebold-Mariano `comparisons` and `comparisons_by_series`."""
+    """The table `scores`, and as in a backtest, `overall` and the Diebold-Mariano `comparisons`."""
 
     def _records(self) -> list[dict[str, Any]]:
         return records_by_series({"scores": self._frames["scores"]}, self.by)
@@ -37,9 +37,13 @@ class Scores(Result):
     def _show(self) -> None:
         from epivane.terminal.views import show_comparisons, show_scores
 
-        show_scores(table := self._frames["scores"], self.by)
-        if 1 < table["model"].n_unique() <= _FEW_MODELS:
+        models = self._frames["scores"]["model"].n_unique()
+        ranks = models > 1 and "per" not in self._job.options
+        show_scores(self._frames["overall" if ranks else "scores"], self.by)
+        if 1 < models <= _FEW_MODELS:
             show_comparisons(self._frames["comparisons"])
+        if ranks:
+            self._remark("For each series, use `--per series`. To write this ranking, use `--per model`.")
 
 
 @table_command
@@ -74,22 +78,28 @@ def score(forecasts: OneSource, data: Source, **options: Unpack[ScoreOptions]) -
     if baseline not in (None, *models, *naive["model"].head(1)):
         raise EpivaneError(f"`--baseline {baseline!r}` has no scored forecast. {suggest(baseline or '', models)}")
     losses = cache(partial(_list_losses, merged, naive, job))
+
+    def gather(groups: Sequence[str]) -> pl.DataFrame:
+        table = summarise(merged, groups)
+        if baseline or len(models) > 1:
+            table = _add_skill(table, losses().filter(pl.col("model").is_in([*models, baseline])), groups, job)
+        return job.label_rows(table)
+
+    if groups and (merged["model"].unique_counts() < merged.select(TASK).n_unique()).any():
+        job.notify(Note("The models made different forecasts, so compare them by relative_skill alone.", "remark"))
     if not groups:
         table = job.label_rows(scores) if "rps" in scores.columns else score_table(job, scores)
     else:
-        table = summarise(merged, groups)
-        if "zeros" in table.columns:
-            remark_on_zeros(job, table)
-        if baseline or len(models) > 1:
-            table = _add_skill(table, losses().filter(pl.col("model").is_in([*models, baseline])), groups, job)
-        table = job.label_rows(table)
+        table = gather(groups)
+        if "rps" not in scores.columns:
+            remark_on_zeros(job, summarise(merged, ["model"]))
 
     def test_pairs(by_series: bool) -> pl.DataFrame:
         rows = losses().with_columns(pl.col("horizon").fill_null(pl.col("period") - pl.col("origin")))
         return job.label_rows(compare(rows, by_series))
 
-    later = {"comparisons": partial(test_pairs, False), "comparisons_by_series": partial(test_pairs, True)}
-    return Scores(job, LazyTables({"scores": table}, later))
+    tests = {"comparisons": partial(test_pairs, False), "comparisons_by_series": partial(test_pairs, True)}
+    return Scores(job, LazyTables({"scores": table}, {"overall": partial(gather, ["model"]), **tests}))
 
 
 def _list_losses(scores: pl.DataFrame, naive: pl.DataFrame, job: Job) -> pl.DataFrame:
@@ -107,8 +117,6 @@ def _list_losses(scores: pl.DataFrame, naive: pl.DataFrame, job: Job) -> pl.Data
 def _add_skill(table: pl.DataFrame, losses: pl.DataFrame, groups: Sequence[str], job: Job) -> pl.DataFrame:
     within = [name for name in groups if name != "model"]
     ranks = rank_models(losses, within, job.options.get("baseline"))
-    if (ranks["share"] < 1).any():
-        job.notify(Note("The models made different forecasts, so compare them by relative_skill alone.", "remark"))
     table = table.join(ranks, groups, "left", nulls_equal=True, maintain_order="left")
     return table if within else table.sort("relative_skill", nulls_last=True, maintain_order=True)
 

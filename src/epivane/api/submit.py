@@ -15,7 +15,7 @@ from epivane.api.job import Job
 from epivane.api.notes import group_causes
 from epivane.api.results import Result
 from epivane.core.calendar import SATURDAY
-from epivane.core.errors import EpivaneError
+from epivane.core.errors import EpivaneError, suggest
 from epivane.core.notes import Note, Notify
 from epivane.hubs.clone import Clone
 from epivane.hubs.config import read_hub
@@ -23,7 +23,7 @@ from epivane.hubs.definitions import read_definitions
 from epivane.hubs.files import name_faults
 from epivane.hubs.flusight import like_flusight
 from epivane.hubs.keys import populations_of
-from epivane.hubs.outputs import Futures
+from epivane.hubs.outputs import ForecastValues
 from epivane.hubs.plan import Origin, TargetPlan, count_steps, plan_target, with_samples
 from epivane.hubs.rounds import (
     choose_targets,
@@ -125,11 +125,11 @@ def _choose_weeks(zero: date) -> dict[str, str]:
     return {"weeks": "mmwr"} if zero.weekday() == SATURDAY else {}
 
 
-def _forecast(job: Job, model: ModelChoice, plans: Sequence[TargetPlan]) -> Futures:
+def _forecast(job: Job, model: ModelChoice, plans: Sequence[TargetPlan]) -> ForecastValues:
     for plan in plans:
         check_scale(plan, job.training.checked.tamed)
     steps = count_steps(plans)
-    return Futures(job.sampler(job.forecast(job.fit(job.model(model), steps), steps)), populations_of(job.cases))
+    return ForecastValues(job.sampler(job.forecast(job.fit(job.model(model), steps), steps)), populations_of(job.cases))
 
 
 def _forecast_round(
@@ -147,19 +147,24 @@ def _forecast_round(
         else:
             by_source.setdefault(source, []).append((task, target))
     today = parse_day(job.options.get("today", find_deadline(hub_round, day)), "--today")
+    covariates = _choose_covariates(job, model, clone)
     for source, targets in by_source.items():
         notify = partial(_notify, job, f"{source}: " * (len(by_source) > 1))
         with _leaving_out([target for _, target in targets], left_out, "failure"):
-            own, origin = _open_source(job, notify, clone, find_plain(hub_round, source, clone.definitions), day, today)
+            plain, others = (
+                find_plain(hub_round, source, clone.definitions),
+                [one for one in covariates if one != source],
+            )
+            own, origin = _open_source(job, notify, clone, plain, day, today, others)
             plans = []
             for task, target in targets:
                 with _leaving_out([target], left_out, "warning"):
                     plans.append(plan_target(task, target, clone.definitions[target.name], origin, {}, own.warn))
             if plans := [with_samples(plan, job.options.get("samples"), by_default=True) for plan in plans]:
-                futures = _forecast(own, model, plans)
+                forecast = _forecast(own, model, plans)
             for plan in plans:
                 with _leaving_out([plan.target], left_out, "warning"):
-                    parts.append((plan, make_target(plan, futures, hub_round, own.warn)))
+                    parts.append((plan, make_target(plan, forecast, hub_round, own.warn)))
     if not parts or (named and left_out):
         causes = group_causes({(name,): note.text for name, note in left_out.items()}, len(left_out))
         raise EpivaneError(f"Could not forecast these targets:{causes}")
@@ -168,11 +173,19 @@ def _forecast_round(
     return parts
 
 
+def _choose_covariates(job: Job, model: ModelChoice, clone: Clone) -> Sequence[str]:
+    """`auto` uses only those that help. Any other model would take in all that it is given."""
+    named = as_tuple(job.options.get("covariate"))
+    for name in sorted(set(named) - clone.tables.keys()):
+        raise EpivaneError(f"`--covariate`: the hub has no data of a target {name!r}. {suggest(name, clone.tables)}")
+    return named or (sorted(clone.tables) if model == "auto" and job.model(model).capabilities.covariates else ())
+
+
 def _open_source(
-    job: Job, notify: Notify, clone: Clone, source: tuple[ModelTask, Target], day: date, today: date
+    job: Job, notify: Notify, clone: Clone, source: tuple[ModelTask, Target], day: date, today: date, others: list[str]
 ) -> tuple[Job, Origin]:
     """A job of its own for one target's data."""
-    rows, reading, zero = clone.read_known(*source, day, today, lambda text: notify(Note(text)))
+    rows, reading, zero = clone.read_known(*source, day, today, others, lambda text: notify(Note(text)))
     passed = {name: one for name, one in job.options.items() if name not in ("output", "today")}
     own = Job(rows, passed | _choose_weeks(zero) | reading | {"on_note": notify}, finds_totals=wants_joint(*source))
     return own, Origin.of(own.panel, day, zero, own.warn)

@@ -53,14 +53,10 @@ def with_points(rows: pl.DataFrame) -> pl.DataFrame:
     """A point alone is also the median. A missing `mean` is the median, or else the middle of the quantiles."""
     levels = find_levels(rows.columns)
     rows = rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in ["mean"] if name not in rows.columns)
-    if (
-        alone := rows.select(
-            pl.all_horizontal(pl.col("mean").is_not_null(), *(pl.col(name).is_null() for name in levels))
-        ).to_series()
-    ).any():
-        rows = rows.with_columns(
-            pl.when(alone).then("mean").otherwise("q0.5" if "q0.5" in levels else None).alias("q0.5")
-        )
+    alone = pl.all_horizontal(pl.col("mean").is_not_null(), *(pl.col(name).is_null() for name in levels))
+    if rows.select(alone.any()).item():
+        median = pl.when(alone).then("mean").otherwise("q0.5" if "q0.5" in levels else None)
+        rows = rows.with_columns(median.alias("q0.5"))
         levels = find_levels(rows.columns)
     lower = pl.max_horizontal(None, *(name for name, level in levels.items() if level <= 0.5))
     upper = pl.min_horizontal(None, *(name for name, level in levels.items() if level >= 0.5))

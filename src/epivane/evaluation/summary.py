@@ -13,9 +13,9 @@ def find_baseline(scores: pl.DataFrame) -> str:
     return BASELINE if (scores["horizon"] > 0).any() else UNCORRECTED
 
 
-def with_baseline(scores: pl.DataFrame, baseline: pl.DataFrame | None = None) -> pl.DataFrame:
-    """Adds `baseline_wis`, the baseline's score on the same task, from `baseline` or from `scores` itself."""
-    rows = scores.filter(pl.col("model") == find_baseline(scores)) if baseline is None else baseline
+def with_baseline(scores: pl.DataFrame) -> pl.DataFrame:
+    """Adds `baseline_wis`, the baseline's score on the same task."""
+    rows = scores.filter(pl.col("model") == find_baseline(scores))
     return scores.join(rows.select(*TASK, baseline_wis="wis"), on=TASK, how="left", maintain_order="left")
 
 

@@ -47,18 +47,28 @@ class Clone:
         return target_data.sort_by_target(target_data.read_tables(self.folder), [*plain.values()], self.definitions)
 
     def read_known(
-        self, task: ModelTask, target: Target, day: date, today: date, warn: Warn
+        self, task: ModelTask, target: Target, day: date, today: date, covariates: Sequence[str], warn: Warn
     ) -> tuple[pl.DataFrame, dict[str, Any], date]:
-        """A target's cases as known `today`, the options that read them, and the day that names horizon 0."""
+        """A target's cases as known `today`, the options that read them, and the day that names horizon 0.
+
+        `covariates` are other targets. Those that have values for the same series become columns.
+        """
         tables = self.tables[target.name]
         rows, keys = target_data.gather_observations(tables, list(task.series_ids(target)))
         zero = find_zero(day, task, target, self.definitions[target.name], cast(date, rows["date"].max()))
         last = min(today - timedelta(1), zero)
         rows = target_data.keep_known(rows, keys, today, last, warn)
+        for name in covariates:
+            other, its_keys = target_data.gather_observations(self.tables[name], keys)
+            if its_keys == keys and len(other.filter(pl.col("date") <= last).join(rows, [*keys, "date"], "semi")):
+                other = target_data.keep_newest(target_data.keep_known(other, keys, today, last, warn), keys)
+                rows = rows.join(other.rename({"value": name}), [*keys, "date"], "left", maintain_order="left")
         if target.counted:
             rows = target_data.with_populations(rows, target_data.find_populations(tables, self.folder))
         frequency = next((name for name, one in FREQUENCIES.items() if one.unit == target.time_unit), None)
-        options = {"until": last, "frequency": frequency, "measure": _MEASURES.get(target.units.lower(), "rate")}
+        measure = _MEASURES.get(target.units.lower(), "rate")
+        options: dict[str, Any] = {"until": last, "frequency": frequency, "measure": measure}
+        options["covariate"] = [name for name in covariates if name in rows.columns]
         return rows, target_data.how_to_read(rows, keys) | options, zero
 
     def place(self, round_name: str, model_id: str) -> Path:

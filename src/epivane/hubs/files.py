@@ -69,22 +69,23 @@ def read_hub_file(path: Path) -> pl.DataFrame:
         raise EpivaneError(f"Cannot read {path}: {cause}. A hub takes Parquet, or UTF-8 CSV with commas.") from None
 
 
+def parse_dates(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String).str.head(10).str.to_date("%Y-%m-%d", strict=False)
+
+
 def parse_column(
     table: pl.DataFrame, name: str, kind: type[pl.DataType], whose: str | None = None, blanks: bool = False
 ) -> pl.Series:
     """As dates or numbers. A cell that is neither is refused, in the name of `whose` table it is, or of its model."""
-    column = table[name].replace(["NA", ""], None) if blanks and table[name].dtype == pl.String else table[name]
-    if kind == pl.Date:
-        parsed = column.cast(pl.String).str.head(10).str.to_date("%Y-%m-%d", strict=False)
-    else:
-        parsed = (column.str.strip_chars() if column.dtype == pl.String else column).cast(pl.Float64, strict=False)
-    bad = ~parsed.to_physical().is_finite().fill_null(False)
-    if len(
-        rows := (bad & column.is_not_null() & (parsed.is_null() | parsed.is_infinite()) if blanks else bad).arg_true()
-    ):
+    column = table[name].cast(pl.String).str.strip_chars()
+    parsed = parse_dates(column) if kind == pl.Date else column.cast(pl.Float64, strict=False).fill_nan(None)
+    good = parsed.to_physical().is_finite().fill_null(False)
+    if blanks:
+        good |= column.fill_null("").is_in(["", "NA", "NaN", "nan"])
+    if len(rows := (~good).arg_true()):
         owner = whose or f"The forecast of {table['model_id'][rows[0]]}"
-        raise EpivaneError(f"{owner} has the {name} {column[rows[0]]!r}. Correct or remove that row.")
-    return parsed.fill_nan(None) if blanks else parsed
+        raise EpivaneError(f"{owner} has the {name} {table[name][rows[0]]!r}. Correct or remove that row.")
+    return parsed
 
 
 def _hub_file(path: Path) -> pl.DataFrame:

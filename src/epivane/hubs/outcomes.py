@@ -5,14 +5,14 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from epivane.core.arrays import Floats, Ints
+from epivane.core.arrays import Floats
 from epivane.core.errors import EpivaneError
 from epivane.evaluation.rolling import values_at
 from epivane.evaluation.scores import category_scores, with_scores
 from epivane.hubs.definitions import CHANGE, PEAK_SIZE, Definition
 from epivane.hubs.files import parse_column
 from epivane.hubs.keys import periods_of
-from epivane.hubs.scoring import FORECAST, list_outputs, pivot_quantiles, spread
+from epivane.hubs.scoring import FORECAST, list_outputs, pivot_quantiles, to_matrix
 from epivane.pipeline.training import TrainingSet
 
 
@@ -39,7 +39,7 @@ def score_derived(
         if places.has_nulls():
             model, category = long.filter(places.is_null())["model_id", "output_type_id"].row(0)
             raise EpivaneError(f"{model} has the category {category!r}. Use: {', '.join(definition.categories)}.")
-        chances = spread(long, places.to_numpy().astype(np.int64), len(definition.categories))
+        chances = to_matrix(long, places.to_numpy().astype(np.int64), len(definition.categories))
         observed = _find_changes(forecasts, definition, truth, populations)
         names = np.array(definition.categories)[np.nan_to_num(observed).astype(int)]
     else:
@@ -49,7 +49,7 @@ def score_derived(
         listed = pl.DataFrame([origins, pl.Series("period", periods)]).group_by("origin")
         spans = forecasts.join(listed.agg(first=period.min(), last=period.max()), "origin", maintain_order="left")
         columns = periods - spans["first"].gather(long["forecast"]).to_numpy()
-        chances = spread(long, columns, int(columns.max()) + 1)
+        chances = to_matrix(long, columns, int(columns.max()) + 1)
         observed = np.array([find_peak(*row)[0] for row in spans["position", "first", "last"].rows()])
         names = calendar.last_days(spans["first"].to_numpy() + np.nan_to_num(observed).astype(int)).astype(str)
     known = ~np.isnan(observed)
@@ -67,7 +67,7 @@ def _find_changes(
     positions, periods, horizons = (forecasts[name].to_numpy() for name in ("position", "period", "horizon"))
     changes = values_at(truth, positions, periods) - values_at(truth, positions, periods - horizons - 1)
     people = np.array([populations.get(position, np.nan) for position in positions.tolist()])
-    references: Ints = periods - horizons
+    references = periods - horizons
     for reference in np.unique(references).tolist():
         limits = definition.limits_on(calendar.date_of(reference))
         own = (references == reference) & (horizons < len(limits)) & ~np.isnan(changes + people)

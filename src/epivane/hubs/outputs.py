@@ -1,7 +1,7 @@
 """A target's quantiles, samples and probabilities, all from one forecast and its sampler."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
@@ -26,22 +26,27 @@ _ANY_TIME = 0.02  # the chance of a peak at any time to come, as from a second w
 Block = tuple[str, Ints | None, Sequence[str | None], Floats]  # output type, periods, IDs, values [period, ID]
 
 
-class Futures:
+class ForecastValues:
     """Each series' values at any periods: as reported where they are final, and otherwise as forecast."""
 
     def __init__(self, sampler: Sampler, populations: dict[int, float]) -> None:
-        self.forecast, self.populations, self.seed = sampler.forecast, populations, sampler.seed
+        self.made, self.populations, self.seed = sampler.forecast, populations, sampler.seed
         self._draw, self._draw_alone = sampler.draw, cache(sampler.draw_alone)
 
     def first(self, position: int) -> int:
         """The first period that is forecast."""
-        end = self.forecast.training.panel.series[position].last + self.forecast.horizon
-        return end + 1 - len(self.forecast.ahead(position, incomplete=True).mean)
+        end = self.made.training.panel.series[position].last + self.made.horizon
+        return end + 1 - len(self.made.ahead(position, incomplete=True).mean)
+
+    @cached_property
+    def first_of_all(self) -> int:
+        """Samples must all span the same horizons, though a series that is reported late has earlier ones."""
+        return max(map(self.first, self.made.positions))
 
     def select(self, position: int, periods: Ints, ahead: Floats) -> Floats:
         """[period, k], from what is forecast [step, k]. A gap in the past is NaN."""
         steps = periods - self.first(position)
-        known = self.forecast.training.checked.believed.series[position].at(periods)
+        known = self.made.training.checked.believed.series[position].at(periods)
         return np.where(steps[:, None] < 0, known[:, None], ahead[steps.clip(min=0)])
 
     def paths(self, position: int, periods: Ints) -> Floats:
@@ -53,16 +58,12 @@ class Futures:
         return self.select(position, periods, self._draw(position, count, True).T)
 
 
-def make_rows(plan: TargetPlan, futures: Futures) -> pl.DataFrame:
+def make_rows(plan: TargetPlan, forecast: ForecastValues) -> pl.DataFrame:
     """`position`, `period` (empty for a peak), `output_type`, `output_type_id` and `value`."""
     make = {CHANGE: _change, PEAK_SIZE: _peak_size, PEAK_TIME: _peak_time}.get(plan.definition.kind, _numbers)
-    positions = sorted(set(plan.series["position"]) & set(futures.forecast.positions))
-    # All samples must span the same horizons, though a series that is reported late has earlier ones.
-    shared = max(map(futures.first, positions), default=0)
+    positions = sorted(set(plan.series["position"]) & set(forecast.made.positions))
     with one_blas_thread():
-        parts = [
-            _long(plan, position, *block) for position in positions for block in make(plan, futures, position, shared)
-        ]
+        parts = [_long(plan, position, *block) for position in positions for block in make(plan, forecast, position)]
     return pl.concat(parts).sort("output_type", maintain_order=True) if parts else pl.DataFrame()
 
 
@@ -84,11 +85,11 @@ def _long(
     return pl.DataFrame(columns, schema_overrides={"period": pl.Int64, "output_type_id": pl.String})
 
 
-def _numbers(plan: TargetPlan, futures: Futures, position: int, shared: int) -> Iterator[Block]:
-    outputs, ahead = plan.task.outputs, futures.forecast.ahead(position, incomplete=True)
+def _numbers(plan: TargetPlan, forecast: ForecastValues, position: int) -> Iterator[Block]:
+    outputs, ahead = plan.task.outputs, forecast.made.ahead(position, incomplete=True)
     required = np.isin(plan.horizons.astype(str), plan.task.ids["horizon"].required)
-    periods = plan.periods[required | (plan.periods >= futures.first(position))]
-    quantiles = futures.select(position, periods, ahead.quantiles)
+    periods = plan.periods[required | (plan.periods >= forecast.first(position))]
+    quantiles = forecast.select(position, periods, ahead.quantiles)
     if "quantile" in outputs:
         levels = sorted(outputs["quantile"].ids.allowed, key=float)
         scores = score_of(np.array(levels, float).clip(_FURTHEST_LEVEL, 1 - _FURTHEST_LEVEL))
@@ -96,42 +97,42 @@ def _numbers(plan: TargetPlan, futures: Futures, position: int, shared: int) -> 
         yield "quantile", periods, levels, np.maximum.accumulate(at_scores(quantiles, scores), axis=1)
     for kind, values in (("mean", ahead.mean), ("median", ahead.quantiles[:, MEDIAN])):
         if kind in outputs and (outputs[kind].required or "quantile" not in outputs):
-            yield kind, periods, [None], futures.select(position, periods, values[:, None])
+            yield kind, periods, [None], forecast.select(position, periods, values[:, None])
     if "cdf" in outputs and not (limits := pl.Series(outputs["cdf"].ids.allowed).cast(float, strict=False)).has_nulls():
-        paths = futures.paths(position, periods)
+        paths = forecast.paths(position, periods)
         below = (paths.round() if plan.target.counted else paths)[..., None] <= limits.to_numpy()
         yield "cdf", periods, outputs["cdf"].ids.allowed, below.mean(axis=1)
     if plan.samples:
-        periods = plan.periods[required | (plan.periods >= shared)]
-        yield "sample", periods, list(map(str, range(plan.samples))), futures.samples(position, periods, plan.samples)
+        periods = plan.periods[required | (plan.periods >= forecast.first_of_all)]
+        yield "sample", periods, list(map(str, range(plan.samples))), forecast.samples(position, periods, plan.samples)
 
 
-def _change(plan: TargetPlan, futures: Futures, position: int, shared: int) -> Iterator[Block]:
+def _change(plan: TargetPlan, forecast: ForecastValues, position: int) -> Iterator[Block]:
     """From the period before the reference date's, which is itself in doubt while it is being reported."""
     definition, periods = plan.definition, np.append(plan.origin.reference - 1, plan.periods)
-    paths = futures.paths(position, periods).round()
-    if position in futures.populations and not np.isnan(paths).any():
+    paths = forecast.paths(position, periods).round()
+    if position in forecast.populations and not np.isnan(paths).any():
         limits = definition.limits_on(plan.origin.day)[plan.horizons, None]
-        places = definition.categorise(paths[1:] - paths[0], futures.populations[position], limits)
+        places = definition.categorise(paths[1:] - paths[0], forecast.populations[position], limits)
         shares = (places[..., None] == np.arange(len(definition.categories))).mean(axis=1)
         yield "pmf", plan.periods, definition.categories, _as_probabilities(shares)
 
 
-def _season(plan: TargetPlan, futures: Futures, position: int) -> Floats:
-    paths, past = np.nan_to_num(futures.paths(position, plan.periods)), plan.periods < futures.first(position)
-    paths[past] *= 1 + np.random.default_rng(futures.seed).exponential(_REVISION, paths[past].shape)
+def _season(plan: TargetPlan, forecast: ForecastValues, position: int) -> Floats:
+    paths, past = np.nan_to_num(forecast.paths(position, plan.periods)), plan.periods < forecast.first(position)
+    paths[past] *= 1 + np.random.default_rng(forecast.seed).exponential(_REVISION, paths[past].shape)
     return paths
 
 
-def _peak_size(plan: TargetPlan, futures: Futures, position: int, shared: int) -> Iterator[Block]:
+def _peak_size(plan: TargetPlan, forecast: ForecastValues, position: int) -> Iterator[Block]:
     levels = sorted(plan.task.outputs["quantile"].ids.allowed, key=float)
-    sizes = np.quantile(_season(plan, futures, position).max(axis=0), np.array(levels, float))
+    sizes = np.quantile(_season(plan, forecast, position).max(axis=0), np.array(levels, float))
     yield "quantile", None, levels, sizes[None]
 
 
-def _peak_time(plan: TargetPlan, futures: Futures, position: int, shared: int) -> Iterator[Block]:
-    panel = futures.forecast.training.panel
-    shares = np.bincount(_season(plan, futures, position).argmax(axis=0), minlength=len(plan.periods)) / _PATHS
+def _peak_time(plan: TargetPlan, forecast: ForecastValues, position: int) -> Iterator[Block]:
+    panel = forecast.made.training.panel
+    shares = np.bincount(_season(plan, forecast, position).argmax(axis=0), minlength=len(plan.periods)) / _PATHS
     leads = plan.periods - panel.series[position].last
     if len(ahead := leads[leads > 0]):
         moves = np.exp(-np.sqrt(2) * np.abs(ahead - ahead[:, None]) / (_DRIFT * np.sqrt(ahead[:, None])))

@@ -13,7 +13,7 @@ from epivane.core.panel import Panel
 from epivane.core.quantiles import COLUMNS, LEVELS
 from epivane.evaluation.scores import with_points
 from epivane.hubs.definitions import PEAK_SIZE, Definition
-from epivane.hubs.files import parse_column
+from epivane.hubs.files import parse_column, parse_dates
 from epivane.hubs.keys import periods_of, series_ids
 from epivane.hubs.tasks import DATE_NAMES, ORIGIN_NAMES, OUTPUT_COLUMNS, TARGET_DATE_NAMES, first_of
 from epivane.writing.files import unescape_formulas
@@ -29,21 +29,20 @@ def list_keys(table: pl.DataFrame, fewest: int = 1) -> list[str]:
 
 
 def ends_on_saturday(table: pl.DataFrame) -> bool:
-    cells = pl.Series(
-        [day for name in DATE_NAMES if name in table for day in table[name].drop_nulls().head(1)], dtype=pl.String
-    )
-    return any(
-        day.weekday() == SATURDAY for day in cells.head(1).str.head(10).str.to_date("%F", strict=False).drop_nulls()
-    )
+    days = [day for name in DATE_NAMES if name in table for day in parse_dates(table[name]).drop_nulls().head(1)]
+    return bool(days) and days[0].weekday() == SATURDAY
 
 
 def choose_target(
     table: pl.DataFrame, target: str | None, definitions: Mapping[str, Definition]
 ) -> tuple[str, pl.DataFrame]:
     """The target and its rows that can be scored. By default, it is the one that is a number for each period."""
-    table = table if "target" in table.columns else table.with_columns(target=pl.lit(target or ""))
+    defaults = {"target": target or "", "horizon": None}
+    table = table.with_columns(
+        pl.lit(one, pl.String).alias(name) for name, one in defaults.items() if name not in table
+    )
     every = table["target"].drop_nulls().unique().sort().to_list()
-    has_horizon = ~pl.col("horizon").str.contains("^ *(NA|NaN)? *$") if "horizon" in table.columns else pl.lit(False)
+    has_horizon = ~pl.col("horizon").str.contains("^ *(NA|NaN)? *$")
     plain = table.filter(has_horizon, _TYPE != "pmf")["target"].drop_nulls().unique().sort().to_list()
     if target is None and len(plain or every) != 1:
         raise EpivaneError(f"The forecasts have several targets: {list_briefly(every)}. Name one with `--target`.")
@@ -57,9 +56,7 @@ def choose_target(
     rows = rows.filter((_TYPE == "pmf") == (definition.kind not in ("", PEAK_SIZE)))
     if not definition.season:
         # Hubs leave horizons before 0 out of their rankings, since those periods were already published.
-        rows = (
-            rows.filter(has_horizon).remove(pl.col("horizon").str.contains("-")) if "horizon" in rows else rows.clear()
-        )
+        rows = rows.filter(has_horizon).remove(pl.col("horizon").str.contains("-"))
     if rows.is_empty():
         raise EpivaneError(f"The forecasts of {target!r} have no rows that can be scored, from horizon 0 on.")
     return target, rows
@@ -111,7 +108,7 @@ def list_outputs(rows: pl.DataFrame) -> pl.DataFrame:
     return long.with_columns(parse_column(long, "value", pl.Float64))
 
 
-def spread(long: pl.DataFrame, columns: Ints, width: int) -> Floats:
+def to_matrix(long: pl.DataFrame, columns: Ints, width: int) -> Floats:
     """[forecast, column], with NaN where no value is given."""
     cells = long["forecast"].to_numpy().astype(np.int64) * width + columns
     if len(repeats := np.flatnonzero(np.bincount(cells)[cells] > 1)):
@@ -139,6 +136,6 @@ def pivot_quantiles(rows: pl.DataFrame) -> pl.DataFrame:
     level = _TYPE.replace_strict({"mean": "-1", "median": "0.5"}, default=_ID)  # a mean sorts first
     levels = parse_column(long.with_columns(output_type_id=level), "output_type_id", pl.Float64).round(6)
     known = levels.unique().sort().to_numpy()
-    values = spread(long, np.searchsorted(known, levels.to_numpy()), len(known))
+    values = to_matrix(long, np.searchsorted(known, levels.to_numpy()), len(known))
     wide = pl.DataFrame(values, ["mean" if one == -1 else f"q{one:g}" for one in known], orient="row").fill_nan(None)
     return with_points(rows.select(FORECAST).unique(maintain_order=True).hstack(wide))

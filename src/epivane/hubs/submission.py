@@ -10,7 +10,7 @@ from epivane.core.notes import Warn
 from epivane.core.panel import Panel
 from epivane.core.quantiles import LEVELS
 from epivane.hubs.keys import target_dates
-from epivane.hubs.outputs import Futures, make_rows
+from epivane.hubs.outputs import ForecastValues, make_rows
 from epivane.hubs.plan import TargetPlan
 from epivane.hubs.rules import faults
 from epivane.hubs.tasks import ORIGIN_NAMES, OUTPUT_COLUMNS, TARGET_DATE_NAMES, Choices, Round
@@ -30,12 +30,12 @@ def check_scale(plan: TargetPlan, panel: Panel) -> None:
             )
 
 
-def make_target(plan: TargetPlan, futures: Futures, hub_round: Round, warn: Warn) -> pl.DataFrame:
+def make_target(plan: TargetPlan, forecast: ForecastValues, hub_round: Round, warn: Warn) -> pl.DataFrame:
     """The round's columns, and `_sample`: what tells a sample from others of the same number."""
-    panel = futures.forecast.training.panel
-    if (rows := make_rows(plan, futures)).is_empty():
+    panel = forecast.made.training.panel
+    if (rows := make_rows(plan, forecast)).is_empty():
         raise EpivaneError("None of the hub's series has the values and the population that this target needs.")
-    if lacking := set(plan.series["position"]) & set(futures.forecast.positions) - set(rows["position"]):
+    if lacking := set(plan.series["position"]) & set(forecast.made.positions) - set(rows["position"]):
         names = list_briefly(sorted(panel.series[position].name for position in lacking))
         warn(f"Left out of {plan.target.name!r}, for lack of a population or of a value to compare with: {names}.")
     rows = rows.join(plan.series, on="position", maintain_order="left")

@@ -100,6 +100,8 @@ def gather_observations(tables: Mapping[Path, pl.DataFrame], ids: Sequence[str])
 
 
 def keep_newest(rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    if "as_of" not in rows.columns:
+        return rows
     version = _AS_OF.fill_null(date.max)
     return rows.filter(version == version.max().over(*keys, "date")).drop("as_of")
 

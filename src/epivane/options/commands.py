@@ -79,6 +79,7 @@ class SubmitOptions(HistoryOptions, ModelOptions, RunOptions, OutputOptions, tot
     model_id: Annotated[str | None, Option("Write the file under the hub's model-output, by this name.", "TEAM-MODEL")]
     target: Annotated[Names, Option("Only this target. The default is all that the hub has data for.", "NAME")]
     samples: Annotated[int | None, Option("Paths for each series; 0 gives none. The default is about 100.", "N")]
+    covariate: Annotated[Names, Option("Another target that may lead. By default, auto tries them all.", "NAME")]
     today: Annotated[str | datetime.date | None, Option("Use what was known then, and not at the deadline.", "DATE")]
     tasks: Tasks
     definitions: Definitions

@@ -19,14 +19,16 @@ MAX_ROWS = 40
 _WRAPPED_FROM = 24  # characters; longer text may take several lines
 
 
-def show_table(table: pl.DataFrame, title: str = "", columns: Sequence[str] | None = None) -> None:
+def show_table(
+    table: pl.DataFrame, title: str = "", columns: Sequence[str] | None = None, most: int = MAX_ROWS
+) -> None:
     """The table's first rows, with those of `columns` that it has.
 
     If it is too wide, a single row is turned on its side, and several go on in blocks that repeat the first column.
     """
     console = Console(highlight=False)
     names = [name for name in dict.fromkeys(columns or table.columns) if name in table.columns]
-    cells = {name: _cells(table[name].head(MAX_ROWS)) for name in names}
+    cells = {name: _cells(table[name].head(most)) for name in names}
     blocks = _blocks({name: _width(name, own) for name, own in cells.items()}, console.width)
     if title:
         console.print(Text(title, style="bold"))
@@ -37,8 +39,8 @@ def show_table(table: pl.DataFrame, title: str = "", columns: Sequence[str] | No
             heads = [_column(table[name], cells[name]) for name in block]
             rows = zip(*(cells[name] for name in block), strict=True)
             console.print(*[""] * (block is not blocks[0]), make_grid(heads, rows))
-    if table.height > MAX_ROWS:
-        console.print(f"... and {table.height - MAX_ROWS:,} more rows; a file holds them all.", style="dim")
+    if table.height > most:
+        console.print(f"... and {table.height - most:,} more rows; a file holds them all.", style="dim")
     console.print()
 
 

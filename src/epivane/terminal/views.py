@@ -68,7 +68,8 @@ def show_nowcast(cases: Cases, panel: Panel, rows: pl.DataFrame, window: int) ->
 
 def show_scores(table: pl.DataFrame, by: Sequence[str]) -> None:
     ranks = ["model", "relative_skill", "share"] if "relative_skill" in table.columns else []
-    show_table(table, columns=[*by, "date", "horizon", "value", "mean", *ranks, *_HEADLINE, "rps", "log_score"])
+    columns = [*by, "date", "horizon", "value", "mean", *ranks, *_HEADLINE, "rps", "log_score"]
+    show_table(table, columns=columns, most=max(MAX_ROWS, table["model"].n_unique()))
 
 
 def show_alerts(table: pl.DataFrame, by: Sequence[str]) -> None:
