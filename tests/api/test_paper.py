@@ -1,21 +1,18 @@
 """The tables and figures of a paper, from one backtest."""
 
-import struct
-import zlib
 from xml.etree import ElementTree
 
-import numpy as np
 import openpyxl
 import polars as pl
 import pytest
 from made import months, regions, seasonal
+from PIL import Image
 from polars.testing import assert_frame_equal
 
 import epivane
 from epivane.figures.comparison import shorten_names
 from epivane.figures.export import svg
 from epivane.forecasters.naive import Naive
-from epivane.kernels.pictures import unfilter
 
 CASES = months(seasonal(96))
 MODELS = {"SARIMA": "sarima(0,1,1)(0,1,1)(transform=log)", "NAR": "nar(lags=3,hidden=1..3,division=random)"}
@@ -67,7 +64,7 @@ def test_a_model_is_fitted_once_and_its_fit_is_read_only_for_a_table_that_needs_
     fits, estimate = [], Naive.estimate
     monkeypatch.setattr(Naive, "estimate", lambda *given: fits.append(1) or estimate(*given))
     with monkeypatch.context() as patch:
-        patch.setattr("epivane.api.trial.fit_tables", None)
+        patch.setattr("epivane.api.backtest_fits.fit_tables", None)
         result = epivane.backtest(CASES, "naive", test=6)
         assert (result.table.height, result.forecasts.height, len(result.records())) == (2, 6, 1)
     assert (result.errors.height, len(fits)) == (2, 1)
@@ -149,21 +146,19 @@ def test_specs_that_shorten_alike_are_numbered():
 def test_a_tiff_has_the_width_the_resolution_and_the_colours_that_were_drawn(command, tmp_path):
     CASES.write_csv("in.csv")
     assert command("forecast in.csv --model naive --plot out.tiff --width 3.5in --dpi 100")[0] == 0
-    file = (tmp_path / "out.tiff").read_bytes()
-    (start,) = struct.unpack_from("<I", file, 4)
-    tags = {tag: value for tag, _, _, value in struct.iter_unpack("<HHII", file[start + 2 : -4])}
-    assert (file[:4], tags[256], struct.unpack_from("<II", file, tags[282])) == (b"II*\0", 350, (100, 1))
-    dots = np.frombuffer(zlib.decompress(file[tags[273] :][: tags[279]]), np.uint8).reshape(tags[257], 350, 3)
-    colours, counts = np.unique(dots.reshape(-1, 3), axis=0, return_counts=True)
-    assert [bytes(colour).hex() for colour in colours[np.argsort(-counts)[:3]]] == ["ffffff", "d2e6f2", "8cbfdc"]
+    with Image.open(tmp_path / "out.tiff") as picture:
+        assert (picture.format, picture.mode, picture.width, picture.info["dpi"]) == ("TIFF", "RGB", 350, (100, 100))
+        commonest = sorted(picture.getcolors(10**6), reverse=True)[:3]
+    assert [bytes(colour).hex() for _, colour in commonest] == ["ffffff", "d2e6f2", "8cbfdc"]
 
 
-def test_each_png_filter_is_undone():
-    dots = np.random.default_rng(0).integers(256, size=(10, 12))
-    padded = np.pad(dots, ((1, 0), (4, 0)))
-    near = np.array([padded[1:, :-4], padded[:-1, 4:], padded[:-1, :-4]])  # left, above, corner
-    paeth = np.choose(np.abs(near[0] + near[1] - near[2] - near).argmin(axis=0), near)
-    kinds = np.arange(10)[:, None] % 5
-    rows = np.hstack([kinds, dots - np.choose(kinds, [0, near[0], near[1], (near[0] + near[1]) // 2, paeth])])
-    unfilter(rows := rows.astype(np.uint8))
-    assert (rows[:, 1:] == dots).all()
+def test_the_ticks_of_an_axis_have_the_same_decimals():
+    rates = CASES.with_columns(pl.col("cases") / 1000)
+    assert {"0.05", "0.10"} <= set(texts(epivane.describe(rates).plot("series")))
+
+
+def test_a_networks_subsets_keep_their_order_and_so_their_colours():
+    for seed in range(3):
+        fit = epivane.fit(CASES, "nar(lags=2,hidden=1,division=random,validation=0.4,test=0.4)", seed=seed)
+        subsets = panels(fit.plot("response"))[0]["subset"].unique(maintain_order=True)
+        assert subsets.to_list() == ["training", "validation", "test"]

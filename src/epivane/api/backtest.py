@@ -3,11 +3,11 @@ from typing import Any, Unpack
 
 import polars as pl
 
+from epivane.api.backtest_fits import BacktestFits
 from epivane.api.command import command
 from epivane.api.job import Job
 from epivane.api.nowcast import nowcast_job, open_for_nowcast
 from epivane.api.results import Frame, LazyTables, ResultGallery, ResultWithFigures
-from epivane.api.trial import Trial
 from epivane.core.errors import EpivaneError, require_between
 from epivane.core.model import Model
 from epivane.core.notes import Note
@@ -30,8 +30,8 @@ class Backtest(ResultWithFigures):
     With `test=`, also a paper's tables: `errors`, `forecasts`, `projection`, `ljung_box`, `arch` and more.
     """
 
-    def __init__(self, trial: Trial) -> None:
-        self._trial, job, scores = trial, trial.job, with_baseline(trial.scores)
+    def __init__(self, fits: BacktestFits) -> None:
+        self._fits, job, scores = fits, fits.job, with_baseline(fits.scores)
         frames = {
             "by_series": summarise(scores, ["position", "model"]),
             "overall": summarise(scores, ["model"]),
@@ -41,9 +41,9 @@ class Backtest(ResultWithFigures):
         }
         remark_on_zeros(job, frames["overall"])
         frames = {name: job.label_rows(frame) for name, frame in frames.items()}
-        later = trial.list_tables() if "test" in job.options else {}
+        later = fits.list_tables() if "test" in job.options else {}
         if "projection" in later:
-            _ = trial.projection  # it was asked for, so its notes must not wait
+            _ = fits.projection  # it was asked for, so its notes must not wait
         super().__init__(job, LazyTables({**frames, "scores": score_table(job, scores)}, later))
 
     def summary(self) -> Frame:
@@ -66,11 +66,11 @@ class Backtest(ResultWithFigures):
     def _make_gallery(self) -> ResultGallery:
         from epivane.figures.galleries import backtest_gallery
 
-        job, trial, later = self._job, self._trial, LazyTables({}, self._trial.list_drawn())
+        job, fits, later = self._job, self._fits, LazyTables({}, self._fits.list_drawn())
         believed, outcomes = job.training.checked.believed, job.training.outcomes
         # A period that is reported in part would look like a fall.
         complete = believed.with_series(one.until(outcomes(position).last) for position, one in enumerate(believed))
-        return backtest_gallery(job.cases, complete, trial.scores, list(trial.models), later)
+        return backtest_gallery(job.cases, complete, fits.scores, list(fits.models), later)
 
 
 @command
@@ -118,7 +118,7 @@ def backtest(data: Source, model: ModelChoices = "auto", **options: Unpack[Backt
     with job.running() as run:
         made = run_backtest(models, job.training, windows, horizon, run, kept if test else None)
     note_backtest(job, made, models, excused=_report_failures(job, made, list(models)))
-    return Backtest(Trial(job, made.scores, models, windows, kept))
+    return Backtest(BacktestFits(job, made.scores, models, windows, kept))
 
 
 def _backtest_nowcasts(data: Source, model: ModelChoices, options: BacktestOptions) -> Backtest:
@@ -132,7 +132,7 @@ def _backtest_nowcasts(data: Source, model: ModelChoices, options: BacktestOptio
         scores = backtest_nowcasts(versions, job.panel, days, latest.max_delay, options.get("window") or 1, run)
     unscored = set(range(len(job.panel))) - set(scores["position"].unique())
     job.report_failures(dict.fromkeys(unscored, "none of its past nowcasts has a final value."), "backtest")
-    return Backtest(Trial(job, scores, {}, [], {}))
+    return Backtest(BacktestFits(job, scores, {}, [], {}))
 
 
 def with_seasonal_naive(models: Mapping[str, Model]) -> dict[str, Model]:

@@ -75,13 +75,8 @@ def error_by_horizon(backtest: BacktestSummary, wording: Wording, relative: bool
     """Errors of several series are comparable only as ratios to the baseline's."""
     rows, title = backtest.horizons, f"WIS ÷ {name_baseline(backtest)}’s" if relative else f"WIS, {wording.name}"
     table = {"model": rows["model"], "ahead": rows["horizon"], "error": rows["relative_wis" if relative else "wis"]}
-    return Plot(
-        "Error by horizon",
-        _error_by_horizon,
-        with_names(Axes(wording.calendar, title), rows["model"]),
-        table,
-        wide=False,
-    )
+    axes = with_names(Axes(wording.calendar, title), rows["model"])
+    return Plot("Error by horizon", _error_by_horizon, axes, table, wide=False)
 
 
 def name_baseline(backtest: BacktestSummary) -> str:

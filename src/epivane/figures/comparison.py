@@ -12,7 +12,7 @@ from epivane.core.panel import Series
 from epivane.evaluation.rolling import BASELINE
 from epivane.figures import parts
 from epivane.figures.forecast import PAST_DRAWN, axes_of
-from epivane.figures.model import fitted, shade
+from epivane.figures.model import fitted
 from epivane.figures.plot import Axes, Figure, Plot, share_axis, with_names
 from epivane.summaries.wording import Wording
 
@@ -51,16 +51,7 @@ class Comparison:
         plots = []
         for name in names:
             fit, test, ahead = (rows.filter(model=pl.lit(name)) for rows in (self.fits, self.tested, self.projected))
-            plots.append(
-                fitted(
-                    name,
-                    self.series,
-                    {name: fit[name].to_numpy() for name in ("period", "fitted")},
-                    ahead,
-                    self.wording,
-                    test,
-                )
-            )
+            plots.append(fitted(name, self.series, fit.to_dict(), ahead, self.wording, test))
         lines = share_axis(plots, "value", "fitted", "expected", "test_expected")
         top = _HEADROOM * lines[0].reach[1]
         whole = share_axis(plots, "value", "fitted", "expected", "test_expected", "high95", "test_high95")
@@ -108,7 +99,7 @@ def _draw(axes: Axes, spans: int = 1) -> alt.LayerChart:
         detail="line:N",
     )
     return parts.layer(
-        *(shade(axes, flag, colour) for flag, colour in zip(("tested", "ahead"), colours, strict=False)),
+        *(parts.shade(axes, flag, colour) for flag, colour in zip(("tested", "ahead"), colours, strict=False)),
         parts.once().transform_filter("false").mark_rect().encode(fill),
         lines.mark_line(strokeWidth=1.3, strokeCap="butt"),
         parts.line("mean", axes, strokeWidth=1.3).transform_filter("datum.line === 'reported'"),

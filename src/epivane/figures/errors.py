@@ -69,7 +69,8 @@ def _bars(axes: Axes) -> alt.LayerChart:
 
 def _paired_bars(axes: Axes) -> alt.LayerChart:
     scale = alt.Scale(domain=list(_SPANS), range=list(_SPANS.values()))
-    colour = alt.Color("span:N", scale=scale, legend=alt.Legend(orient="bottom") if axes.keyed else None)
+    beside_title = alt.Legend(orient="none", direction="horizontal", legendX=int(axes.width) - 110, legendY=-21)
+    colour = alt.Color("span:N", scale=scale, legend=beside_title if axes.keyed else None)
     return _labelled_bars(axes, alt.Chart().encode(alt.YOffset("span:N", sort=None)), colour)
 
 

@@ -16,14 +16,13 @@ from epivane.figures import parts
 from epivane.figures.plot import Axes, Plot
 from epivane.summaries.wording import Wording
 
-_BANDS = {"expected": "q0.5", "low50": "q0.25", "high50": "q0.75", "low95": "q0.025", "high95": "q0.975"}
+_BANDS = {"low50": "q0.25", "high50": "q0.75", "low95": "q0.025", "high95": "q0.975"}
 HOVER: dict[str, str | tuple[str, str]] = {
     "Reported": "value",
     "Forecast": "expected",
     "50% range": ("low50", "high50"),
     "95% range": ("low95", "high95"),
 }
-_RANGES = {"50% range": (parts.INNER_BAND, parts.BOX), "95% range": (parts.OUTER_BAND, parts.BOX)}
 _LABEL: dict[str, Any] = {"color": "#a84700", "fontSize": 10.5}
 PAST_DRAWN = ByFrequency("A fan chart", {DAILY: 70, WEEKLY: 60, MONTHLY: 36, QUARTERLY: 24, YEARLY: 20})
 _HEADROOM, _LABEL_HEIGHT = 1.5, 0.09  # as shares of the highest value drawn
@@ -50,9 +49,9 @@ def fan(
     set_aside = findings.filter(action=SET_ASIDE)
     aside, reported_until = placed(set_aside["value"].to_numpy(), set_aside["period"].to_numpy(), periods), series.last
     series = series.with_values(np.where(np.isin(series.periods, set_aside["period"]), np.nan, series.values))
-    table: dict[str, Any] = {"period": periods, "value": series.at(periods), **fan_columns(series, rows, periods)}
+    table: dict[str, Any] = {"period": periods, "value": series.at(periods)}
+    table |= fan_columns(series, rows, periods, wording.centre)
     at, extras = rows["period"].to_numpy(), dict[str, Floats]()
-    table["expected"] = placed(rows[wording.centre].to_numpy(), at, periods)
     table["alone"] = np.isnan(series.at(periods - 1)) & np.isnan(series.at(periods + 1))  # no line reaches these
     table["partial"] = (periods >= first) & (periods <= reported_until)
     top = np.nanmax([table["value"], table["high95"]])
@@ -84,10 +83,10 @@ def _clearest(heights: Floats) -> float:
     return float(thirds.max(axis=1).argmin() / len(heights))
 
 
-def fan_columns(series: Series, rows: pl.DataFrame, periods: Ints) -> dict[str, Floats]:
+def fan_columns(series: Series, rows: pl.DataFrame, periods: Ints, centre: str = "q0.5") -> dict[str, Floats]:
     """The forecast at `periods`. Its line and bands start from `joint`, the last value before it."""
-    at = rows["period"].to_numpy()
-    columns = {name: placed(rows[column].to_numpy(), at, periods) for name, column in _BANDS.items()}
+    at, lines = rows["period"].to_numpy(), {"expected": centre, **_BANDS}
+    columns = {name: placed(rows[column].to_numpy(), at, periods) for name, column in lines.items()}
     joint = np.where(np.isin(periods, at[:1] - 1), series.at(periods), np.nan)
     return {**columns, "joint": joint}
 
@@ -127,7 +126,7 @@ def _set_aside(axes: Axes) -> list[alt.Chart]:
 
 
 def _fan(centre: str, extras: Sequence[str], axes: Axes) -> alt.LayerChart:
-    key = {"Reported": (parts.INK, parts.LINE), f"Forecast ({centre})": (parts.BLUE, parts.LINE), **_RANGES}
+    key = {"Reported": (parts.INK, parts.LINE), f"Forecast ({centre})": (parts.BLUE, parts.LINE), **parts.BANDS_KEY}
     in_front, hover = [], dict(HOVER)
     if "aside" in extras:
         in_front += _set_aside(axes)

@@ -47,12 +47,9 @@ def fit_gallery(cases: Cases, tables: Mapping[str, pl.DataFrame], made: PanelFor
     panel, rows = made.training.checked.believed, made.rows()
 
     def figures(position: int) -> Figures:
-        own, ahead, wording = (
-            _own(tables, position),
-            rows.filter(position=position),
-            Wording.of(panel.series[position], cases.value_name),
-        )
-        whole = fitted(own["summary"]["model"][0], panel.series[position], own.get("fitted"), ahead, wording)
+        series, own = panel.series[position], _own(tables, position)
+        wording = Wording.of(series, cases.value_name)
+        whole = fitted(own["summary"]["model"][0], series, own.get("fitted"), rows.filter(position=position), wording)
         return {"fitted": [whole], **model_figures(own, wording)}
 
     return Gallery(panel, _positions(tables["summary"]), figures, ["fitted", "residuals"])

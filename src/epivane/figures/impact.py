@@ -16,7 +16,6 @@ from epivane.figures.gallery import Figures, Gallery
 from epivane.figures.plot import Axes, Plot
 from epivane.summaries.wording import Wording
 
-_RANGE = {"95% range": (parts.OUTER_BAND, parts.BOX)}
 _HEADROOM = 2.0  # times the highest line; a wider range is cut off, or the lines would lie flat
 
 
@@ -68,13 +67,13 @@ def _estimate(axes: Axes) -> list[alt.Chart]:
 
 
 def _observed(axes: Axes) -> alt.LayerChart:
-    key = {"Observed": (parts.INK, parts.LINE), "Expected (median)": (parts.BLUE, parts.LINE), **_RANGE}
+    key = {"Observed": (parts.INK, parts.LINE), "Expected (median)": (parts.BLUE, parts.LINE), **parts.OUTER_KEY}
     hover = parts.hover(axes, {"Observed": "value", "Expected": "middle", "95% range": ("low", "high")})
     return parts.layer(*_estimate(axes), parts.line("value", axes), parts.key(axes, key), hover)
 
 
 def _difference(axes: Axes) -> alt.LayerChart:
-    key = parts.key(axes, {"Difference (median)": (parts.BLUE, parts.LINE), **_RANGE})
+    key = parts.key(axes, {"Difference (median)": (parts.BLUE, parts.LINE), **parts.OUTER_KEY})
     hover = parts.hover(axes, {"Difference": "middle", "95% range": ("low", "high")})
     return parts.layer(*_estimate(axes), parts.level(0), key, hover)
 

@@ -7,7 +7,7 @@ import altair as alt
 import numpy as np
 import polars as pl
 
-from epivane.core.arrays import Columns, Floats, Ints
+from epivane.core.arrays import Columns
 from epivane.core.panel import Series
 from epivane.figures import parts
 from epivane.figures.correlation import correlogram, correlograms, lags
@@ -33,27 +33,14 @@ def fitted(
     Forecasts are means, as fitted values and error measures are.
     """
     periods = np.arange(series.start, max([series.last, *rows["period"]]) + 1)
-    table: dict[str, Any] = {"period": periods, "value": series.at(periods), **_mean_fan(series, rows, periods)}
+    table: dict[str, Any] = {"period": periods, "value": series.at(periods)}
+    table |= fan_columns(series, rows, periods, "mean")
     if fit is not None:
         table["fitted"] = placed(np.asarray(fit["fitted"]), np.asarray(fit["period"]), periods)
     if test is not None:
-        table |= {f"test_{name}": column for name, column in _mean_fan(series, test, periods).items()}
+        table |= {f"test_{name}": column for name, column in fan_columns(series, test, periods, "mean").items()}
         table["tested"] = (periods >= test["period"][0]) & (periods <= test["period"][-1])
     return Plot(title, _draw_fitted if test is None else _draw_tested, axes_of(wording), table)
-
-
-def _mean_fan(series: Series, rows: pl.DataFrame, periods: Ints) -> dict[str, Floats]:
-    means = placed(rows["mean"].to_numpy(), rows["period"].to_numpy(), periods)
-    return fan_columns(series, rows, periods) | {"expected": means}
-
-
-def shade(axes: Axes, flag: str, colour: str) -> alt.Chart:
-    """Behind the periods whose rows have this flag, and half a period more at each end."""
-    half = round(86_400_000 * 365.25 / axes.calendar.year_length / 2)
-    span = alt.Chart().transform_filter(f"datum.{flag}").transform_calculate(day="time(toDate(datum.period))")
-    span = span.transform_aggregate(first="min(day)", last="max(day)")
-    span = span.transform_calculate(first=f"datum.first - {half}", last=f"datum.last + {half}")
-    return span.mark_rect(color=colour).encode(parts.dates(axes, "first"), alt.X2("last"))
 
 
 def _draw_fitted(axes: Axes, *behind: alt.Chart, **more: tuple[str, str]) -> alt.LayerChart:
@@ -62,7 +49,7 @@ def _draw_fitted(axes: Axes, *behind: alt.Chart, **more: tuple[str, str]) -> alt
         "Reported": (parts.INK, parts.LINE),
         "Fitted": (parts.ORANGE, parts.LINE),
         "Forecast (mean)": (parts.BLUE, parts.LINE),
-        "95% range": (parts.OUTER_BAND, parts.BOX),
+        **parts.OUTER_KEY,
     }
     return parts.layer(
         *behind,
@@ -77,9 +64,8 @@ def _draw_fitted(axes: Axes, *behind: alt.Chart, **more: tuple[str, str]) -> alt
 
 def _draw_tested(axes: Axes) -> alt.LayerChart:
     outer, _, forecast = fan_layers(axes, "test_")
-    return _draw_fitted(
-        axes, shade(axes, "tested", parts.SAND), outer, forecast, **{"Test span": (parts.SAND, parts.BOX)}
-    )
+    behind = parts.shade(axes, "tested", parts.SAND)
+    return _draw_fitted(axes, behind, outer, forecast, **{"Test span": (parts.SAND, parts.BOX)})
 
 
 def model_figures(tables: Mapping[str, Columns], wording: Wording) -> dict[str, Figure]:
@@ -182,7 +168,8 @@ def _draw_regression(axes: Axes) -> alt.LayerChart:
 
 
 def _response(rows: Columns, axes: Axes) -> Figure:
-    table = {**rows, "error": np.subtract(rows["target"], rows["output"])}
+    subsets = pl.col("subset").cast(pl.Enum([*_CURVES, "test"]))  # in this order, they take their colours
+    table = pl.DataFrame(dict(rows)).sort(subsets).with_columns(error=pl.col("target") - pl.col("output")).to_dict()
     return [
         Plot("Targets (line) and outputs", _draw_response, axes, table),
         Plot("Errors", _draw_errors, Axes(axes.calendar, "Target − output"), table),

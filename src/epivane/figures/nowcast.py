@@ -34,8 +34,7 @@ def _draw(axes: Axes) -> alt.LayerChart:
         "Final": (parts.INK, parts.LINE),
         "Reported so far": (parts.INK, parts.DASHES),
         "Nowcast (median)": (parts.BLUE, parts.LINE),
-        "50% range": (parts.INNER_BAND, parts.BOX),
-        "95% range": (parts.OUTER_BAND, parts.BOX),
+        **parts.BANDS_KEY,
     }
     ranges = {"50% range": ("low50", "high50"), "95% range": ("low95", "high95")}
     return parts.layer(

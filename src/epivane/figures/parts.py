@@ -19,6 +19,8 @@ INNER_BAND, OUTER_BAND = "#8cbfdc", "#d2e6f2"
 LINE, DASHES = "M-1.3,-.2h2.6v.4h-2.6Z", "M-1.3,-.2h1v.4h-1ZM.3,-.2h1v.4h-1Z"
 BOX, ALARM = "square", "triangle-up"
 CROSS = "M-1,-.7L-.7,-1L0,-.3L.7,-1L1,-.7L.3,0L1,.7L.7,1L0,.3L-.7,1L-1,.7L-.3,0Z"
+OUTER_KEY = {"95% range": (OUTER_BAND, BOX)}
+BANDS_KEY = {"50% range": (INNER_BAND, BOX), **OUTER_KEY}
 _SHAPES = ["square", "circle", "triangle-up", "cross", "triangle-down", "triangle-right"]  # one fewer than the colours
 
 MARGIN = 66  # pixels left of a plot, for its y axis
@@ -62,8 +64,8 @@ def numbers(field: str, title: str | None, **scale: Any) -> alt.X:
 
 
 def values(field: str, axes: Axes, **scale: Any) -> alt.Y:
-    whole = "datum.value % 1 ? '' : " if axes.whole else ""
-    axis = alt.Axis(title=axes.y, labelExpr=f"{whole}format(datum.value, ',~r')", tickMinStep=int(axes.whole))
+    label = "datum.value % 1 ? '' : format(datum.value, ',')" if axes.whole else "datum.label"
+    axis = alt.Axis(title=axes.y, format=",f", labelExpr=label, tickMinStep=int(axes.whole))
     scale |= {} if axes.top is None else {"domainMax": axes.top, "nice": False}
     return alt.Y(f"{field}:Q", scale=alt.Scale(**scale), axis=axis, stack=None)
 
@@ -89,21 +91,10 @@ def key(axes: Axes, entries: Mapping[str, tuple[str, str]]) -> alt.Chart:
     """A legend, from each entry's colour and shape."""
     colours, shapes = zip(*entries.values(), strict=True)
     legend = fit_legend(axes, list(map(len, entries)), symbolStrokeWidth=0)
-    return (
-        once()
-        .transform_filter("false")
-        .mark_point(filled=True, opacity=1)
-        .encode(
-            alt.Color(
-                "entry:N", scale=alt.Scale(domain=list(entries), range=colours), legend=legend if axes.keyed else None
-            ),
-            alt.Shape(
-                "entry:N",
-                scale=alt.Scale(domain=list(entries), range=shapes),
-                legend=alt.Undefined if axes.keyed else None,
-            ),
-        )
-    )
+    colour = alt.Color("entry:N", scale=alt.Scale(domain=list(entries), range=colours), legend=legend)
+    shape = alt.Shape("entry:N", scale=alt.Scale(domain=list(entries), range=shapes))
+    encodings = [colour, shape] if axes.keyed else [colour.legend(None), shape.legend(None)]
+    return once().transform_filter("false").mark_point(filled=True, opacity=1).encode(*encodings)
 
 
 def fit_legend(axes: Axes, lengths: Sequence[int], **style: Any) -> alt.Legend:
@@ -123,9 +114,8 @@ def named(axes: Axes, field: str, *first: str) -> tuple[alt.Color, alt.Shape]:
     """Colours and shapes in the table's order, with one legend."""
     shapes = alt.Scale(range=["diamond"] * (INK in first) + _SHAPES)
     legend = fit_legend(axes, axes.names or (10, 10, 10), symbolStrokeWidth=0)
-    return alt.Color(f"{field}:N", sort=None, scale=palette(*first), legend=legend), alt.Shape(
-        f"{field}:N", sort=None, scale=shapes
-    )
+    colour = alt.Color(f"{field}:N", sort=None, scale=palette(*first), legend=legend)
+    return colour, alt.Shape(f"{field}:N", sort=None, scale=shapes)
 
 
 def tip(title: str, rows: Mapping[str, str | tuple[str, str]]) -> dict[str, str]:
@@ -143,9 +133,22 @@ def date_title(axes: Axes, field: str = "period") -> str:
     return f"utcFormat(toDate(datum.{field}), '{'Q%q %Y' if frequency == QUARTERLY else frequency.date_format}')"
 
 
+def _half_period(axes: Axes) -> int:
+    """In milliseconds."""
+    return round(86_400_000 * 365.25 / axes.calendar.year_length / 2)
+
+
+def shade(axes: Axes, flag: str, colour: str) -> alt.Chart:
+    """Behind the periods whose rows have this flag, and half a period more at each end."""
+    span = alt.Chart().transform_filter(f"datum.{flag}").transform_calculate(day="time(toDate(datum.period))")
+    span, half = span.transform_aggregate(first="min(day)", last="max(day)"), _half_period(axes)
+    span = span.transform_calculate(first=f"datum.first - {half}", last=f"datum.last + {half}")
+    return span.mark_rect(color=colour).encode(dates(axes, "first"), alt.X2("last"))
+
+
 def hover(axes: Axes, rows: Mapping[str, str | tuple[str, str]]) -> alt.LayerChart:
     """An unseen strip over each period, so that the pointer need not hit a line."""
-    half = round(86_400_000 * 365.25 / axes.calendar.year_length / 2)
+    half = _half_period(axes)
     strips = (
         alt.Chart()
         .transform_calculate(left=f"toDate(datum.period) - {half}", right=f"toDate(datum.period) + {half}")

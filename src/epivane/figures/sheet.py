@@ -53,7 +53,8 @@ def _with_data(plot: Plot, label: str, keyed: bool, width: int, height: int) -> 
     chart = plot.draw(replace(plot.axes, width=str(width), keyed=keyed))
     chart.layer += [parts.level(value, opacity=0) for value in plot.reach]
     chart.data = alt.InlineData(values=rows)
-    title = _wrap(label + plot.title, width + parts.MARGIN)
+    # Measured from the plot, so that titles line up whatever the width of the axis' labels.
+    title = alt.Title(_wrap(label + plot.title, width + parts.MARGIN), frame="group", dx=-parts.MARGIN)
     return chart.properties(title=title, width=width, height=max(height, plot.height))
 
 

@@ -31,7 +31,7 @@ _COLUMNS: dict[str, dict[str, Any]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class BacktestFits:
     """Each part is made when it is first asked for, since fitted values can cost more than the backtest did."""
 
     job: Job
@@ -57,22 +57,22 @@ class Trial:
             "forecasts": lambda: with_rates(comparison.tabulate_forecasts(self.scores, names)),
             "projection": lambda: with_rates(comparison.tabulate_projection(self.projection, names)),
             "ljung_box": lambda: label(
-                comparison.tabulate_ljung_box(self.fits["ljung_box"], USUAL_LAGS[calendar.frequency], names)
+                comparison.tabulate_ljung_box(self.tables["ljung_box"], USUAL_LAGS[calendar.frequency], names)
             ),
-            "arch": lambda: label(comparison.tabulate_arch(self.fits["arch"], self._test_observed(), names)),
-            "coefficients": lambda: label(self.fits["coefficients"]),
-            "models": lambda: label(self.fits["summary"]),
+            "arch": lambda: label(comparison.tabulate_arch(self.tables["arch"], self._test_observed(), names)),
+            "coefficients": lambda: label(self.tables["coefficients"]),
+            "models": lambda: label(self.tables["summary"]),
         }
         return {name: make for name, make in makers.items() if name != "projection" or self.horizon}
 
     def list_drawn(self) -> dict[str, Callable[[], pl.DataFrame]]:
         """The makers of the rows that figures need."""
-        makers = {"fitted": lambda: self.fits["fitted"], "errors": lambda: self.errors}
+        makers = {"fitted": lambda: self.tables["fitted"], "errors": lambda: self.errors}
         return makers | ({"projection": lambda: self.projection} if self.horizon else {})
 
     @cached_property
     def errors(self) -> pl.DataFrame:
-        return comparison.tabulate_errors(self.fits["goodness"], self.scores)
+        return comparison.tabulate_errors(self.tables["goodness"], self.scores)
 
     @cached_property
     def projection(self) -> pl.DataFrame:
@@ -88,7 +88,7 @@ class Trial:
         return pl.concat(frames)
 
     @cached_property
-    def fits(self) -> dict[str, pl.DataFrame]:
+    def tables(self) -> dict[str, pl.DataFrame]:
         """The tables of `fit`, with each row's `position` and `model`."""
         made = stack_tables(sorted(self._each_fit(), key=lambda pair: pair[0]))
         frames = {}
@@ -126,7 +126,7 @@ class Trial:
             series, attempts = self.job.training.checked.believed.series[position].until(origin), Attempts()
             attempts.add("arch", partial(arch_lm, series.values, series.calendar))
             tested.append((position, attempts.tables))
-        return stack_tables(tested).get("arch", self.fits["arch"].clear().drop("model"))
+        return stack_tables(tested).get("arch", self.tables["arch"].clear().drop("model"))
 
 
 def _name_rows(model: str, tables: Mapping[str, Columns]) -> dict[str, Columns]:
