@@ -11,8 +11,8 @@ from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
 from epivane.core.panel import Series
 from epivane.core.spelling import add_setting
+from epivane.forecasters.past_errors import overfit_of_pattern
 from epivane.forecasters.per_series import SeriesFit, require_observations
-from epivane.forecasters.spread import overfit_of_pattern
 
 MAX_YEARS = 4
 _CYCLES_USED = 4  # such cycles come and go, as births and vaccination change

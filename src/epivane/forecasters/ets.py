@@ -17,8 +17,8 @@ from epivane.core.spelling import add_setting
 from epivane.forecasters.criteria import criteria
 from epivane.forecasters.cycles import MAX_YEARS, count_cycle_years, fit_with_cycle
 from epivane.forecasters.harmonics import choose_harmonics, harmonics, supported_harmonics
+from epivane.forecasters.past_errors import overfit_of_pattern, predict_by_past_errors
 from epivane.forecasters.per_series import PerSeries, SeriesFit, require_observations
-from epivane.forecasters.spread import overfit_of_pattern, predict_by_past_errors
 from epivane.forecasters.weekdays import day_effects, day_names
 from epivane.kernels import ets
 from epivane.kernels.lanes import WIDTH

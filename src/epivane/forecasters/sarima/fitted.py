@@ -9,11 +9,11 @@ from epivane.core.arrays import Columns, Floats, Ints
 from epivane.core.forecast import Prediction
 from epivane.core.model import InSample
 from epivane.forecasters.covariates import draw_futures
+from epivane.forecasters.past_errors import overfit_of_pattern, predict_by_past_errors
 from epivane.forecasters.sarima.coefficients import coefficient_table
 from epivane.forecasters.sarima.differencing import polynomial
 from epivane.forecasters.sarima.estimation import Estimates, problem
 from epivane.forecasters.sarima.regressors import Regressors
-from epivane.forecasters.spread import overfit_of_pattern, predict_by_past_errors
 from epivane.kernels.arma import run_filter
 from epivane.kernels.arma_polynomials import PARTS
 from epivane.kernels.arma_search import CONSTANT
