@@ -61,6 +61,25 @@ def test_placebos_make_the_ranges_of_an_overconfident_model_hold():
     assert earned.select(held == (pl.col("p_value") >= 0.05)).to_series().all()
 
 
+class Humbled(epivane.Forecaster):
+    """Its ranges are far too narrow before the real start, and then ample."""
+
+    def forecast(self, history, horizon):
+        spread = 0.04 if len(history.values) < BEFORE else 4
+        return history.values[-1] * np.exp(spread * np.outer(np.ones(horizon), epivane.LEVELS - 0.5))
+
+
+def test_an_ample_range_is_widened_less_for_the_misses_of_narrow_ones():
+    ample, narrow = (measure(months(seasonal(84)), one()).table["widened_by"][0] for one in (Humbled, Overconfident))
+    assert 1 < ample < narrow / 5
+
+
+def test_a_vast_range_does_not_flatten_the_differences():
+    result = measure(months(seasonal(84)), Humbled(), placebos=0)
+    assert result.by_period["difference_low"].min() < -2 * (highest := result.by_period["observed"].max())
+    assert f'"domainMin": {-2.0 * highest}' in result.plot("difference").to_json(validate=False)
+
+
 def shared_fall(rng, wander):
     """Everything falls by 40% at the start, and the disease by half of what is left."""
     level = changed(2000 * np.exp(rng.normal(0, wander, 84).cumsum()), 0.6)

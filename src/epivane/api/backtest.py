@@ -12,7 +12,8 @@ from epivane.core.errors import EpivaneError, require_between
 from epivane.core.model import Model
 from epivane.core.notes import Note
 from epivane.evaluation.nowcasts import backtest_nowcasts, choose_days
-from epivane.evaluation.rolling import BASELINE, BacktestScores, Fits, past_windows, run_backtest
+from epivane.evaluation.origins import past_windows
+from epivane.evaluation.rolling import BASELINE, BacktestScores, Fits, run_backtest
 from epivane.evaluation.significance import compare
 from epivane.evaluation.summary import summarise, with_baseline
 from epivane.options.commands import BacktestOptions

@@ -14,7 +14,8 @@ from epivane.diagnostics import comparison
 from epivane.diagnostics.attempts import Attempts
 from epivane.diagnostics.lag_tests import USUAL_LAGS, arch_lm
 from epivane.diagnostics.residuals import fit_tables
-from epivane.evaluation.rolling import Fits, Window
+from epivane.evaluation.origins import Window
+from epivane.evaluation.rolling import Fits
 from epivane.evaluation.scores import POINT_MEASURES
 from epivane.pipeline.forecasting import FittedModel
 from epivane.writing.frames import stack_tables

@@ -16,7 +16,7 @@ from epivane.core.panel import Key, Panel
 from epivane.evaluation.controls import find_lacking, match_controls
 from epivane.evaluation.counterfactual import Design
 from epivane.evaluation.impact import PATHS, measure_impacts
-from epivane.evaluation.rolling import MAX_ORIGINS
+from epivane.evaluation.origins import MAX_ORIGINS
 from epivane.options.commands import ImpactOptions
 from epivane.options.declaring import as_tuple
 from epivane.options.shared import ModelChoice, Source

@@ -13,8 +13,9 @@ from epivane.api.scored import open_scores
 from epivane.core.errors import EpivaneError, suggest
 from epivane.core.notes import Note
 from epivane.core.quantiles import COLUMNS, at_scores, score_of
+from epivane.evaluation.origins import Window
 from epivane.evaluation.ranking import on_shared_levels, rank_models
-from epivane.evaluation.rolling import BASELINE, TASK, Window, run_backtest
+from epivane.evaluation.rolling import BASELINE, TASK, run_backtest
 from epivane.evaluation.scores import find_levels, interval_scores, with_scores
 from epivane.evaluation.significance import compare
 from epivane.evaluation.summary import summarise, with_baseline

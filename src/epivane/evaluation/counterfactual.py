@@ -39,6 +39,11 @@ class Comparison:
         error = float(np.log((self.observed[-1] + self.unit) / (self.expected[1, -1] + self.unit)))
         return error / float(high if error > 0 else -low)
 
+    @property
+    def widths(self) -> Floats:
+        """Of the ranges, on logs."""
+        return np.ptp(self._reaches(), axis=0)
+
     def widened(self, factor: float, ceiling: float) -> Floats:
         """The expected values, with the range `factor` times as far from the median on logs."""
         low, high = (self.expected[1] + self.unit) * np.exp(np.minimum(factor * self._reaches(), 50)) - self.unit

@@ -16,7 +16,7 @@ from epivane.core.arrays import Columns, Floats
 from epivane.core.panel import Key, Series
 from epivane.core.run import Run
 from epivane.evaluation.counterfactual import LEVELS, NORMAL_LIMIT, Counterfactual, Design
-from epivane.evaluation.rolling import USUAL_ORIGINS
+from epivane.evaluation.origins import USUAL_ORIGINS
 from epivane.pipeline.training import TrainingSet
 
 PATHS, _PLACEBO_PATHS = 4000, 400
@@ -89,7 +89,17 @@ def measure_impacts(
     share = min(starts.step / length, 1.0)  # of a placebo that its neighbour does not repeat
     scores = [np.array([one.running.score for one in own]) for own in placebos.values()]
     for (key, own), scale, freedom in zip(placebos.items(), *_calibrate(scores, share), strict=True):
-        yield Impact(histories[key], real[key], own, scale, freedom)
+        yield Impact(histories[key], real[key], own, _adapt_scale(scale, real[key], own), freedom)
+
+
+def _adapt_scale(scale: float, real: Counterfactual, placebos: Sequence[Counterfactual]) -> float:
+    """A model that missed with narrow ranges may have a wide one now, or the reverse. Half of the change counts."""
+    if not placebos:
+        return scale
+    step = min(len(real.running.observed), len(placebos[0].running.observed)) - 1
+    misses = [one.running.score**2 + 1e-12 for one in placebos]
+    then = np.sqrt(np.average([one.running.widths[step] ** 2 for one in placebos], weights=misses))
+    return max(scale * float(np.sqrt(then / real.running.widths[step])), min(scale, 1.0))
 
 
 def _plan_placebos(histories: Sequence[Series], start: int, span: int, count: int | None) -> tuple[range, int]:

@@ -11,7 +11,8 @@ from epivane.core.nowcast import Nowcast
 from epivane.core.panel import Panel
 from epivane.core.quantiles import COLUMNS
 from epivane.core.run import Run
-from epivane.evaluation.rolling import MAX_ORIGINS, UNCORRECTED
+from epivane.evaluation.origins import MAX_ORIGINS
+from epivane.evaluation.rolling import UNCORRECTED
 from epivane.evaluation.scores import with_scores
 from epivane.nowcasting.nowcast import nowcast_panel
 from epivane.nowcasting.versions import Versions

@@ -36,13 +36,18 @@ def impact_gallery(cases: Cases, panel: Panel, tables: Mapping[str, pl.DataFrame
         levels = draw_out("expected") | {"value": np.where(periods < at[0], series.at(periods), observed)}
         top = _HEADROOM * np.nanmax([levels["value"], levels["middle"]])
         cut = replace(axes, top=top if 0 < top < np.nanmax(levels["high"]) else None)
+
+        def plot_difference(title: str, own_axes: Axes, prefix: str = "") -> Plot:
+            table = draw_out(f"{prefix}difference")
+            bottom = -_HEADROOM * np.nanmax(rows[f"{prefix}observed", f"{prefix}expected"].to_numpy())
+            is_cut = np.nanmin(table["low"]) < bottom < 0
+            return Plot(title, _difference, replace(own_axes, bottom=bottom if is_cut else None), table)
+
         total = f"{wording.heading}, {'total' if series.measure.has_yearly_total else 'mean'} so far"
         made = {
             "impact": [Plot("Observed and expected", _observed, cut, levels)],
-            "difference": [Plot("Observed less expected", _difference, axes, draw_out("difference"))],
-            "cumulative": [
-                Plot("Cumulative difference", _difference, replace(axes, y=total), draw_out("cumulative_difference"))
-            ],
+            "difference": [plot_difference("Observed minus expected", axes)],
+            "cumulative": [plot_difference("Cumulative difference", replace(axes, y=total), "cumulative_")],
         }
         if (placebos := own.get("placebos", rows.clear())).height:
             both = pl.concat([placebos, own["impact"].with_columns(period=at[0])], how="diagonal_relaxed")

@@ -67,6 +67,7 @@ def values(field: str, axes: Axes, **scale: Any) -> alt.Y:
     label = "datum.value % 1 ? '' : format(datum.value, ',')" if axes.whole else "datum.label"
     axis = alt.Axis(title=axes.y, format=",f", labelExpr=label, tickMinStep=int(axes.whole))
     scale |= {} if axes.top is None else {"domainMax": axes.top, "nice": False}
+    scale |= {} if axes.bottom is None else {"domainMin": axes.bottom}
     return alt.Y(f"{field}:Q", scale=alt.Scale(**scale), axis=axis, stack=None)
 
 

@@ -27,6 +27,7 @@ class Axes:
     keyed: bool = True  # whether to show the legend
     x: str | None = None  # the title of a time axis
     top: float | None = None  # where the y axis cuts off ranges
+    bottom: float | None = None
     names: tuple[int, ...] = ()  # the length of each of the users' names that it shows
 
 
