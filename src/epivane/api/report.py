@@ -12,9 +12,9 @@ from epivane.api.results import ResultGallery, ResultWithFigures
 from epivane.api.scored import match_series
 from epivane.core.errors import EpivaneError, list_briefly
 from epivane.core.panel import name_series
-from epivane.figures.galleries import forecast_gallery
 from epivane.evaluation.origins import USUAL_ORIGINS, Window, past_windows, rolling_windows
 from epivane.evaluation.rolling import run_backtest
+from epivane.figures.galleries import forecast_gallery
 from epivane.options.commands import ReportOptions
 from epivane.options.declaring import FilePath
 from epivane.options.shared import ModelChoices, Source

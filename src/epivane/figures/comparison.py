@@ -21,7 +21,8 @@ _SETTINGS = re.compile(r",?[\w-]+=(\([^()]*\)|[^,()]*)")
 _ORDERS = re.compile(r"\([\d,]*\)")
 _HEADROOM = 2  # times the highest line; a range that goes higher would flatten every panel, and is cut off
 _SPANS = {"Test span": parts.SAND, "Projection": "#f0f3f6"}
-_DASHES = [[1, 0], [1, 2], [1, 0], [5, 2], [2, 2], [7, 2, 2, 2]]  # so that models stay apart in grey
+# One for each colour, so that models stay apart in grey.
+_DASHES = [[1, 0], [1, 2], [1, 0], [5, 2], [2, 2], [7, 2, 2, 2], [10, 3], [5, 2, 1, 2, 1, 2]]
 
 
 def shorten_names(names: Sequence[str]) -> dict[str, str]:
@@ -51,7 +52,8 @@ class Comparison:
         plots = []
         for name in names:
             fit, test, ahead = (rows.filter(model=pl.lit(name)) for rows in (self.fits, self.tested, self.projected))
-            plots.append(fitted(name, self.series, fit.to_dict(), ahead, self.wording, test))
+            columns = {column: fit[column].to_numpy() for column in ("period", "fitted")}
+            plots.append(fitted(name, self.series, columns, ahead, self.wording, test))
         lines = share_axis(plots, "value", "fitted", "expected", "test_expected")
         top = _HEADROOM * lines[0].reach[1]
         whole = share_axis(plots, "value", "fitted", "expected", "test_expected", "high95", "test_high95")

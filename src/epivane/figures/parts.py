@@ -35,7 +35,8 @@ CONFIG = {
     "axisY": {"grid": True, "domain": False, "ticks": False, "labelPadding": 6, "tickCount": 5, "minExtent": 38},
     "legend": {**_LABELS, "orient": "top", "title": None, "offset": 12, "columnPadding": 12, "labelLimit": 240},
     "line": {"strokeWidth": 1.5, "strokeCap": "round", "strokeJoin": "round"},
-    "title": {"anchor": "start", "fontSize": 13, "fontWeight": "bold", "color": INK, "offset": 8, "subtitleColor": INK},
+    # Measured from the plot, titles line up whatever the width of the axis' labels.
+    "title": {"frame": "group", "dx": -MARGIN, "anchor": "start", "fontSize": 13, "color": INK, "offset": 8},
 }
 
 

@@ -34,7 +34,8 @@ def sheet(plots: Sequence[Plot], heading: str = "", lettered: bool = True, page:
         height = min(_HEIGHT_ALONE, 2 * width // 3) if alone else _HEIGHT
         charts = [_with_data(plot, letters.get(plot, ""), plot not in repeats, width, height) for plot in run]
         rows += [_apart(alt.hconcat(*charts[at : at + across], spacing=_GAP)) for at in range(0, len(charts), across)]
-    title = alt.Title(_wrap(heading, room * 13 // 16), fontSize=16, offset=14) if heading else alt.Undefined
+    style: dict[str, Any] = {"fontSize": 16, "offset": 14, "frame": "bounds", "dx": 0}
+    title = alt.Title(_wrap(heading, room * 13 // 16), **style) if heading else alt.Undefined
     return _apart(
         alt.vconcat(*rows, spacing=22, title=title, config=parts.CONFIG, padding=_PADDING, background="white")
     )
@@ -53,8 +54,7 @@ def _with_data(plot: Plot, label: str, keyed: bool, width: int, height: int) -> 
     chart = plot.draw(replace(plot.axes, width=str(width), keyed=keyed))
     chart.layer += [parts.level(value, opacity=0) for value in plot.reach]
     chart.data = alt.InlineData(values=rows)
-    # Measured from the plot, so that titles line up whatever the width of the axis' labels.
-    title = alt.Title(_wrap(label + plot.title, width + parts.MARGIN), frame="group", dx=-parts.MARGIN)
+    title = _wrap(label + plot.title, width + parts.MARGIN)
     return chart.properties(title=title, width=width, height=max(height, plot.height))
 
 
