@@ -55,6 +55,12 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in list_anchors(target), target.name
 
 
+def test_the_weekly_tutorial_describes_the_alerts_that_it_raises():
+    alerts = epivane.alert("example:campyDE", value="cases", until="2011-06-06", incomplete=1, on_note=lambda _: None)
+    assert alerts["alert"].to_list() == [False, False, False, True, None]
+    assert f"its {alerts['value'][-2]:,.0f} cases" in (ROOT / "docs/tutorial-weekly.md").read_text("utf-8")
+
+
 def test_the_reference_is_current():
     made = runpy.run_path(str(ROOT / "scripts/reference.py"))["make_page"]()
     assert (ROOT / "docs/reference.md").read_text("utf-8") == made, "run scripts/reference.py"
