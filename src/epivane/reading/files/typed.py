@@ -1,6 +1,7 @@
 """Frames and Parquet, whose cells have types already, as tables."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,9 @@ from epivane.core.errors import EpivaneError
 from epivane.reading.limits import MAX_CELLS, require_at_most
 from epivane.reading.state import Reading, quote
 from epivane.reading.table import RawTable
+
+_MISSING_IN_R = -(2**31)  # NA among integers, which reticulate passes on as a number
+_FROM_R = "rpytools"  # reticulate's own module
 
 
 def read_parquet(content: Path | bytes) -> pl.DataFrame:
@@ -38,6 +42,10 @@ def as_polars(source: Any) -> pl.DataFrame:
 
 def _from_pandas(column: Any) -> pl.Series:
     """Through numpy, since polars' own conversion needs pyarrow."""
+    if column.dtype == "int32":
+        column = column.mask(column == _MISSING_IN_R)
+    if column.dtype.kind == "M" and column.dt.tz is None and _FROM_R in sys.modules:
+        column = column.dt.tz_localize("UTC")  # reticulate drops the zone, so local midnight may be on the day before
     if column.dtype.kind in "iuf":
         return pl.Series(column.to_numpy("float64", na_value=float("nan")) if column.hasnans else column.to_numpy())
     codes, distinct = column.factorize()

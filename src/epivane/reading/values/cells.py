@@ -18,6 +18,7 @@ from epivane.reading.values.numbers import ABSENT, DASHES, EITHER, cast_plain, i
 from epivane.reading.words import COUNTED
 
 _HIGHEST_GRADE, _FEW_GRADES = 5, 10  # on a scale of intensity or spread, counts would soon go higher
+_LOGICALS = {"true": "1", "false": "0"}  # of a covariate, such as whether schools are open
 
 
 def read_values(table: RawTable, roles: Roles, last: int, reading: Reading) -> pl.DataFrame:
@@ -89,7 +90,8 @@ def _from_text(cells: ValueCells, missing: list[str]) -> tuple[Floats, Bools, Bo
     marked, dashes = np.zeros((2, len(written)), dtype=bool)
     marked[odd], dashes[odd] = (is_named | (customary & ~dash)) & ~empty, dash & ~is_named
     values = plain.to_numpy(writable=True)
-    point, comma = np.array([read_both_ways(text) for text in texts]).reshape(-1, 2)[codes].T
+    numbers = texts if cells.are_values else [_LOGICALS.get(text.lower(), text) for text in texts]
+    point, comma = np.array([read_both_ways(text) for text in numbers]).reshape(-1, 2)[codes].T
     values[odd] = {"point": point, "comma": comma, None: np.where(np.isnan(point), comma, point)}[decimal]
     values[marked] = np.nan
     cells.reject(odd[np.isnan(values[odd]) & ~is_named & ~customary], "is not a number")
