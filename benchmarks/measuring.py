@@ -5,34 +5,43 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import numpy as np
 
 EPIVANE = [sys.executable, "-m", "epivane"]
 
 
-def seconds(function, repeats=3):
-    """The shortest wall-clock time of a call. Once it has taken two seconds in all, it is not repeated."""
+def seconds(function, repeats=3, clock=time.perf_counter):
+    """The shortest time of a call. Once it has taken two seconds in all, it is not repeated."""
     times = []
     while len(times) < repeats and sum(times) < 2:
-        started = time.perf_counter()
+        started = clock()
         function()
-        times.append(time.perf_counter() - started)
+        times.append(clock() - started)
     return min(times)
 
 
-def process(command, **settings):
-    """Run a command to its end. Gives its wall-clock seconds and peak memory in MB (on Linux)."""
+cpu_seconds = partial(seconds, clock=time.process_time)  # of all threads; other work on the computer matters less
+
+
+def usage_of(command, **settings):
+    """Run a command to its end. Gives the resources that it used."""
     with tempfile.TemporaryFile() as errors:
-        started = time.perf_counter()
         child = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors, **settings)
         _, status, usage = os.wait4(child.pid, 0)
-        elapsed = time.perf_counter() - started
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode not in (0, 3):
             errors.seek(0)
             sys.exit(f"{command} failed:\n{errors.read().decode()}")
-    return elapsed, usage.ru_maxrss / 1024
+    return usage
+
+
+def process(command, **settings):
+    """Run a command to its end. Gives its wall-clock seconds and peak memory in MB (on Linux)."""
+    started = time.perf_counter()
+    usage = usage_of(command, **settings)
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
 def made_up_cases(series, periods, weekly=False, seed=1):

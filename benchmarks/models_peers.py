@@ -1,11 +1,11 @@
-"""The other side of everything.py: prints the seconds that a peer takes for a job, on one core."""
+"""The other side of models.py: prints the CPU seconds that a peer takes for a job, on one core."""
 
 import sys
 import warnings
 from functools import partial
 
 import polars as pl
-from measuring import seconds
+from measuring import cpu_seconds
 from statsforecast import StatsForecast, models
 from utilsforecast import losses
 from utilsforecast.evaluation import evaluate
@@ -46,7 +46,7 @@ def forecast_seconds(model, monthly, path):
         rows = read(path).filter(pl.col("unique_id").is_in(sample.implode()))
         engine(model, monthly).forecast(df=rows, h=12 if monthly else 8, level=WIDTHS)
 
-    return seconds(job) * len(names) / len(sample)
+    return cpu_seconds(job) * len(names) / len(sample)
 
 
 def backtest_seconds(model, monthly, path):
@@ -57,7 +57,7 @@ def backtest_seconds(model, monthly, path):
         rows = engine(model, monthly).cross_validation(df=history, level=WIDTHS, **plan)
         scores(rows.drop("cutoff"), history, 12 if monthly else 52)
 
-    return seconds(job)
+    return cpu_seconds(job)
 
 
 def score_seconds(_, monthly, forecasts, path):
@@ -75,7 +75,7 @@ def score_seconds(_, monthly, forecasts, path):
         for rows in (made, baseline):
             scores(rows.join(cases, on=["unique_id", "ds"]), history, 12 if monthly else 52)
 
-    return seconds(job)
+    return cpu_seconds(job)
 
 
 if __name__ == "__main__":
