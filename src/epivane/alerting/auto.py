@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtri
 
-from epivane.alerting.baseline import Baseline, shift, smooth
+from epivane.alerting.baseline import Baseline, poisson_variance, shift, smooth
 from epivane.alerting.verdicts import ALPHA, Limits
 from epivane.core.arrays import Floats, Ints
 from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
@@ -31,21 +31,27 @@ class _Design:
     least: int  # earlier values
     half_lives: tuple[float, float, float]  # of the fast, middle and slow levels, in periods
     leads: tuple[int, int]  # of the main forecast, and of the early one
-    follow: float  # the share of a rise since the main forecast that is expected to go on
-    revert: float  # the weight of the slow level
-    # The margin in logs: its least size, and the weights of the main forecast's deviation, of the disagreement between
-    # earlier years, and of the change in season, whose timing varies.
-    margin: tuple[float, float, float, float]
+    margin: float  # the least, in logs
+    # The shares that are followed: of a rise or a fall since the main forecast, and of the way to the slow level.
+    rise: float = 0.0
+    fall: float = 0.0
+    revert: float = 0.0
+    # The weights of what widens the margin:
+    main: float = 0.0  # the main forecast's deviation
+    latest: float = 0.0  # that of the forecast from the period before
+    noise: float = 0.0  # that of a count
+    years: float = 0.0  # the disagreement between earlier years
+    season: float = 0.0  # the change in season, whose timing varies
 
 
 _DESIGNS = ByFrequency(
     "An alert",
     {
-        DAILY: _Design(14, (3, 14, 182), (7, 91), 0.2, 0.0, (0.3, 1.5, 0.0, 0.4)),
-        WEEKLY: _Design(12, (1.5, 6, 52), (4, 26), 0.2, 0.0, (0.29, 0.71, 0.0, 0.28)),
-        MONTHLY: _Design(12, (1, 4, 18), (4, 9), 0.4, 0.14, (0.2, 0.0, 1.37, 0.0)),
-        QUARTERLY: _Design(8, (0.7, 2, 8), (2, 4), 0.4, 0.15, (0.15, 0.5, 1.2, 0.0)),
-        YEARLY: _Design(6, (0.5, 1.5, 5), (1, 3), 0.0, 0.0, (0.1, 1.8, 0.0, 0.0)),
+        DAILY: _Design(14, (3, 14, 182), (7, 91), 0.3, rise=0.2, fall=0.5, main=0.5, latest=0.8, season=0.4),
+        WEEKLY: _Design(12, (1.5, 6, 52), (4, 26), 0.3, rise=0.35, fall=0.55, latest=0.66, noise=0.33, season=0.38),
+        MONTHLY: _Design(12, (1, 4, 18), (4, 9), 0.23, rise=0.28, revert=0.19, main=0.22, years=1.04),
+        QUARTERLY: _Design(8, (0.7, 2, 8), (2, 4), 0.15, rise=0.4, revert=0.15, main=0.5, years=1.2),
+        YEARLY: _Design(6, (0.5, 1.5, 5), (1, 3), 0.1, main=1.8),
     },
 )
 
@@ -89,20 +95,22 @@ def _find_unit(series: Series, first_checked: int, least: int) -> float:
 def _find_limits(baseline: Baseline, columns: Ints, design: _Design, alpha: float) -> tuple[Floats, Floats]:
     """What is usual, and the threshold, in cases."""
     lead, early_lead = design.leads
-    latest, _ = baseline.forecast(columns, 1, lead)
+    latest, latest_deviation = baseline.forecast(columns, 1, lead)
     main, deviation = baseline.forecast(columns, lead, lead)
     early, early_deviation = baseline.forecast(columns, early_lead, early_lead)
+    early = np.fmax(early, baseline.in_recent_years(columns))  # a return to what was usual is no lasting outbreak
     slow = (shift(baseline.levels[-1], early_lead) + baseline.season)[:, columns]
-    rise = (latest - main).clip(min=0)
-    centre = main + design.follow * rise + (1 - design.follow) * (rise - _STEEP_RISE).clip(min=0)
+    rise, fall = (latest - main).clip(min=0), (latest - main).clip(max=0)
+    centre = main + design.rise * rise + (1 - design.rise) * (rise - _STEEP_RISE).clip(min=0) + design.fall * fall
     centre += design.revert * np.nan_to_num(slow - main)
     lowest, highest = (shift(bound.accumulate(baseline.logs, axis=1), 1)[:, columns] for bound in (np.fmin, np.fmax))
 
-    least, per_deviation, per_disagreement, per_change = design.margin
-    doubt = per_disagreement * baseline.disagreement(columns, deviation)
-    change = np.nan_to_num(np.abs(baseline.season - shift(baseline.season, lead))[:, columns])
+    doubt = design.years * baseline.disagreement(columns, deviation)
+    margin = design.margin + doubt + design.main * deviation + design.latest * latest_deviation
+    margin += design.noise * np.sqrt(poisson_variance(main))
+    margin += design.season * np.nan_to_num(np.abs(baseline.season - shift(baseline.season, lead))[:, columns])
     strictness = ndtri(1 - alpha) / ndtri(1 - ALPHA)
-    limit = centre + strictness * (least + per_deviation * deviation + doubt + per_change * change)
+    limit = centre + strictness * margin
     early_limit = early + strictness * (_LASTING_MARGIN + doubt) + ndtri(1 - alpha) * early_deviation
     lasting = early_limit < limit
     centre, limit = np.where(lasting, early, centre), np.where(lasting, early_limit, limit)

@@ -12,9 +12,11 @@ import numpy as np
 from epivane.core.arrays import Floats, Ints
 from epivane.core.calendar import Calendar
 
-YEARS, _YEARLY_WEIGHT = 8, 0.85  # that give the season, and the weight of each against the next
+_YEARS, _YEARLY_WEIGHT = 8, 0.85  # that give the season, and the weight of each against the next
+_RECENT_YEARS = 4
 _NO_SEASON = 0.3  # years' worth of evidence that there is none
-_REACH, _LEAST_REACH = 1.5, 0.05  # from the median year: in median departures, and besides
+# How far a year may lie from the median year: in median departures, for the season and for its spread, and besides.
+_REACH, _SPREAD_REACH, _LEAST_REACH = 1.5, 3.0, 0.05
 _DAYS_SMOOTHED = 10  # on either side of a time of year
 # The usual weights of the last value, the fast level and the slow one, of the change in season, and of a sudden dip.
 _USUAL_BLEND = np.array([0.35, 0.25, 0.15, -0.2, -0.2])
@@ -29,17 +31,19 @@ class Baseline:
     logs: Floats  # of the cases plus one; NaN is a gap
     season: Floats
     years: Floats  # how many earlier years have this time of year
-    squares: Floats  # the sum of their squared departures from their mean
+    squares: Floats  # the sum of their squared departures from their median
     levels: Floats  # [fast, middle, slow] means of the logs less their season
     recent_season: Floats  # as the middle level averages it
     memory: float  # the half-life of an error, in periods
+    calendar: Calendar
 
     @classmethod
     def of(cls, cases: Floats, calendar: Calendar, half_lives: tuple[float, float, float]) -> Self:
         logs = np.log1p(cases)
         season, years, squares = _find_season(logs, calendar)
         levels = np.array([smooth(logs - season, half_life) for half_life in half_lives])
-        return cls(logs, season, years, squares, levels, smooth(season + 0 * logs, half_lives[1]), 1.5 * half_lives[2])
+        recent_season = smooth(season + 0 * logs, half_lives[1])
+        return cls(logs, season, years, squares, levels, recent_season, 1.5 * half_lives[2], calendar)
 
     def forecast(self, columns: Ints, lead: int, held_back: int) -> tuple[Floats, Floats]:
         """The median and the standard deviation of these periods, from `lead` periods before.
@@ -53,7 +57,7 @@ class Baseline:
         terms += [self.season - shift(self.recent_season, lead), shift(last.clip(max=0), lead)]
         features = np.stack(terms, axis=-1)
         usual = start + features @ _USUAL_BLEND
-        errors, noise = self.logs - usual, _poisson_variance(np.nan_to_num(usual))
+        errors, noise = self.logs - usual, poisson_variance(np.nan_to_num(usual))
         known, errors, features = ~np.isnan(errors), np.nan_to_num(errors), np.nan_to_num(features)
         medians, variances = usual[:, columns], np.empty((len(usual), len(columns)))
         for place, column in enumerate(columns.tolist()):
@@ -63,7 +67,12 @@ class Baseline:
             weights = known[:, rows] * 0.5 ** (ages / self.memory)
             change, variances[:, place] = _learn(features[:, rows], errors[:, rows], noise[:, rows], weights)
             medians[:, place] += (features[:, column] * change).sum(axis=1)
-        return medians, np.sqrt(variances + _poisson_variance(medians))
+        return medians, np.sqrt(variances + poisson_variance(medians))
+
+    def in_recent_years(self, columns: Ints) -> Floats:
+        """The median of this time of year."""
+        lags = self.calendar.years_back(np.arange(1, _RECENT_YEARS + 1)).tolist()
+        return _median(np.stack([shift(self.logs, lag)[:, columns] for lag in lags], axis=-1))[..., 0]
 
     def disagreement(self, columns: Ints, deviation: Floats) -> Floats:
         """How far earlier years differ at this time of year. A forecast's `deviation` counts as one more of them."""
@@ -87,13 +96,13 @@ def _learn(features: Floats, errors: Floats, noise: Floats, weights: Floats) -> 
     return change[..., 0].astype(np.float64), measure(errors - (features @ change)[..., 0], variance)[:, 0]
 
 
-def _poisson_variance(logs: Floats) -> Floats:
+def poisson_variance(logs: Floats) -> Floats:
     return np.exp(-logs.clip(min=0))
 
 
 def _find_season(logs: Floats, calendar: Calendar) -> tuple[Floats, Floats, Floats]:
     """From earlier years alone. One that is far from their median, as in an outbreak, is drawn towards it."""
-    lags = [lag for lag in calendar.years_back(np.arange(1, YEARS + 1)).tolist() if lag < logs.shape[1]]
+    lags = [lag for lag in calendar.years_back(np.arange(1, _YEARS + 1)).tolist() if lag < logs.shape[1]]
     if calendar.season == 1 or not lags:
         return (np.zeros_like(logs),) * 3
     trend = _centred_means(logs, calendar.season // 2)
@@ -101,13 +110,13 @@ def _find_season(logs: Floats, calendar: Calendar) -> tuple[Floats, Floats, Floa
     years = np.stack([shift(detrended, lag) for lag in lags], axis=-1)
     known = ~np.isnan(years)
     counts, middle = known.sum(axis=-1, dtype=np.float64), _median(years)
-    reach = _REACH * _median(np.abs(years - middle)) + _LEAST_REACH
+    departures = np.abs(years - middle)
+    usual = _median(departures)
+    reach, spread_reach = _REACH * usual + _LEAST_REACH, _SPREAD_REACH * usual + _LEAST_REACH
     weights = known * _YEARLY_WEIGHT ** np.arange(len(lags))
-    season = np.nansum(weights * years.clip(middle - reach, middle + reach), axis=-1) / (
-        weights.sum(axis=-1) + _NO_SEASON
-    )
-    mean = np.nansum(years, axis=-1) / counts.clip(min=1)
-    return season, counts, np.nansum((years - mean[..., None]) ** 2, axis=-1)
+    season = np.nansum(weights * years.clip(middle - reach, middle + reach), axis=-1)
+    season /= weights.sum(axis=-1) + _NO_SEASON
+    return season, counts, np.nansum(np.minimum(departures, spread_reach) ** 2, axis=-1)
 
 
 def _median(values: Floats) -> Floats:
