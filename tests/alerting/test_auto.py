@@ -72,6 +72,15 @@ def test_a_return_after_years_of_few_cases_is_no_outbreak(ignore):
     assert (alerts.null_count(), alerts.sum() <= 2) == (0, True)
 
 
+def test_a_lasting_outbreak_is_set_against_no_less_than_recent_years_had():
+    def winter(peak, height):
+        return 20 + height * np.exp(-(((np.arange(52) - peak) / 4) ** 2))
+
+    values = noisy(np.concatenate([winter(30, 500), winter(32, 500), winter(44, 2000), winter(43, 90_000)[:46]]))
+    last = epivane.alert(weeks(values), last=1).row(0, named=True)
+    assert last["expected"] >= 0.99 * values[[-53, -105, -158]].mean()
+
+
 def test_a_steep_fall_is_not_carried_on_below_all_that_was_seen():
     values = noisy(wave(96, 12) * np.append(np.full(60, 100), np.geomspace(100, 0.5, 36)))
     table = epivane.alert(months(values), last=12)

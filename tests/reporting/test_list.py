@@ -1,3 +1,5 @@
+import re
+
 import polars as pl
 import pytest
 from made import months, regions, seasonal
@@ -57,3 +59,11 @@ def test_the_first_call_goes_to_the_largest_excess_and_not_to_a_handful_of_cases
     path = epivane.report(regions(frames), "naive", by="region", origins=1, output=tmp_path / "out.html").path
     assert "Who needs a call a city : December 2019 had 3,000 cases" in as_words(read_front(path))
     assert list(read_list(path)) == ["a city", "a village", "calm"]
+
+
+def test_the_call_goes_to_the_region_and_not_to_the_total_that_it_lifts(tmp_path):
+    cases = regions({"struck": months([*seasonal(58), 900, 101]), "calm": months(seasonal(60, seed=1))})
+    path = epivane.report(cases, "naive", by="region", total="region", origins=1, output=tmp_path / "out.html").path
+    calls = as_words(read_front(path)).partition("Who needs a call ")[2].partition(" All series")[0]
+    assert re.fullmatch(r"struck : November 2019 had 900 cases, [^.]*\. See all 2 alerts", calls)
+    assert read_list(path)["struck"]["latest"] == "101"

@@ -26,6 +26,11 @@ def test_names_and_codes_match_however_they_are_spelt(tmp_path):
     assert read(tmp_path, squares(places), "02", "01").maps == {(): {0: 1, 1: 0}}
 
 
+def test_the_frame_fits_the_regions_that_have_series(tmp_path):
+    drawn = read(tmp_path, squares("abcdef"), "a", "b")
+    assert (drawn.width, drawn.height) == pytest.approx((SIZE, SIZE / 2), abs=1)
+
+
 def test_each_disease_gets_a_map_and_a_province_does_not(tmp_path):
     diseases = read(tmp_path, squares("ab"), ("Flu", "a"), ("Flu", "b"), ("TB", "a"), ("TB", "b"))
     assert diseases.maps == {("Flu",): {0: 0, 1: 1}, ("TB",): {0: 2, 1: 3}}

@@ -29,6 +29,9 @@ RUNS = [
     ("monthly", "percent", {"model": "seasonal-naive", "horizon": 1}),
     ("weekly", "cases", {"model": "auto", "population": 10**7}),
     ("weekly", "occupancy", {"model": "seasonal-naive", "population": 10**7}),
+    ("daily", "cases", {"model": "seasonal-naive", "total": "region"}),
+    ("quarterly", "rate", {"model": "seasonal-naive"}),
+    ("yearly", "cases", {"model": "ets"}),
 ]
 
 

@@ -49,7 +49,7 @@ _DESIGNS = ByFrequency(
     {
         DAILY: _Design(14, (3, 14, 182), (7, 91), 0.3, rise=0.2, fall=0.5, main=0.5, latest=0.8, season=0.4),
         WEEKLY: _Design(12, (1.5, 6, 52), (4, 26), 0.3, rise=0.35, fall=0.55, latest=0.66, noise=0.33, season=0.38),
-        MONTHLY: _Design(12, (1, 4, 18), (4, 9), 0.23, rise=0.28, revert=0.19, main=0.22, years=1.04),
+        MONTHLY: _Design(12, (1, 4, 18), (4, 9), 0.236, rise=0.28, revert=0.19, main=0.22, years=1.04),
         QUARTERLY: _Design(8, (0.7, 2, 8), (2, 4), 0.15, rise=0.4, revert=0.15, main=0.5, years=1.2),
         YEARLY: _Design(6, (0.5, 1.5, 5), (1, 3), 0.1, main=1.8),
     },

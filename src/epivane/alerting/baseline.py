@@ -70,9 +70,10 @@ class Baseline:
         return medians, np.sqrt(variances + poisson_variance(medians))
 
     def in_recent_years(self, columns: Ints) -> Floats:
-        """The median of this time of year."""
+        """The log of the mean cases at this time of year."""
         lags = self.calendar.years_back(np.arange(1, _RECENT_YEARS + 1)).tolist()
-        return _median(np.stack([shift(self.logs, lag)[:, columns] for lag in lags], axis=-1))[..., 0]
+        years = np.exp([shift(self.logs, lag)[:, columns] for lag in lags])
+        return np.log(_divide(np.nansum(years, axis=0), (~np.isnan(years)).sum(axis=0)))
 
     def disagreement(self, columns: Ints, deviation: Floats) -> Floats:
         """How far earlier years differ at this time of year. A forecast's `deviation` counts as one more of them."""

@@ -11,7 +11,7 @@ import polars as pl
 from epivane.alerting.mem import seasonal_thresholds
 from epivane.alerting.seasons import SeasonSpan
 from epivane.core.arrays import Floats
-from epivane.core.errors import EpivaneError
+from epivane.core.errors import EpivaneError, list_briefly
 from epivane.core.panel import Series
 from epivane.core.run import Run
 from epivane.pipeline.paths import Sampler
@@ -37,7 +37,8 @@ def check_thresholds(given: float | Sequence[float] | None) -> list[float]:
     """The user's own thresholds, in order and each once."""
     values = np.unique(np.asarray([] if given is None else given, dtype=np.float64)).tolist()
     if len(values) > MAX_THRESHOLDS or not all(0 <= value < np.inf for value in values):
-        raise EpivaneError(f"`--threshold` takes up to {MAX_THRESHOLDS} numbers of at least 0, not {given!r}.")
+        shown = list_briefly([f"{value:g}" for value in values])
+        raise EpivaneError(f"`--threshold` takes up to {MAX_THRESHOLDS} numbers of at least 0, not {shown}.")
     return values
 
 

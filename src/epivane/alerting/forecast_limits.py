@@ -30,15 +30,8 @@ def forecast_limits(history: Panel, periods: Ints, run: Run, model: Model, alpha
     quiet = replace(run, progress=run.serial.progress)
     with run.progress("Checking", len(columns)) as advance:
         for origin, own in columns.items():
-            _fill(
-                limits,
-                own,
-                periods[own],
-                history.with_series(one.until(origin) for one in history),
-                model,
-                quiet,
-                alpha,
-            )
+            known = history.with_series(one.until(origin) for one in history)
+            _fill(limits, own, periods[own], known, model, quiet, alpha)
             advance(1)
     return limits
 

@@ -84,7 +84,7 @@ def nowcast_verdicts(panel: Panel, periods: Ints, limits: Limits, made: Nowcast,
 
     In a period that is still running, only what is reported so far counts. One without a row is never cleared.
     """
-    no_row = (made.reported == 0) & np.isnan([series.at(made.periods) for series in panel])
+    no_row = (made.reported == 0) & np.isnan(panel.at(made.periods))
     reported, medians = (np.where(no_row, np.nan, values) for values in (made.reported, made.quantiles[..., MEDIAN]))
     judged = np.where(made.periods <= end, medians, np.fmin(medians, reported))
     rows = verdicts(overlay(panel, made.periods, judged), periods, limits, int(periods[-1]))

@@ -75,8 +75,7 @@ def alert(data: Source, **options: Unpack[AlertOptions]) -> Result:
 def _choose_method(job: Job) -> Method:
     options = job.options
     name, alpha = options.get("method", "auto"), options.get("alpha", ALPHA)
-    if not _ALPHAS[0] <= alpha <= _ALPHAS[1]:
-        raise EpivaneError(f"`--alpha` must be between {_ALPHAS[0]:g} and {_ALPHAS[1]:g}, not {alpha:g}.")
+    require_between("`--alpha`", alpha, *_ALPHAS)
     if name != "forecast" and any(map(options.get, ("model", "transform", "covariate"))):
         raise EpivaneError("`--model`, `--transform` and `--covariate` are for forecasts. Add `--method forecast`.")
     if name != "farrington" and "baseline_years" in options:

@@ -1,4 +1,3 @@
-import math
 from typing import Unpack
 
 import numpy as np
@@ -7,11 +6,12 @@ import polars as pl
 from epivane.api.command import table_command
 from epivane.api.job import Job
 from epivane.api.results import Result, ResultGallery, ResultWithFigures
-from epivane.core.errors import EpivaneError
+from epivane.core.errors import EpivaneError, require_between
 from epivane.diagnostics.trend import Trends, reproduction_number
 from epivane.options.commands import TrendOptions
 from epivane.options.shared import Source
 
+_MIN_DAYS, _MAX_DAYS = 0.1, 10_000
 _USUAL_SPREAD = 0.5  # a generation time's standard deviation over its mean
 
 
@@ -70,8 +70,6 @@ def trend(data: Source, **options: Unpack[TrendOptions]) -> Result:
             raise EpivaneError("`--generation-sd` needs the mean too. Add `--generation-time DAYS`.")
         return TrendResult(Job(data, options), None)
     deviation = _USUAL_SPREAD * mean if deviation is None else deviation
-    if not 0 < mean < math.inf:
-        raise EpivaneError(f"`--generation-time` must be a number of days above 0, not {mean:g}.")
-    if not 0 <= deviation < math.inf:
-        raise EpivaneError(f"`--generation-sd` must be a number of days of at least 0, not {deviation:g}.")
+    require_between("`--generation-time`, in days,", mean, _MIN_DAYS, _MAX_DAYS)
+    require_between("`--generation-sd`, in days,", deviation, 0, _MAX_DAYS)
     return TrendResult(Job(data, options), (mean, deviation))

@@ -170,7 +170,7 @@ def _alerts(axes: Axes, judged: str = "Reported") -> alt.LayerChart:
     raised = alt.Chart().transform_filter("datum.alert").encode(parts.dates(axes), parts.values("value", axes))
     label = alt.Chart().transform_filter("datum.label").encode(parts.dates(axes), parts.values("threshold", axes))
     entries = {
-        "Usual": (parts.GREY, parts.LINE),
+        "Expected": (parts.GREY, parts.LINE),
         "Threshold": (parts.RED, parts.DASHES),
         "Alert": (parts.RED, parts.ALARM),
     }
@@ -181,5 +181,5 @@ def _alerts(axes: Axes, judged: str = "Reported") -> alt.LayerChart:
         label.mark_text(align="left", dx=7, **_LABEL).encode(text="label:N"),
         raised.mark_point(shape=parts.ALARM, filled=True, color=parts.RED, size=110, opacity=1),
         parts.key(axes, {judged: (parts.INK, parts.LINE), **entries}),
-        parts.hover(axes, {judged: "value", "Usual": "expected", "Threshold": "threshold"}),
+        parts.hover(axes, {judged: "value", "Expected": "expected", "Threshold": "threshold"}),
     )

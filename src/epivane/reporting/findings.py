@@ -130,8 +130,13 @@ class Findings:
         top, latest = self.ahead.peak, np.nanmax(self.believed.values[-self.series.calendar.frequency.weekdays :])
         complete = self.rows.height == self.ahead.horizon
         before = latest if complete else self.rows["q0.5"].to_numpy()[: -self.ahead.horizon].max()
-        leaps = top.height.middle > _CLEAR_RISE * before and self.trend["status"].endswith(Status.GROWING)
+        leaps = top.height.middle > _CLEAR_RISE * before and self.direction is Status.GROWING
         return "peak" if top.shape == "falling" and leaps else top.shape
+
+    @property
+    def direction(self) -> Status | None:
+        """Of the trend, if it is at least likely."""
+        return next((one for one in (Status.GROWING, Status.FALLING) if self.trend["status"].endswith(one)), None)
 
     def rate(self, value: float) -> float:
         return PER * value / self.population if self.population else math.nan
@@ -166,6 +171,11 @@ class Findings:
         """The latest recent one."""
         return next((check for check in reversed(self.recent_checks) if check["alert"]), None)
 
+    @property
+    def excess(self) -> float:
+        """Of that alert, over what was expected."""
+        return self.alert["excess"] if self.alert else 0.0
+
     @cached_property
     def undecided(self) -> Record | None:
         """The latest recent period whose nowcast may pass the threshold, though it is too early for an alert."""
@@ -194,8 +204,8 @@ class Findings:
             Status.NEW: self.alert and self.setting.compared and not had_alert,
             Status.ALERT: self.alert,
             Status.ENDED: had_alert and self.checked and not (self.alert or self.undecided),
-            Status.GROWING: self.trend["status"].endswith(Status.GROWING),
-            Status.FALLING: self.trend["status"].endswith(Status.FALLING),
+            Status.GROWING: self.direction is Status.GROWING,
+            Status.FALLING: self.direction is Status.FALLING,
             Status.ABOVE: self.ahead.chance_above >= LIKELY and self.expected > self.ahead.earlier_total,
         }
         return [status for status, true in holds.items() if true]
@@ -204,7 +214,7 @@ class Findings:
     def labels(self) -> dict[Status, str]:
         """The statuses as a reader sees them: a new alert is not also called an alert."""
         labels = {status: self.setting.name_status(status) for status in self.statuses}
-        labels |= {status: self.trend["status"] for status in (Status.GROWING, Status.FALLING) if status in labels}
+        labels |= {status: self.trend["status"] for status in labels if status is self.direction}
         if Status.NEW in labels:
             del labels[Status.ALERT]
         elif Status.ALERT in labels and self.setting.compared:

@@ -4,7 +4,7 @@ import json
 import math
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -16,6 +16,7 @@ from epivane.core.errors import EpivaneError, list_briefly
 from epivane.core.panel import Key, Panel
 
 SIZE = 700  # of a map's longer side, in steps of its grid. Finer detail is dropped, which keeps the page small.
+_BLEED = SIZE  # steps beyond the frame, where nothing is seen and so no detail is kept
 _REMEDY = "Give a GeoJSON file with a polygon for each region."
 _DISTINCT = 1.5  # series for each place, from which another key column is a map of its own, as a disease is
 
@@ -43,7 +44,9 @@ class Regions:
             raise EpivaneError(f"The `--map` {path} holds no polygon. {_REMEDY}")
         if len(panel) < 2:
             raise EpivaneError("`--map` needs a series for each region. Name the column of regions with `--by`.")
-        return cls(*_draw([rings for _, rings in shapes]), *_match(names, panel))
+        maps, unmatched = _match(names, panel)
+        shown = {outline for own in maps.values() for outline in own} or range(len(shapes))
+        return cls(*_draw([rings for _, rings in shapes], shown), maps, unmatched)
 
 
 def _rings(geometry: Mapping[str, Any] | None) -> Iterator[Floats]:
@@ -58,9 +61,12 @@ def _rings(geometry: Mapping[str, Any] | None) -> Iterator[Floats]:
             )
 
 
-def _draw(shapes: Sequence[Sequence[Floats]]) -> tuple[int, int, list[str]]:
-    """Degrees keep their true proportions at the middle latitude; other coordinates are taken as projected."""
-    x, y = np.concatenate([ring for rings in shapes for ring in rings]).T
+def _draw(shapes: Sequence[Sequence[Floats]], shown: Collection[int]) -> tuple[int, int, list[str]]:
+    """The frame fits the shapes that are `shown`, so that far islands without figures do not shrink them.
+
+    Degrees keep their true proportions at the middle latitude; other coordinates are taken as projected.
+    """
+    x, y = np.concatenate([ring for at in shown for ring in shapes[at]]).T
     in_degrees = np.abs(x).max() <= 360 and np.abs(y).max() <= 90
     wraps = in_degrees and np.ptp(x % 360) < 0.9 * np.ptp(x)  # a country that lies across the 180th meridian
     stretch = math.cos(math.radians((y.min() + y.max()) / 2)) if in_degrees else 1.0
@@ -70,8 +76,12 @@ def _draw(shapes: Sequence[Sequence[Floats]]) -> tuple[int, int, list[str]]:
 
     every = project(np.column_stack([x, y]))
     corner, scale = every.min(axis=0), SIZE / (np.ptp(every, axis=0).max() or 1.0)
-    outlines = ["".join(_trace((project(ring) - corner) * scale) for ring in rings) for rings in shapes]
-    width, height = np.ceil(np.ptp(every, axis=0) * scale).astype(int).tolist()
+    size = np.ceil(np.ptp(every, axis=0) * scale)
+    outlines = [
+        "".join(_trace(((project(ring) - corner) * scale).clip(-_BLEED, size + _BLEED)) for ring in rings)
+        for rings in shapes
+    ]
+    width, height = size.astype(int).tolist()
     return width, height, outlines
 
 

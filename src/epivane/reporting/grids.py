@@ -21,11 +21,8 @@ THRESHOLD_NAMES = {
     "given": "Chosen threshold",
 }
 # The tables that are drawn, or gathered in the tests of the residuals.
-_SHOWN_OTHERWISE = {"fitted", "residual_correlations", "cross_correlations", "qq", "ljung_box", "arch"} | {
-    "covariates",
-    "training",
-    "rows",
-}
+_SHOWN_OTHERWISE = {"fitted", "residual_correlations", "cross_correlations", "qq", "ljung_box", "arch"}
+_SHOWN_OTHERWISE |= {"covariates", "training", "rows"}
 _RANGES = ("q0.025", "q0.25", "q0.5", "q0.75", "q0.975")
 _LONGEST_SHOWN = 20
 _INITIALS = {"aic", "bic", "mae", "mape", "mer", "mse", "q", "r", "rmse", "rmspe", "se"}
@@ -66,30 +63,18 @@ def forecast(found: Findings) -> Grid:
     else:
         columns["50% range"] = list(map(" – ".join, zip(lower, upper, strict=True)))
     columns["95% range"] = list(map(" – ".join, zip(low, high, strict=True)))
-    columns[capital(found.setting.earlier)] = list(
-        map(wording.exact, [*unfinished, *ahead.earlier, ahead.earlier_total])
-    )
-    if set(columns[capital(found.setting.earlier)]) == {"–"}:
-        del columns[capital(found.setting.earlier)]
+    if not np.isnan(earlier := [*unfinished, *ahead.earlier, ahead.earlier_total]).all():
+        columns[capital(found.setting.earlier)] = list(map(wording.exact, earlier))
     if "previous" in rows.columns:
         columns["Previous forecast"] = [*map(wording.expected, rows["previous"]), ""]
     *body, footer = zip(*columns.values(), strict=True)
-    return Grid(
-        list(columns),
-        body,
-        footer if ahead.horizon > 1 else (),
-        minor=["50% range", "Previous forecast", "Per 100,000"],
-    )
+    minor = ["50% range", "Previous forecast", "Per 100,000"]
+    return Grid(list(columns), body, footer if ahead.horizon > 1 else (), minor)
 
 
 def thresholds(found: Findings) -> Grid | None:
     wording, ahead = found.wording, found.ahead
-    headings = [
-        "Threshold",
-        wording.heading,
-        f"Next {wording.unit}",
-        f"Within {wording.periods(ahead.horizon)}",
-    ]
+    headings = ["Threshold", wording.heading, f"Next {wording.unit}", f"Within {wording.periods(ahead.horizon)}"]
     rows = [
         [THRESHOLD_NAMES[one["name"]], wording.exact(one["threshold"]), chance(one["next"]), chance(one["ever"])]
         for one in found.thresholds

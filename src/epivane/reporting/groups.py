@@ -32,8 +32,8 @@ class Entry:
 def urgency(found: Findings) -> tuple[float, ...]:
     """Alerts by their excess, then growth by the cases that it adds, then silence, and then size."""
     statuses, size = found.statuses, float(found.curve[0])
-    if Status.ALERT in statuses and found.alert:
-        return 4, found.alert.get("excess") or found.alert["value"] - (found.alert["expected"] or 0)
+    if Status.ALERT in statuses:
+        return 4, found.excess
     if Status.GROWING in statuses:
         return 3, found.trend["status"] == Status.GROWING, found.trend["growth"] * size
     return (2, found.last_report) if found.stopped else (Status.ABOVE in statuses, size)

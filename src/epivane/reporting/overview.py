@@ -28,6 +28,14 @@ class Overview:
         """The most urgent first."""
         return [found for found in self.findings if status in found.statuses]
 
+    @cached_property
+    def calls(self) -> list[Findings]:
+        """The alerts, but for those of totals whose excess lies mostly in parts that have an alert of their own."""
+        alerts, parts = self.having(Status.ALERT), self._setting.training.panel.parts
+        excess = {found.position: found.excess for found in alerts}
+        in_parts = {at: sum(excess.get(part, 0) for part in parts.get(at, ())) for at in excess}
+        return [found for found in alerts if in_parts[found.position] <= found.excess / 2]
+
     @property
     def continuing(self) -> list[Findings]:
         return [found for found in self.having(Status.ALERT) if Status.NEW not in found.statuses]
@@ -91,16 +99,14 @@ class Overview:
     def headlines(self) -> list[tuple[str, str, str]]:
         """Sentences in three parts, the second being stressed."""
         alerts, growing, falling = (self.filters[one][0] for one in (Status.ALERT, Status.GROWING, Status.FALLING))
-        opening, trends = (
-            f"Of {len(self.findings):,} series,",
-            f"trend is up in {_some(growing)} and down in {_some(falling)}.",
-        )
-        counts = opening, f"{_some(alerts)} {'have' if alerts > 1 else 'has'} an alert.", f"The {trends}"
-        counts = counts if self.checked else (opening, f"the {trends}", "")
+        opening = f"Of {len(self.findings):,} series,"
+        trends = f"{_some(growing, 'is', 'are')} growing and {_some(falling, 'is', 'are')} falling."
+        counts = opening, f"{_some(alerts, 'has', 'have')} an alert.", f"Lately, {trends}"
+        counts = counts if self.checked else (opening, trends, "")
         if not (total := self.total):
             return [counts]
         status, forecast = total.trend["status"], " ".join(sentences.headline(total))
-        if not status.endswith(("growing", "falling")):
+        if not total.direction:
             return [sentences.headline(total), counts]
         return [("Overall, numbers are", f"{status} by {sentences.pace(total)}.", forecast), counts]
 
@@ -139,5 +145,5 @@ class Overview:
         return f"{points.verdict(scores, self.wording)} That is over {scores['series_scored']:,} series."
 
 
-def _some(count: int) -> str:
-    return f"{count:,}" if count else "none"
+def _some(count: int, singular: str, plural: str) -> str:
+    return f"{count:,} {plural}" if count > 1 else f"{count or 'none'} {singular}"

@@ -25,38 +25,38 @@ def latest(found: Findings) -> Point:
     judged = [check for check in found.recent_checks if check["alert"] is not None]
     if found.alert:
         since = "" if judged[-1]["alert"] else f" {capital(wording.when(judged[-1]['period']))} raised no alert."
-        return Point(label, "Unusually high", against_usual(found, found.alert) + since, warning=True)
+        return Point(label, "Unusually high", against_expected(found, found.alert) + since, warning=True)
     if found.undecided:
         odds = f" The chance that it will pass the threshold is {chance(found.undecided['chance'])}."
-        return Point(label, "Too early to say", against_usual(found, found.undecided) + odds, warning=True)
+        return Point(label, "Too early to say", against_expected(found, found.undecided) + odds, warning=True)
     if spike := found.spike:
-        had = against_usual(found, {**spike, "expected": None})
+        had = against_expected(found, {**spike, "expected": None})
         return Point(label, "A recent spike", f"{had} It may be an outbreak or an error, so check it.", warning=True)
     if not judged:
         had = wording.had(wording.exact(found.series.values[-1]), found.series.last)
         return Point(label, "Not checked", f"{had}. It was not checked for an unusual rise ({why_unchecked(found)}).")
     pending = " Later figures are still incomplete." * (found.setting.training.exclusions.incomplete > 0)
-    return Point(label, "No unusual rise", against_usual(found, judged[-1]) + pending)
+    return Point(label, "No unusual rise", against_expected(found, judged[-1]) + pending)
 
 
 def why_unchecked(found: Findings) -> str:
     checks = [check for check in found.recent_checks if check["period"] <= found.series.last] or found.recent_checks
-    return checks[-1]["reason"] or "no usual level is known"
+    return checks[-1]["reason"] or "no threshold is known"
 
 
-def against_usual(found: Findings, check: Record, with_threshold: bool = True) -> str:
+def against_expected(found: Findings, check: Record, with_threshold: bool = True) -> str:
     wording = found.wording
     had = wording.had(wording.exact(check["value"]), check["period"])
     if check["expected"] is None:
         return f"{had}, far above the {wording.unit}s around it."
     if check.get("nowcast") not in (None, check["value"]):
         had += f" so far, and should end at about {wording.rough(check['nowcast'])}"
-    usual = f"{had}, where about {wording.rough(check['expected'])} would be usual."
+    text = f"{had}, where about {wording.rough(check['expected'])} would be expected."
     if check["reason"] and check["alert"] is not None:
-        return f"{usual} There is no alert for {check['reason']}."
+        return f"{text} There is no alert for {check['reason']}."
     if not with_threshold or (wording.whole and max(check["value"], check["threshold"]) < MIN_CASES):
-        return usual  # so few raise no alert, whatever the threshold
-    return f"{usual} The alert threshold is {wording.exact(check['threshold'])}."
+        return text  # so few raise no alert, whatever the threshold
+    return f"{text} The alert threshold is {wording.exact(check['threshold'])}."
 
 
 def movement(found: Findings) -> Point | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from epivane.checking.findings import SET_ASIDE
 from epivane.core.arrays import Ints
+from epivane.core.cases import Cases
 from epivane.core.errors import list_briefly
 from epivane.reporting.findings import Findings
 from epivane.summaries.wording import Wording, capital, counted, in_full, percent
@@ -63,7 +64,9 @@ def covariates(found: Findings) -> list[str]:
 
 def alert_count(found: Findings) -> str:
     wording, verdicts = found.wording, [check["alert"] for check in found.checks if check["alert"] is not None]
-    rule = f"An alert is raised when a {wording.unit} is far above what the past makes usual."
+    rule = (
+        f"An alert is raised when a {wording.unit} is far above what the season and earlier figures lead one to expect."
+    )
     if len(verdicts) == 1:
         return f"{rule} One {wording.unit} could be checked, and it raised {'one' if verdicts[0] else 'none'}."
     checked = f"Of the last {wording.periods(len(verdicts))} that could be checked"
@@ -77,6 +80,12 @@ def intensity(found: Findings) -> str:
     now = "below the epidemic onset" if level["intensity"] == "baseline" else f"of {level['intensity']} intensity"
     source = f"The seasonal thresholds come from the epidemics of {counted(len(level['seasons']), 'past season')}."
     return f"{source} {capital(found.wording.when(level['period']))} was {now}."
+
+
+def about_the_file(cases: Cases) -> list[str]:
+    named = [f"Each series is named by {' and '.join(map(repr, cases.by))}."] * bool(cases.by)
+    columns = [] if cases.by == ("series",) else [f"Values come from {cases.value_name!r}.", *named]  # not if wide
+    return [*columns, *cases.facts, *cases.warnings]
 
 
 def about_the_data(found: Findings) -> list[str]:
@@ -117,6 +126,6 @@ def _season(found: Findings) -> str:
         return ""
     season = {name: column[0] for name, column in found.description["seasonality"].items()}
     if not season["seasonal"]:
-        return "It shows no clear season."
+        return "These years do not establish a regular season."
     share = f", with {percent(season['high_share'])} of the total" if found.wording.additive else ""
     return f"The high season is {in_full(season['high_season'])}{share}."

@@ -49,18 +49,19 @@ def make_cells(found: Findings) -> dict[str, Cell]:
 
 def _latest(found: Findings) -> Cell:
     wording, series, alert = found.wording, found.believed, found.alert
-    period, value = (alert["period"], alert["value"]) if alert else (series.last, series.values[-1])
+    is_latest = alert and alert["period"] >= series.last
+    period, value = (alert["period"], alert["value"]) if alert and is_latest else (series.last, series.values[-1])
     note = wording.date(period) + ", so far" * (period > found.setting.training.complete_until)
-    if alert and alert["expected"] is not None:
-        note += f"\nusually {wording.rough(alert['expected'])}"
+    if alert and not is_latest:
+        note += f"\nalert: {wording.date(alert['period'])}"
+    elif alert and alert["expected"] is not None:
+        note += f"\nexpected {wording.rough(alert['expected'])}"
     return Cell(wording.exact(value), note, value)
 
 
 def _trend(found: Findings) -> Cell:
-    status, growth = found.trend["status"], found.trend["growth"]
-    if not status.endswith(("growing", "falling")):
-        return Cell(note=status)
-    return Cell(signed(growth, FINE), order=growth)
+    growth = found.trend["growth"]
+    return Cell(signed(growth, FINE), order=growth) if found.direction else Cell(note=found.trend["status"])
 
 
 def _change(now: float, before: float, wording: Wording, shown: str) -> Cell:

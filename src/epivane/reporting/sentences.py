@@ -7,7 +7,7 @@ import numpy as np
 
 from epivane.core.measure import Measure
 from epivane.figures.forecast import PAST_DRAWN
-from epivane.reporting.findings import Findings
+from epivane.reporting.findings import Findings, Status
 from epivane.summaries.wording import Wording, capital, chance, number, percent, signed
 
 ABOUT_THE_SAME = 0.03
@@ -61,16 +61,12 @@ def trend(found: Findings) -> Point:
     if math.isnan(now["growth"]) or status == "too few cases":
         lack = "are too few cases" if status == "too few cases" else "is too little recent data"
         return Point(label, "Unknown", f"There {lack} to tell whether numbers are growing.")
-    opening, bounds = (
-        f"Up to {wording.when(now['period'])}, numbers",
-        f"{signed(now['low'], FINE)} and {signed(now['high'], FINE)}",
-    )
-    if not status.endswith(("growing", "falling")):
-        text = (
-            f"{opening} showed no clear rise or fall. The change a {wording.unit} was very probably between {bounds}."
-        )
+    opening = f"Up to {wording.when(now['period'])}, numbers"
+    bounds = f"{signed(now['low'], FINE)} and {signed(now['high'], FINE)}"
+    if not found.direction:
+        text = f"{opening} showed no clear rise or fall. Growth was very probably between {bounds} a {wording.unit}."
         return Point(label, "Steady" if status == "steady" else "No clear trend", text)
-    growing = status.endswith("growing")
+    growing = found.direction is Status.GROWING
     text = f"{opening} {'grew' if growing else 'fell'} by {pace(found)} (very probably between {bounds})."
     if found.shape == ("falling" if growing else "rising"):
         text += " The forecast expects this to turn."

@@ -129,7 +129,7 @@ def _notes(evidence: Evidence, overview: Overview) -> Iterator[tuple[str, str]]:
         yield "In short", " ".join(headline).strip()
     if evidence.several:
         for found in overview.having(Status.ALERT):
-            yield "Alert", f"{found.series.name}: {points.against_usual(found, found.alert or {})}"
+            yield "Alert", f"{found.series.name}: {points.against_expected(found, found.alert or {})}"
         yield from (("Alerts", text) for text in [overview.unchecked()] if text)
         yield from ((capital(setting.name_status(one)), text) for one, (_, text) in overview.filters.items())
         yield from (("Track record", text) for text in [overview.track_record()] if text)

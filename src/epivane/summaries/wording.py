@@ -18,12 +18,7 @@ _LONG_MONTHS = "January February March April May June July August September Octo
 _FULL_NAME = dict(zip(MONTHS, _LONG_MONTHS.split(), strict=True))
 _ORDINALS = ("first", "second", "third", "fourth")
 _FEW = 10  # cases: a smaller mean keeps a decimal, or the parts would not add up
-_PLAIN_NAMES = {
-    Measure.CASES: "cases",
-    Measure.OCCUPANCY: "occupancy",
-    Measure.RATE: "rate",
-    Measure.PERCENT: "percent",
-}
+_PLAIN_NAMES = set(Measure)
 _NAMELESS = {"", "value", "values", "count", "counts", "n", "y", "number", "total", "case", "cases"}
 
 
@@ -39,7 +34,7 @@ class Wording:
     def of(cls, series: Series, value_name: str, means: bool = False) -> Self:
         measure, name = series.measure, value_name.replace("_", " ").strip()
         if name.lower() in _NAMELESS:
-            name = _PLAIN_NAMES[measure]
+            name = measure.value
         return cls(series.calendar, name, measure, measure.counts_people and series.holds_counts, means)
 
     @property
@@ -96,18 +91,14 @@ class Wording:
         if self.measure is Measure.PERCENT:
             return figure
         if self.measure is Measure.RATE or not re.fullmatch(r"[A-Za-z -]*[A-Za-z]s", self.name):
-            return figure if self.name in _PLAIN_NAMES.values() else f"{figure} (“{self.name}”)"
+            return figure if self.name in _PLAIN_NAMES else f"{figure} (“{self.name}”)"
         noun = self.name if self.name[1:] != self.name[1:].lower() else self.name.lower()
         return "1 case" if (figure, noun) == ("1", "cases") else f"{figure} {noun}"
 
     @property
     def subject(self) -> str:
         """What a sentence calls values that are not cases: `the rate`, or `“icu beds”`."""
-        return (
-            f"the {self.name.replace('percent', 'percentage')}"
-            if self.name in _PLAIN_NAMES.values()
-            else f"“{self.name}”"
-        )
+        return f"the {self.name.replace('percent', 'percentage')}" if self.name in _PLAIN_NAMES else f"“{self.name}”"
 
     def had(self, figure: str, first: int, last: int | None = None) -> str:
         """`May 2019 had 12 cases`, or `In May 2019, the rate was 0.12`; of several periods, their total or mean."""
