@@ -3,9 +3,10 @@ import re
 import polars as pl
 import pytest
 from made import months, regions, seasonal
-from pages import READS_WORDS, as_number, as_words, read_front, read_list
+from pages import READS_WORDS, as_number, as_words, read_front, read_list, read_pages
 
 import epivane
+from epivane.reporting.packets import read_report
 
 pytestmark = READS_WORDS
 
@@ -67,3 +68,11 @@ def test_the_call_goes_to_the_region_and_not_to_the_total_that_it_lifts(tmp_path
     calls = as_words(read_front(path)).partition("Who needs a call ")[2].partition(" All series")[0]
     assert re.fullmatch(r"struck : November 2019 had 900 cases, [^.]*\. See all 2 alerts", calls)
     assert read_list(path)["struck"]["latest"] == "101"
+
+
+def test_many_series_get_fewer_origins_and_each_keeps_its_own_rows(tmp_path):
+    names = [f"r\n{number}" for number in range(101)]
+    cases = regions({name: months(seasonal(96, seed=seed)) for seed, name in enumerate(names)})
+    path = epivane.report(cases, "naive", by="region", output=tmp_path / "out.html").path
+    assert "from 4 past dates" in as_words(next(iter(read_pages(path).values())))
+    assert pl.read_csv(read_report(path)[0].encode())["region"].value_counts()["count"].to_list() == [12] * 101

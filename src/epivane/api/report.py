@@ -21,7 +21,7 @@ from epivane.options.shared import ModelChoices, Source
 from epivane.pipeline.forecasting import PanelForecast
 from epivane.reading.files.sources import read_table
 from epivane.reading.forecasts import parse_forecasts
-from epivane.reporting.evidence import Evidence, gather_evidence
+from epivane.reporting.evidence import MANY_SERIES, Evidence, gather_evidence
 from epivane.reporting.findings import Setting
 from epivane.reporting.geojson import Regions
 from epivane.reporting.invocation import Invocation
@@ -34,6 +34,7 @@ from epivane.writing.frames import forecast_table
 
 MAX_SERIES = 5_000
 _MIN_VERSIONS = 6
+_FEW_ORIGINS = 4  # for many series, over the same span
 _PAGES, _WORKBOOK = (".html", ".htm"), ".xlsx"
 _SUFFIXES = (*_PAGES, _WORKBOOK)
 
@@ -156,9 +157,16 @@ def _read_previous(job: Job) -> tuple[pl.DataFrame, set[str] | None] | None:
 
 def _choose_windows(job: Job, origins: int | None) -> list[Window]:
     """Of many versions, some from all through their span. With a few, the latest values give a longer track record."""
-    windows = past_windows(job.cases, job.training, job.horizon, origins)
-    if job.cases.today is None or job.cases.continuous or origins:
+    cases, training, horizon = job.cases, job.training, job.horizon
+    windows = past_windows(cases, training, horizon, origins)
+    if origins:
         return windows
-    if len(windows) < _MIN_VERSIONS:
-        return rolling_windows(job.panel.until(job.training.complete_until), job.horizon)
-    return windows[:: -(-len(windows) // USUAL_ORIGINS[job.panel.calendar.frequency][0])]
+    count, step = USUAL_ORIGINS[cases.calendar.frequency]
+    many = len(job.panel) > MANY_SERIES
+    if cases.today is not None and not cases.continuous:
+        if len(windows) < _MIN_VERSIONS:
+            return rolling_windows(job.panel.until(training.complete_until), horizon)
+        return windows[:: -(-len(windows) // (_FEW_ORIGINS if many else count))]
+    if many and len(windows) >= count:
+        return past_windows(cases, training, horizon, _FEW_ORIGINS, step * (count // _FEW_ORIGINS))
+    return windows

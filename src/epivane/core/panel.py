@@ -64,7 +64,7 @@ class Series:
     def holds_counts(self) -> bool:
         """Whether most values above 0 are whole; a few imputed ones do not make a series of rates."""
         cases = self.values[self.values > 0]
-        return 2 * int(np.count_nonzero(cases % 1)) <= len(cases)
+        return 2 * int(np.count_nonzero(cases != np.rint(cases))) <= len(cases)
 
     @property
     def one_case(self) -> float:
@@ -74,7 +74,7 @@ class Series:
     def at(self, periods: Ints) -> Floats:
         """The values of these periods; NaN outside the series."""
         padded = np.concatenate([[np.nan], self.values, [np.nan]])
-        return padded[np.clip(periods - self.start + 1, 0, len(padded) - 1)]
+        return padded.take(periods - self.start + 1, mode="clip")
 
     def with_values(self, values: Floats) -> Self:
         """Other values from the same start, less any gaps at their ends."""

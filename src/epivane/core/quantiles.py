@@ -16,7 +16,7 @@ MEDIAN = COLUMNS.index("q0.5")
 
 def at_scores(quantiles: Floats, scores: Floats) -> Floats:
     """Values [..., k] at normal scores [..., k], from quantiles [..., 23]. The tails continue the outer segments."""
-    lower = np.clip(np.searchsorted(NORMAL_SCORES, scores) - 1, 0, len(LEVELS) - 2)
+    lower = np.searchsorted(NORMAL_SCORES[1:-1], scores)
     share = (scores - NORMAL_SCORES[lower]) / np.diff(NORMAL_SCORES)[lower]
     lower = np.broadcast_to(lower, (*quantiles.shape[:-1], scores.shape[-1]))
     below, above = np.take_along_axis(quantiles, lower, -1), np.take_along_axis(quantiles, lower + 1, -1)

@@ -15,11 +15,14 @@ from epivane.figures.plot import Axes, Plot, with_names
 from epivane.summaries.backtest import BacktestSummary
 from epivane.summaries.wording import Wording
 
+_PAST_COLUMNS = ("period", "origin", "horizon", "value", "q0.5", "q0.025", "q0.975")
+
 
 def past_forecasts(series: Series, backtest: BacktestSummary, model: str, wording: Wording) -> Plot:
     """One model's forecasts from every origin, over what happened."""
-    rows = backtest.forecasts.filter(pl.col("model") == model)
-    origins = rows["origin"].unique().to_numpy()
+    own = np.array(backtest.forecasts["model"].to_list()) == model  # polars' filter is slow for a few rows
+    rows = {name: backtest.forecasts[name].to_numpy()[own] for name in _PAST_COLUMNS}
+    origins = np.unique(rows["origin"])
     periods = np.arange(max(origins.min() - max(series.calendar.cycle // 2, 6), series.start), series.last + 1)
     # The rows are what was reported, then the value at each origin, from which its line sets out, then the forecasts.
     start, blank = series.at(origins), np.full(len(periods), np.nan)

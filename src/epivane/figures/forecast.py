@@ -46,9 +46,11 @@ def fan(
     first, last = rows["period"][0], rows["period"][-1]
     past = max(3 * rows.height, PAST_DRAWN[series.calendar.frequency])
     periods = np.arange(max(first - past, series.start), last + 1)
-    set_aside = findings.filter(action=SET_ASIDE)
-    aside, reported_until = placed(set_aside["value"].to_numpy(), set_aside["period"].to_numpy(), periods), series.last
-    series = series.with_values(np.where(np.isin(series.periods, set_aside["period"]), np.nan, series.values))
+    aside, reported_until = np.full(len(periods), np.nan), series.last
+    if SET_ASIDE in findings["action"].to_list():
+        values, at = (column.to_numpy() for column in findings.filter(action=SET_ASIDE)["value", "period"])
+        aside = placed(values, at, periods)
+        series = series.with_values(np.where(np.isin(series.periods, at), np.nan, series.values))
     table: dict[str, Any] = {"period": periods, "value": series.at(periods)}
     table |= fan_columns(series, rows, periods, wording.centre)
     at, extras = rows["period"].to_numpy(), dict[str, Floats]()

@@ -25,10 +25,11 @@ from epivane.summaries.wording import Wording
 from epivane.writing.files import disarm
 from epivane.writing.frames import forecast_table
 
-# Above this many series, residuals are not checked and fewer paths are drawn. The two would take most of the time.
+# Above this many series, residuals are not checked, and there are fewer paths and origins. These take most of the time.
 MANY_SERIES = 100
 _PATHS = {False: 4_000, True: 1_000}  # by whether there are many series; chances are given to the nearest 5%
 _DIGITS_DOWNLOADED = 6
+_ROW_END = "\n\0"  # a name may hold a line break
 _PERIODS_CHECKED = ByFrequency("A report", {DAILY: 56, WEEKLY: 26, MONTHLY: 12, QUARTERLY: 8, YEARLY: 6})
 _TREND = ("status", "period", "growth", "low", "high", "doubling_time")
 _INTENSITIES = ("onset", "medium", "high", "very_high")
@@ -61,6 +62,7 @@ def gather_evidence(
     many, findings = len(made.positions) > MANY_SERIES, []
     rows = split_by_position(made.rows().with_row_index())
     table = disarm(forecast_table(made, cases).with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS_DOWNLOADED)))
+    lines = table.write_csv(include_header=False, line_terminator=_ROW_END).split(_ROW_END)
     doubts, no_doubts = split_by_position(training.checked.findings), training.checked.findings.clear()
     checks, levels, trends = _check(setting, previous, run), level_rows(training, run).to_dicts(), Trends.of(training)
     trend = {name: getattr(trends, name) for name in _TREND}
@@ -68,7 +70,7 @@ def gather_evidence(
     backtests = {} if scores is None else summarise_by_series(scores)
     with run.progress("Summing up", len(rows)) as advance:
         for position, own in rows.items():
-            series, written = training.panel.series[position], table.slice(own["index"][0], own.height)
+            series, first, last = training.panel.series[position], own["index"][0], own["index"][-1]
             wording = Wording.of(series, cases.value_name, means=bool(training.panel.parts))
             paths = sampler.draw_alone(position, _PATHS[many])
             paths = np.rint(paths) if wording.whole else paths
@@ -80,8 +82,8 @@ def gather_evidence(
                 wording=wording,
                 doubts=doubts.get(position, no_doubts),
                 rows=own.with_columns(previous=change.curve) if change and change.shared else own,
-                csv=written.write_csv(include_header=False),
-                population=written["population"][-1] if has_rates else None,
+                csv="\n".join(lines[first : last + 1]) + "\n",
+                population=table["population"][last] if has_rates else None,
                 ahead=HorizonSummary.of(sampler, position, wording, paths),
                 trend={name: column[position] for name, column in trend.items()},
                 backtest=backtests.get(position),

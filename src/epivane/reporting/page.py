@@ -3,9 +3,11 @@
 import base64
 import hashlib
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import altair as alt
@@ -32,6 +34,7 @@ from epivane.reporting.geojson import Regions
 from epivane.reporting.overview import NAMED, Overview
 from epivane.reporting.packets import PAGES_A_PACKET, Packet, Specs
 from epivane.summaries.wording import capital
+from epivane.writing.files import replacing
 
 _DRAWS_SEASONAL = {WEEKLY}  # seasonal thresholds were made for weekly data; elsewhere they would clutter the chart
 _TEMPLATES = jinja2.Environment(
@@ -131,7 +134,15 @@ def _still(figure: Iterable[Plot]) -> str:
 
 
 def _libraries() -> str:
-    return vl_convert.javascript_bundle(vl_version=VEGA_LITE)  # type: ignore[call-arg]  # its stub lacks a default
+    """Bundling Vega takes longer than a small report, so the bundle is kept beside the bytecode, if that is allowed."""
+    kept = Path(__file__).parent / "__pycache__" / f"vega-{version('vl-convert-python')}-{VEGA_LITE}.js"
+    with suppress(OSError):
+        return kept.read_bytes().decode()
+    bundle = vl_convert.javascript_bundle(vl_version=VEGA_LITE)  # type: ignore[call-arg]  # its stub lacks a default
+    with suppress(OSError), replacing(kept) as scratch:
+        kept.parent.mkdir(exist_ok=True)
+        scratch.write_bytes(bundle.encode())
+    return bundle
 
 
 def _asset(name: str) -> str:
