@@ -60,6 +60,13 @@ def test_a_projection_changes_no_score_and_is_made_only_if_asked_for(trial):
     assert "projection" not in [*plain.tables, *plain.figures]
 
 
+def test_a_test_span_takes_no_other_origins_and_says_how_to_get_them(trial):
+    trial.show()
+    assert "--origins in place of --test" in trial.notes[-2].command_line
+    with pytest.raises(epivane.EpivaneError, match="is one origin"):
+        epivane.backtest(CASES, "naive", test=3, origins=0)
+
+
 def test_a_model_is_fitted_once_and_its_fit_is_read_only_for_a_table_that_needs_it(monkeypatch):
     fits, estimate = [], Naive.estimate
     monkeypatch.setattr(Naive, "estimate", lambda *given: fits.append(1) or estimate(*given))

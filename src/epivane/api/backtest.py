@@ -61,7 +61,8 @@ class Backtest(ResultWithFigures):
 
         show_backtest(self._frames, self.by)
         if (tests := self._frames["comparisons"]).height and tests["p_value"].is_null().all():
-            self._remark("There are too few origins to test whether the models really differ. Use more `--origins`.")
+            remedy = "`--origins` in place of `--test`" if "test" in self._job.options else "more `--origins`"
+            self._remark(f"There are too few origins to test whether the models really differ. Use {remedy}.")
         self._offer(self._frames, "backtest.xlsx")
 
     def _make_gallery(self) -> ResultGallery:
@@ -104,7 +105,7 @@ def backtest(data: Source, model: ModelChoices = "auto", **options: Unpack[Backt
     job = Job(data, options)
     models = with_seasonal_naive(job.models(model))
     if test is not None:
-        if (origins or 1, step) != (1, None):
+        if origins not in (None, 1) or step is not None:
             raise EpivaneError(
                 "`--test N` is one origin, N periods ahead. To roll the origin, use `--horizon` and `--origins`."
             )
