@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from measuring import EPIVANE, duration, print_table, process, seconds
+from measuring import EPIVANE, cpu_seconds, duration, print_table, process, seconds, usage_of
 
 import epivane
 from epivane.core import frequency
@@ -32,11 +32,11 @@ ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 SCARLET_FEVER_FORECASTS = [7039, 2998, 5816, 8759, 13938, 14393, 7584]
 HFMD_COEFFICIENTS = [0.434, -0.524, -0.394, -0.600]
 
-# Each reads one series a line and prints its mean seconds a series, start-up left out.
+# Each reads one series a line and prints its mean CPU seconds a series, start-up left out.
 R_PEER = """
 suppressMessages(library(forecast))
 series <- lapply(strsplit(readLines(file("stdin")), ","), function(y) ts(as.numeric(y), frequency = 12))
-cat(system.time(for (y in series) forecast(auto.arima(y), h = 12))[["elapsed"]] / length(series))
+cat(system.time(for (y in series) forecast(auto.arima(y), h = 12))[["user.self"]] / length(series))
 """
 R_SEARCH = """
 suppressMessages(library(forecast))
@@ -50,10 +50,10 @@ STATSFORECAST_PEER = """
 import sys, time, numpy as np
 from statsforecast import models
 series = [np.array(line.split(","), float) for line in sys.stdin]
-started = time.perf_counter()
+started = time.process_time()
 for y in series:
     getattr(models, sys.argv[1])(season_length=12).forecast(y, 12, level=[50, 95])
-print((time.perf_counter() - started) / len(series))
+print((time.process_time() - started) / len(series))
 """
 
 
@@ -110,12 +110,14 @@ def speed(china, sample, peer_python, scratch):
     forecast = [*EPIVANE, "forecast", "--model", "sarima", "-o", scratch / "out.csv"]
     whole = [*forecast, scratch / "china.csv", "--by", "disease", "--by", "region", "--jobs", "1"]
     everyone = [part["cases"].cast(pl.Float64).to_numpy() for part in china.partition_by(KEYS)]
-    ours = min(process(whole, env=ONE_THREAD)[0] for _ in range(2)) / len(everyone)
+    ours = min(sum(usage_of(whole, env=ONE_THREAD)[:2]) for _ in range(2)) / len(everyone)
+    run = Run(jobs=1)
+    alike = cpu_seconds(lambda: Sarima(transform="none").fit(panel_of(sample), 12, run).forecast(12, run)) / len(sample)
     statsforecast = [peer_python, "-c", STATSFORECAST_PEER]
     for peer, command in (("R's auto.arima", ["Rscript", "-e", R_PEER]), ("AutoARIMA", [*statsforecast, "AutoARIMA"])):
-        yield compared(
-            f"A series of the whole panel, start-up included, against {peer}", ours, peer_seconds(command, sample)
-        )
+        theirs = peer_seconds(command, sample)
+        yield compared(f"The same series, against {peer}", alike, theirs)
+        yield compared(f"A series of the whole panel, start-up included, against {peer}", ours, theirs)
 
     panel = panel_of(everyone)
     with one_blas_thread():
@@ -133,8 +135,8 @@ def speed(china, sample, peer_python, scratch):
     first = process(single, env={**os.environ, "NUMBA_CACHE_DIR": str(scratch / "kernels")})[0]
     yield compared("The first run, compiling, against that import", first, peer_import)
 
-    logs, run = [np.log1p(values) for values in sample], Run(jobs=1)
-    ets = seconds(lambda: Ets().fit(panel_of(sample), 12, run).forecast(12, run), repeats=5) / len(sample)
+    logs = [np.log1p(values) for values in sample]
+    ets = cpu_seconds(lambda: Ets().fit(panel_of(sample), 12, run).forecast(12, run), repeats=5) / len(sample)
     yield compared("ets, a series, against AutoETS", ets, peer_seconds([*statsforecast, "AutoETS"], logs))
 
 

@@ -28,6 +28,8 @@ def one_case(windows: Floats, grids: Floats | None = None) -> Floats:
     # rate is evidence of that; whole numbers need many.
     evidence = np.where(units < 1, zeros, zeros > _OFTEN_ZERO * known)
     skips = (evidence > 0) & (smallest > units * (1 + _SKIPPED_STEPS / evidence.clip(min=1)))
+    if (units > 0).all() and not skips.any():  # as for most counts, and far quicker for one series
+        return units
     skips[skips] = ~_closes_on_weekdays(windows[skips])
     guessed = (mean > 0) & ((units == 0) | skips)
     implied = mean[guessed] * _implied_by_noise(windows[guessed] / mean[guessed, None])
