@@ -151,6 +151,15 @@ def test_cancelled_work_stops_and_a_dead_worker_is_only_a_sentence(tmp_path):
         assert not list(tmp_path.iterdir())
 
 
+def test_work_that_was_left_behind_does_not_hold_up_new_work(tmp_path):
+    with serving(tmp_path) as (_, address):
+        visitor = start_long_work(address, tmp_path)
+        first = visitor.page.find(".//form").get("data-progress")
+        assert visitor.request("compare?by=region&models=sarima&horizon=3").status == 202
+        assert Visitor(address).drop(FILE).heading == "Is this your data?"
+        assert b"cancelled" in visitor.request(first).content
+
+
 def test_a_port_that_is_taken_is_refused():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(epivane.EpivaneError, match="is in use"):
         epivane.app(port=taken.getsockname()[1])

@@ -13,7 +13,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Response
 
-from epivane import EpivaneError
+from epivane import EpivaneError, Preview
 from epivane.options import COMMANDS
 from epivane.options.shell import spell_command
 from epivane.reading.limits import MAX_BYTES
@@ -101,6 +101,7 @@ def find_upload() -> None:
 
 @steps.errorhandler(EpivaneError)
 def ask(error: EpivaneError) -> ResponseReturnValue:
+    g.setdefault("reading", work.Reading(Preview(), error))
     first, others = questions.ask(error, g.reading, g.answers)
     page = "check" if g.reading.error else "settings"
     return render_template("question.html", error=error, first=first, others=others, step=page)

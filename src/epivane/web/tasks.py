@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import IO, Any, cast
 from epivane.web.uploads import Upload
 
 _AT_ONCE, _MOST_KEPT = 2, 60
+_ABANDONED = 5  # seconds; a page of progress asks several times a second
 _DIED = "The work stopped unexpectedly, perhaps because the computer ran out of memory."
 
 
@@ -61,7 +63,7 @@ class Task:
         self.outcome: Any = Stopped("The work was cancelled.")
         self.progress: tuple[str, float | None] = ("Waiting for other work to finish", None)
         self.worker: Worker | None = None
-        self.cancelled = False
+        self.cancelled, self.asked_at = False, time.monotonic()
 
 
 class Workers:
@@ -83,10 +85,20 @@ class Workers:
             self._tasks[key] = task
             for old in [old for old, one in self._tasks.items() if one.done.is_set()][:-_MOST_KEPT]:
                 del self._tasks[old]
+            self.find(key)
             return task
 
     def find(self, key: str) -> Task | None:
-        return self._tasks.get(key)
+        """If work has to wait its turn, that which nobody has asked after lately gives way."""
+        with self._lock:
+            if task := self._tasks.get(key):
+                task.asked_at = time.monotonic()
+            unfinished = [one for one in self._tasks.values() if not one.done.is_set()]
+            if unfinished[_AT_ONCE:]:
+                oldest = min(unfinished, key=lambda one: one.asked_at)
+                if time.monotonic() - oldest.asked_at > _ABANDONED:
+                    self.cancel(oldest.key)
+            return task
 
     def forget(self, key: str) -> None:
         with self._lock:

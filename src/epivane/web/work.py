@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 import epivane
-from epivane import EpivaneError, Note
+from epivane import EpivaneError, Note, Preview
 from epivane.web.chart import Chart, draw
 
 MOST_LISTED, _MOST_DRAWN = 500, 6
@@ -21,7 +21,7 @@ _latest: dict[str, Any] = {}  # the last result, as its downloads usually follow
 class Reading:
     """How an upload was read, or the `error` that stopped it. Rows begin with their series' name."""
 
-    preview: "epivane.Preview"
+    preview: Preview
     error: EpivaneError | None = None
     notes: list[Note] = field(default_factory=list)
     by: tuple[str, ...] = ()
@@ -43,7 +43,7 @@ class Analysis:
 
 
 def read(sources: list[str], options: Options, drawn: list[str], progress: object = None) -> Reading:
-    preview = epivane.Preview()
+    preview = Preview()
     try:
         preview = epivane.preview(sources, sheet=options.get("sheet"), encoding=options.get("encoding"))
         result: Any = epivane.result_of(epivane.read, sources, **options, on_note=_ignore)
