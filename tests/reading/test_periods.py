@@ -8,7 +8,7 @@ from babel.dates import format_date
 from epivane.core.calendar import Calendar
 from epivane.core.errors import EpivaneError
 from epivane.core.frequency import MONTHLY, WEEKLY
-from epivane.reading.read import period_of
+from epivane.reading.periods.bounds import period_of
 
 MONTHS = [date(2018 + index // 12, index % 12 + 1, 1) for index in range(26)]
 MONDAYS = [date(2019, 11, 4) + timedelta(weeks=index) for index in range(70)]

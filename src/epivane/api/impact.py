@@ -21,7 +21,7 @@ from epivane.options.commands import ImpactOptions
 from epivane.options.declaring import as_tuple
 from epivane.options.shared import ModelChoice, Source
 from epivane.pipeline.training import MAX_YEARS_AHEAD, TrainingSet, longest_horizon
-from epivane.reading.read import period_of
+from epivane.reading.periods.bounds import period_of
 from epivane.writing.frames import stack_tables
 
 

@@ -29,7 +29,8 @@ from epivane.pipeline.totals import describe_loose
 from epivane.pipeline.training import Exclusions, TrainingSet
 from epivane.reading.files.sources import list_sources
 from epivane.reading.groups import add_totals
-from epivane.reading.read import period_of, read_cases
+from epivane.reading.periods.bounds import period_of
+from epivane.reading.read import read_cases
 from epivane.registry.choose import choose_models
 from epivane.writing.files import FIGURE_SUFFIXES, TABLE_SUFFIXES, check_destination
 from epivane.writing.frames import label_rows, label_with_rates

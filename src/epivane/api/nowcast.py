@@ -20,7 +20,7 @@ from epivane.options.shared import Source
 from epivane.pipeline.nowcasts import discount_typos, find_typos
 from epivane.pipeline.totals import reconcile_nowcast
 from epivane.pipeline.training import Exclusions, TrainingSet
-from epivane.reading.read import period_of
+from epivane.reading.periods.bounds import period_of
 from epivane.writing.frames import own_name
 
 

@@ -14,6 +14,11 @@ WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 THURSDAY, FRIDAY, SATURDAY, SUNDAY = 3, 4, 5, 6  # 1970-01-01 was a Thursday
 
 
+def weekdays(days: Days | Ints) -> Ints:
+    """Monday is 0."""
+    return (days.astype(np.int64) + THURSDAY) % 7
+
+
 @dataclass(frozen=True)
 class Calendar:
     frequency: Frequency

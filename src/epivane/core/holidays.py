@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from epivane.core.calendar import Calendar
+from epivane.core.calendar import Calendar, weekdays
 from epivane.core.frequency import DAYS_A_YEAR
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def _days_of(year: int, country: str | None) -> NDArray[np.float64]:
     """For each day of the year, whether it counts towards each effect from `weekend` to `year_end`, and `known`."""
     start = np.datetime64(year - 1970, "Y")
     days = np.arange(start, start + np.timedelta64(1, "Y"), dtype="datetime64[D]")
-    weekday = (days.astype(int) + 3) % 7
+    weekday = weekdays(days)
     position = np.arange(len(days))
     year_end = (position < 2) | (position >= len(days) - 8)
     weekend = weekday >= 5

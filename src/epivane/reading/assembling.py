@@ -19,18 +19,18 @@ def assemble_cases(
         reading.warn(f"The key {old!r} is called {old + '_'!r} in results.")
     keys: list[tuple[str, ...]] = reading.keys.rows() or [()]
     cases = Cases(
-        _name_rows(latest, roles, calendar, reading),
-        tuple(reading.keys.columns),
-        calendar,
-        name,
-        tuple(dict.fromkeys(as_tuple(reading.options.get("covariate")))),
-        tuple(dict.fromkeys(reading.facts)),
-        tuple(dict.fromkeys(reading.warnings)),
-        {keys[series]: measure for series, measure in reading.measures.items()},
-        {keys[series]: cause for series, cause in sorted(reading.failures.items())},
-        tuple(StrayDate(keys[series], day, count) for series, day, count in reading.strays),
-        reading.incomplete,
-        None if versions is None else _name_rows(versions, roles, calendar, reading),
+        frame=_name_rows(latest, roles, calendar, reading),
+        by=tuple(reading.keys.columns),
+        calendar=calendar,
+        value_name=name,
+        covariates=tuple(dict.fromkeys(as_tuple(reading.options.get("covariate")))),
+        facts=tuple(dict.fromkeys(reading.facts)),
+        warnings=tuple(dict.fromkeys(reading.warnings)),
+        measures={keys[series]: measure for series, measure in reading.measures.items()},
+        failures={keys[series]: cause for series, cause in sorted(reading.failures.items())},
+        stray_dates=tuple(StrayDate(keys[series], day, count) for series, day, count in reading.strays),
+        incomplete=reading.incomplete,
+        versions=None if versions is None else _name_rows(versions, roles, calendar, reading),
         continuous=roles.continuous and versions is not None,
     )
     if reading.today and (cases := cases.known_on(reading.today)).frame["value"].count() == 0:

@@ -19,24 +19,22 @@ from epivane.reading.files.versions import date_versions
 from epivane.reading.files.where import select_rows
 from epivane.reading.layouts.stack import label_all
 from epivane.reading.layouts.undated import drop_undated
-from epivane.reading.periods.bounds import find_cutoff, period_of
+from epivane.reading.periods.bounds import find_cutoff
 from epivane.reading.periods.dates import find_date_order, to_days
 from epivane.reading.periods.mixed import mark_monthly
 from epivane.reading.periods.timeline import Timeline, find_timeline
-from epivane.reading.state import Reading
+from epivane.reading.state import Reading, find_dating
 from epivane.reading.table import NAME_DATE, PeriodTable, RawTable
 from epivane.reading.values.cells import read_values
 from epivane.reading.values.complete import complete_values
 from epivane.reading.values.line_lists import count_cases
-
-__all__ = ["period_of", "read_cases"]
 
 
 def read_cases(source: object, options: ReaderOptions, lists_by_day: bool = False) -> Cases:
     """`source` is a path, a folder, a frame, or several of them."""
     reading = Reading(options.copy(), lists_by_day)
     tables = open_tables(source, reading)  # files
-    if options.get("where") or options.get("as_of") or options.get("reported"):
+    if options.get("where") or find_dating(options):
         reading.options["dates"] = options.get("dates") or find_date_order(tables[0])
     tables = select_rows(date_versions(tables, reading), reading)
     dated = _label_periods(tables, reading)  # layouts

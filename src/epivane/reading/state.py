@@ -48,12 +48,17 @@ class Reading:
 
     def where(self, lines: Iterable[int]) -> str:
         """`lines 83 and 84`, or `row 3 of sheet '2018'`."""
-        places = [
-            f"{line % PLACE_STRIDE} of {self.places[line // PLACE_STRIDE]}" if self.places[1:] else str(line)
-            for line in dict.fromkeys(lines)
-        ]
-        listed = " and ".join(places) if len(places) == 2 else list_briefly(places)
-        return f"{self.noun}{'s' * (len(places) > 1)} {listed}"
+        found = [divmod(line, PLACE_STRIDE) for line in dict.fromkeys(lines)]
+        homes = {place: f" of {self.places[place]}" if self.places[1:] else "" for place, _ in found}
+        shared = homes.popitem()[1] if len(homes) == 1 else ""
+        named = [f"{line}{homes.get(place, '')}" for place, line in found]
+        listed = " and ".join(named) if len(named) == 2 else list_briefly(named)
+        return f"{self.noun}{'s' * (len(named) > 1)} {listed}{shared}"
+
+
+def find_dating(options: ReaderOptions) -> str | None:
+    """The header of the report dates or the versions' dates, if the table has either."""
+    return options.get("reported") or options.get("as_of")
 
 
 def quote(texts: Iterable[str], most: int = 5) -> str:

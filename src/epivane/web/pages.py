@@ -2,6 +2,7 @@
 
 import base64
 import io
+import mimetypes
 from collections.abc import Callable
 from functools import partial
 from importlib.resources import files
@@ -40,6 +41,8 @@ opening, steps = Blueprint("opening", __name__), Blueprint("steps", __name__, ur
 
 
 def make_site(workers: Workers, port: int) -> Flask:
+    for suffix, kind in {".js": "text/javascript", ".css": "text/css"}.items():
+        mimetypes.add_type(kind, suffix)  # Windows' registry may say otherwise, and a browser would then refuse them
     site = Flask(__package__)
     limit = MAX_BYTES + _FORM_BYTES
     site.config.update(MAX_CONTENT_LENGTH=limit, MAX_FORM_MEMORY_SIZE=limit, MAX_FORM_PARTS=_MAX_FILES)
@@ -127,7 +130,7 @@ def briefing() -> Response:
         "Making the briefing", work.write, g.upload.key, "report", g.upload.sources, options | _name("report", "html")
     )
     css, commands = (
-        (files(__package__) / "static/bar.css").read_text(),
+        (files(__package__) / "static/bar.css").read_text("utf-8"),
         spell_command("report", g.upload.sources, options),
     )
     bar = render_template("bar.html", css=css, commands=commands, broad=b'class="broad"' in page)

@@ -10,7 +10,7 @@ from epivane.options.declaring import as_tuple
 from epivane.options.reading import ReaderOptions
 from epivane.reading import words
 from epivane.reading.columns import contents
-from epivane.reading.state import Reading, quote, spell_option
+from epivane.reading.state import Reading, find_dating, quote, spell_option
 from epivane.reading.table import NAME_DATE, PeriodTable, RawTable
 
 _MOST_NAMED = 12  # unused columns
@@ -54,7 +54,7 @@ def assign_roles(table: PeriodTable, reading: Reading) -> Roles:
         raise EpivaneError(f"A covariate cannot be called {clash[0]!r}. Rename the column.")
     if isinstance(population := options.get("population"), str):
         extras["population"] = table.column(population, "population")
-    dating = options.get("reported") or options.get("as_of")
+    dating = find_dating(options)
     as_of = table.find(dating) if dating else None
     taken = [*keys.values(), *set(extras.values()), *filter(None, [as_of])]
     values = _find_values(table, taken, list(keys.values()), reading)
@@ -109,7 +109,10 @@ def _find_values(table: RawTable, taken: list[str], keys: list[str], reading: Re
     unsure = reading.options.get("reported") and not any(words.COUNT.within(headers[column]) for column in numeric)
     if unsure and cells.head(contents.SAMPLE).select("label", *taken, *others).is_duplicated().any():
         counts = spell_option("value", headers[numeric[0]])
-        raise EpivaneError(f"If each row is one case, use `--value rows`. If it adds a count, use {counts}.")
+        raise EpivaneError(
+            "The rows may be cases or counts. If each row is one case, use `--value rows`. If it adds a count, use "
+            f"{counts}."
+        )
     named = [column for column, header in others.items() if header and not words.REMARK.within(header)]
     empty = [column for column in named if contents.holds_numbers(cells[column]) is None]
     # Among several series, an empty column is one more, to be named when it fails. One of marks is a placeholder.

@@ -10,7 +10,7 @@ from epivane.reading.layouts.pieces import read_piece
 from epivane.reading.periods.bounds import days_of, find_today
 from epivane.reading.periods.dates import to_days
 from epivane.reading.periods.labels import parse_label
-from epivane.reading.state import Reading, quote
+from epivane.reading.state import Reading, find_dating, quote
 from epivane.reading.table import NAME_DATE, PeriodTable, RawTable
 
 _DATE_IN_NAME = re.compile(
@@ -26,7 +26,7 @@ def date_versions(tables: list[RawTable], reading: Reading) -> list[RawTable]:
         raise EpivaneError("Give `--as-of` if rows restate a value, or `--reported` if they add to it, but not both.")
     option = "reported" if options.get("reported") else "as_of"
     exports = [] if options.get("as_of") else _date_by_name(tables, reading)
-    if header := options.get("reported") or options.get("as_of"):
+    if header := find_dating(options):
         holding = [table for table in exports or tables if table.find(header)] or tables
         tables = [_parse_column(table, table.column(header, option), reading) for table in holding]
         tables = _drop_superseded(tables, header) if exports else tables

@@ -12,6 +12,7 @@ from epivane.core.frequency import DAILY
 from epivane.options.reading import ReaderOptions
 from epivane.reading.limits import LAST_YEAR
 from epivane.reading.periods.labels import parse_label
+from epivane.reading.state import find_dating
 
 
 def days_of(typed: str | date, mmwr: bool, option: str) -> tuple[date, date]:
@@ -68,7 +69,7 @@ def find_last_step(own: Calendar, days: dict[int, date], options: ReaderOptions)
 
 def _find_end_of_table(options: ReaderOptions) -> date:
     """Without versions, `--today` can only cut the periods."""
-    return date.max if options.get("as_of") or options.get("reported") else find_today(options) or date.max
+    return date.max if find_dating(options) else find_today(options) or date.max
 
 
 def find_last_week(until: str | date | None) -> tuple[int, int]:

@@ -13,7 +13,7 @@ from epivane.options.reading import Dates
 from epivane.reading.layouts.period_columns import from_serial
 from epivane.reading.periods.labels import Label, full_year
 from epivane.reading.periods.weeks import week_dates
-from epivane.reading.state import Reading, quote
+from epivane.reading.state import Reading, find_dating, quote
 from epivane.reading.table import PeriodTable, RawTable
 
 _DAY_AND_MONTH = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{2,4})"
@@ -50,8 +50,7 @@ def _restore_midnights(days: dict[int, date], dated: PeriodTable, reading: Readi
     moved = {code: days[code] + timedelta(time != "00:00") for code, time in times.items()}
     hours = set(times.values())
     # A report may well be made at one hour each time, and noon is a common stand-in for a whole day.
-    of_periods = not (reading.options.get("as_of") or reading.options.get("reported"))
-    evident = len(hours) < 3 and hours != {"12:00"} and (of_periods or "23:00" in hours)
+    evident = len(hours) < 3 and hours != {"12:00"} and (not find_dating(reading.options) or "23:00" in hours)
     if len(moved) < len(days) or moved == days or not (evident or all(day.day == 1 for day in moved.values())):
         return days
     reading.warn("Times late in a day are taken for the start of the next day, in another zone.")
@@ -69,14 +68,14 @@ def _order_dates(
     labels: dict[int, Label], sure: dict[int, date], dated: PeriodTable, reading: Reading
 ) -> dict[int, date]:
     """The one order of day, month and year that gives real dates, or else the one that gives regular dates."""
-    readings = {
+    orders = {
         "day-first": {code: _date(full_year(one.year or 0), one.day, one.number) for code, one in labels.items()},
         "month-first": {code: _date(full_year(one.year or 0), one.number, one.day) for code, one in labels.items()},
         "year-first": {code: _date(full_year(one.number), one.day, one.year or 0) for code, one in labels.items()},
     }
     if order := reading.options.get("dates"):
-        readings = {order: readings[order]}
-    valid = {name: {code: day for code, day in days.items() if day} for name, days in readings.items()}
+        orders = {order: orders[order]}
+    valid = {name: {code: day for code, day in days.items() if day} for name, days in orders.items()}
     best = max(valid, key=lambda name: len(valid[name]))
     if len(valid[best]) < len(labels):
         wrong = dated.example(next(code for code in labels if code not in valid[best]), reading)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from epivane.core.arrays import Days, Ints
-from epivane.core.calendar import SATURDAY, SUNDAY, Calendar
+from epivane.core.calendar import SATURDAY, SUNDAY, Calendar, weekdays
 from epivane.core.errors import EpivaneError
 from epivane.core.frequency import DAILY, FREQUENCIES, MONTHLY, QUARTERLY, WEEKLY, YEARLY, Frequency
 from epivane.reading import words
@@ -99,11 +99,6 @@ def _ends_week(weekday: int, dated: PeriodTable, reading: Reading) -> bool | Non
         return False
     reading.note("Each Sunday is taken for the last day of its week. If it is the first, use `--weeks mmwr`.")
     return True
-
-
-def weekdays(days: Days | Ints) -> Ints:
-    """Monday is 0."""
-    return (days.astype(np.int64) + 3) % 7
 
 
 def _is_daily(days: Days) -> bool:

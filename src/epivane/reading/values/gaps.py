@@ -10,7 +10,7 @@ import polars as pl
 
 from epivane.checking.ends import find_stray_rows
 from epivane.core.arrays import Ints
-from epivane.core.calendar import THURSDAY, Calendar
+from epivane.core.calendar import Calendar, weekdays
 from epivane.core.errors import EpivaneError, list_briefly
 from epivane.reading.state import FEW, Reading, count_noun, list_first
 
@@ -63,9 +63,8 @@ def report_gaps(rows: pl.DataFrame, calendar: Calendar, reading: Reading) -> Non
     known = rows.select("series", "step").filter(rows["value"].is_not_null())
     if "as_of" in rows.columns:
         known = known.unique(maintain_order=True)
-    if (stray := find_stray_rows(known["step"].to_numpy(), calendar.frequency)).any() and not reading.options.get(
-        "as_is"
-    ):
+    stray = find_stray_rows(known["step"].to_numpy(), calendar.frequency)
+    if stray.any() and not reading.options.get("as_is"):
         # The checks set these aside and say so. They leave no gap, and no other series ends early for them.
         end, known = known["step"].filter(~stray).max(), known.filter(~stray)
         rows = rows.filter(pl.col("step") <= end)
@@ -92,7 +91,7 @@ def report_gaps(rows: pl.DataFrame, calendar: Calendar, reading: Reading) -> Non
 
 def _report_silent_weekdays(steps: Ints, calendar: Calendar, reading: Reading) -> None:
     week = calendar.frequency.weekdays
-    silent = [day_name[day] for day in np.setdiff1d(np.arange(week), (steps + THURSDAY) % week)]
+    silent = [day_name[day] for day in np.setdiff1d(np.arange(week), weekdays(steps) % week)]
     if silent and np.ptp(steps) >= 2 * week:
         reading.warn(
             f"No {' or '.join(silent)} has a value, so those are forecast like other days. If their cases are in a "

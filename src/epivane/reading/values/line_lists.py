@@ -32,11 +32,8 @@ def count_cases(
     rows = rows if options.get("as_is") else drop_strays(rows, timeline.own, reading)
     rows = settle_reports(rows, timeline, reading) if roles.as_of else rows
     rows = _undo_exports(_tally(rows)) if options.get("as_of") else rows
-    rows = (
-        _sum_steps(rows, timeline, reading)
-        if timeline.own.frequency == DAILY or timeline.own != timeline.calendar
-        else rows
-    )
+    if timeline.own.frequency == DAILY or timeline.own != timeline.calendar:
+        rows = _sum_steps(rows, timeline, reading)
     if roles.as_of:
         versions = _tally(rows).with_columns(pl.col("value").cum_sum().over("series", "step").clip(0))
         rows = keep_latest(versions, ["series", "step"])

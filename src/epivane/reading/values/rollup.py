@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from epivane.core.calendar import SATURDAY, Calendar
+from epivane.core.calendar import SATURDAY, Calendar, weekdays
 from epivane.core.errors import EpivaneError
 from epivane.core.frequency import DAILY, WEEKLY
-from epivane.reading.periods.timeline import Timeline, weekdays
+from epivane.reading.periods.timeline import Timeline
 from epivane.reading.state import Reading, list_first
 
 _ISO_WEEKS = Calendar(WEEKLY)
