@@ -5,6 +5,7 @@ python benchmarks/app.py --time FILE...
 """
 
 import csv
+import re
 import statistics
 import subprocess
 import sys
@@ -53,7 +54,7 @@ RIGHT = {
     "error-cells.xlsx": ([], EMPTY, 1, ("All", 35, None)),
     "flu-after-the-peak.csv": ([{SERIES: "state"}], {}, 53, ("Alabama", 161, None)),
     "infodengue-one-bad-date.csv": ([{DATE: "SE"}], {COUNTS: "casos"}, 1, ("All", 575, 271916)),
-    "jhu-cumulative-daily.csv": ([TOTALS], WEEKLY, None, ("US", None, None)),
+    "jhu-cumulative-daily.csv": ([TOTALS], WEEKLY, None, ("/ US", None, None)),
     "line-list-wrong-year.csv": ([{"What should": "Week"}], {}, 1, ("All", None, 1499)),
     "nndss-identical-duplicate-week.csv": ([{SERIES: "Disease"}], {COUNTS: "Current week", **EMPTY}, 11, ("", 52, 928)),
     "nyc-monthly-series-in-weekly-file.csv": ([{SERIES: ["Metric", "Submetric"]}], {}, None, ("", None, None)),
@@ -100,7 +101,7 @@ def visit(address, path):
     ):
         if right is not None and seen not in (right if isinstance(right, range) else [right]):
             return f"{what}: {seen}, and not {right}"
-    if "--" in visitor.text:
+    if re.search(r"\s--[a-z]|`", visitor.text):
         return "the page names an option"
     briefing = visitor.follow("Make the briefing")
     return None if b'id="packet-0"' in briefing.content else briefing.text

@@ -65,3 +65,8 @@ def test_a_file_whose_name_begins_with_a_tilde_is_no_home_folder(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     months([1, 0, 2]).write_csv(tmp_path / "~cases.csv")
     assert epivane.read("./~cases.csv")["value"].to_list() == [1, 0, 2]
+
+
+def test_a_single_date_is_not_taken_for_a_week_against_what_was_asked():
+    assert epivane.read(months([5]), frequency="daily")["value"].to_list() == [5]
+    assert "weekly" not in str(refuse(months([5]), frequency="yearly"))

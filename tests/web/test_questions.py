@@ -4,9 +4,9 @@ from epivane import EpivaneError, Note, preview
 from epivane.web import questions
 from epivane.web.answers import PARAMETERS
 from epivane.web.words import WORDS
-from epivane.web.work import Reading
+from epivane.web.work import Account
 
-READING = Reading(preview("example:rotaBB"))
+READING = Account(preview("example:rotaBB"))
 
 
 def test_every_option_and_each_of_its_values_has_plain_words():

@@ -13,7 +13,7 @@ from epivane.reading.table import RawTable
 from epivane.reading.values.numbers import is_mark
 
 _ROWS, _EXAMPLES, _SAMPLE = 5, 3, 1000
-_MOST_COLUMNS, _MOST_NAMES = 500, 300
+_MAX_COLUMNS, _MAX_NAMES = 500, 300
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ def preview_source(source: object, sheet: str | None, encoding: str | None) -> P
     columns: dict[str, Column] = {}
     for table in tables:
         new = [column for column, header in table.headers.items() if header and header not in columns]
-        columns |= _describe_columns(table, new[: _MOST_COLUMNS - len(columns)])
-    shown = list(tables[0].headers)[:_MOST_COLUMNS]
+        columns |= _describe_columns(table, new[: _MAX_COLUMNS - len(columns)])
+    shown = list(tables[0].headers)[:_MAX_COLUMNS]
     rows = tables[0].cells.head(_ROWS).select(pl.col(shown).cast(pl.String).fill_null("")).rows()
     return Preview(reading.sheets, columns, [[tables[0].headers[column] for column in shown], *map(list, rows)])
 
@@ -55,6 +55,6 @@ def _describe_columns(table: RawTable, columns: list[str]) -> dict[str, Column]:
             described[table.headers[column]] = Column("periods" if column in periods else "numbers", examples, [])
         else:
             names = cells.unique().cast(pl.String)
-            few = 1 < len(names) <= _MOST_NAMES
+            few = 1 < len(names) <= _MAX_NAMES
             described[table.headers[column]] = Column("names", examples, names.sort().to_list() if few else [])
     return described

@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-_MOST_DATES, _MOST_LEVELS = 5, 4
+if TYPE_CHECKING:
+    from epivane.core.calendar import Calendar
+
+_MAX_DATES, _MAX_LEVELS = 5, 4
 _DATES = {  # by numpy's unit: how one is written, and how many may lie between two
     "Y": ("{:%Y}", (1, 2, 5, 10, 20, 50, 100)),
     "M": ("{:%b %Y}", (1, 2, 3, 6, 12)),
@@ -24,7 +27,7 @@ class Chart:
     marks: list[tuple[float, float, str]]  # of doubtful values: from the left, from the top, and the action
 
 
-def draw(name: str, rows: pl.DataFrame, findings: pl.DataFrame, calendar: Any) -> Chart:
+def draw(name: str, rows: pl.DataFrame, findings: pl.DataFrame, calendar: "Calendar") -> Chart:
     """Values that were set aside are only marked, or a typo would flatten all the others."""
     rows, aside = rows.drop_nulls("value"), findings.filter(action="set aside")["date"].implode()
     first, last = rows["date"].to_numpy()[[0, -1]]
@@ -52,8 +55,8 @@ def draw(name: str, rows: pl.DataFrame, findings: pl.DataFrame, calendar: Any) -
 
 
 def _find_levels(highest: float) -> np.ndarray:
-    power = 10.0 ** math.floor(math.log10(highest / _MOST_LEVELS))
-    step = next(power * size for size in (1, 2, 5, 10) if power * size * _MOST_LEVELS >= highest)
+    power = 10.0 ** math.floor(math.log10(highest / _MAX_LEVELS))
+    step = next(power * size for size in (1, 2, 5, 10) if power * size * _MAX_LEVELS >= highest)
     step = max(step, 1) if highest >= 1 else step
     return step * np.arange(math.ceil(highest / step) + 1)
 
@@ -64,6 +67,6 @@ def _find_dates(first: np.datetime64, last: np.datetime64) -> tuple[np.ndarray, 
     starts = {unit: days[days == days.astype(f"M8[{unit}]")] for unit in _DATES}
     unit = next((unit for unit, own in starts.items() if len(own) > 2), "D")
     form, steps = _DATES[unit]
-    step = next(step for step in steps if len(starts[unit]) <= step * _MOST_DATES)
+    step = next(step for step in steps if len(starts[unit]) <= step * _MAX_DATES)
     chosen = starts[unit][(starts[unit].astype(f"M8[{unit}]").astype(np.int64) + 1970 * (unit == "Y")) % step == 0]
     return chosen, [form.format(day) for day in chosen.tolist()]

@@ -21,9 +21,9 @@ from epivane.reading.limits import MAX_BYTES
 from epivane.web import questions, work
 from epivane.web.answers import READING, as_options, parse_answers
 from epivane.web.guards import LIMITS, add_guards
-from epivane.web.tasks import Stopped, Workers
 from epivane.web.uploads import EXAMPLES, PASTED, Upload, Uploads
 from epivane.web.words import MODELS
+from epivane.web.workers import Stopped, Workers
 
 _PATIENCE = 1.0  # seconds that a request waits for its work, before it shows the progress instead
 _MAX_FILES, _FORM_BYTES = 5_000, 2_000_000  # the latter is room for the files' names
@@ -49,7 +49,7 @@ def make_site(workers: Workers, port: int) -> Flask:
     site.extensions.update(workers=workers, uploads=Uploads())
     site.jinja_options = {"undefined": jinja2.StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     site.jinja_env.globals.update(link=link, questions=questions, READING=READING, MODELS=MODELS, PASTED=PASTED)
-    site.jinja_env.globals.update(MOST_LISTED=work.MOST_LISTED, usual=_COMPARED)
+    site.jinja_env.globals.update(MAX_LISTED=work.MAX_LISTED, usual=_COMPARED)
     site.jinja_env.filters.update(figure=_figure, base64=lambda data: base64.b64encode(data).decode())
     add_guards(site, port)
     site.register_blueprint(opening)
@@ -104,7 +104,7 @@ def find_upload() -> None:
 
 @steps.errorhandler(EpivaneError)
 def ask(error: EpivaneError) -> ResponseReturnValue:
-    g.setdefault("reading", work.Reading(Preview(), error))
+    g.setdefault("reading", work.Account(Preview(), error))
     first, others = questions.ask(error, g.reading, g.answers)
     page = "check" if g.reading.error else "settings"
     return render_template("question.html", error=error, first=first, others=others, step=page)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from epivane import EpivaneError, Note
 from epivane.web.answers import PARAMETERS, Answers
-from epivane.web.words import WORDS, Words
-from epivane.web.work import Reading
+from epivane.web.words import WORDS, Phrasing
+from epivane.web.work import Account
 
 _SENTENCE = re.compile(r"(?:`[^`]*`|.)+?(?:\.(?= [A-Z`]|$)|$)")
 _MENTION = re.compile(r"`(?:--|epivane )[^`]*`")
@@ -46,7 +46,7 @@ class Remark(NamedTuple):
     offers: list[Offer]
 
 
-def ask(error: EpivaneError, reading: Reading, answers: Answers) -> tuple[list[Field], list[Field]]:
+def ask(error: EpivaneError, reading: Account, answers: Answers) -> tuple[list[Field], list[Field]]:
     """The questions that the error has answers for, or else its first; and any others that it names."""
     proposed = _gather(error.options)
     offered = {name: error.choices.get(name) or dict.fromkeys(values, "") for name, values in proposed.items()}
@@ -56,7 +56,7 @@ def ask(error: EpivaneError, reading: Reading, answers: Answers) -> tuple[list[F
     return first, [one for one in fields if one not in first]
 
 
-def make_field(name: str, reading: Reading, answers: Answers, offered: Mapping[str, str] | None = None) -> Field:
+def make_field(name: str, reading: Account, answers: Answers, offered: Mapping[str, str] | None = None) -> Field:
     parameter, words, given = PARAMETERS[name], _find_words(name), answers.get(name, [])
     choices = _list_choices(name, reading)
     if choices is None:
@@ -125,12 +125,12 @@ def _drop_advice(sentence: str) -> str:
     return f"{before}." if joined and not re.search(r"`|^ ?If ", before) else ""
 
 
-def _find_words(name: str) -> Words:
+def _find_words(name: str) -> Phrasing:
     label = name.replace("_", " ").capitalize()
-    return WORDS.get(name) or Words(label, PARAMETERS[name].option.help if name in PARAMETERS else label)
+    return WORDS.get(name) or Phrasing(label, PARAMETERS[name].option.help if name in PARAMETERS else label)
 
 
-def _list_choices(name: str, reading: Reading) -> list[Choice] | None:
+def _list_choices(name: str, reading: Account) -> list[Choice] | None:
     """None for an option that is typed in."""
     words, columns = _find_words(name), reading.preview.columns
     values = {

@@ -12,7 +12,7 @@ from epivane import EpivaneError
 from epivane.api.command import command
 from epivane.options import AppOptions
 from epivane.web.pages import make_site
-from epivane.web.tasks import Workers
+from epivane.web.workers import Workers
 
 _LOOPBACK = "127.0.0.1"
 

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from epivane.reading.limits import MAX_BYTES
 
 PASTED = "pasted-cells.tsv"
-_MOST_KEPT, _MOST_BYTES_KEPT = 100, 2 * MAX_BYTES
+_MAX_KEPT, _MAX_BYTES_KEPT = 100, 2 * MAX_BYTES
 # What Windows forbids, and a ~ that would stand for a home folder.
 _ILLEGAL = r'[\x00-\x1f\x7f<>:"|?*]|^~|(?i:^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$)))'
 _LONGEST_NAME = 200  # bytes; a report's name is a little longer
@@ -68,7 +68,7 @@ class Uploads:
         with self._lock:
             kept = self._kept
             kept[upload.key] = upload
-            while len(kept) > _MOST_KEPT or sum(one.size for one in kept.values()) > _MOST_BYTES_KEPT:
+            while len(kept) > _MAX_KEPT or sum(one.size for one in kept.values()) > _MAX_BYTES_KEPT:
                 del kept[next(iter(kept))]
 
     def find(self, key: str) -> Upload | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Words:
+class Phrasing:
     label: str
     question: str
     answers: Mapping[str, str] = field(default_factory=dict)  # by the option's value
@@ -38,14 +38,16 @@ MODELS = {
     "seasonal-naive": "The same as last year",
 }
 WORDS = {
-    "sheet": Words("Sheet", "Which sheet holds the counts?"),
-    "date": Words("Column of dates", "Which column says when the cases happened?", columns=_ANY),
-    "value": Words(
+    "sheet": Phrasing("Sheet", "Which sheet holds the counts?"),
+    "date": Phrasing("Column of dates", "Which column says when the cases happened?", columns=_ANY),
+    "value": Phrasing(
         "Column of counts", "Which column holds the counts?", {"rows": "Each row is one case"}, ("numbers",)
     ),
-    "by": Words("Columns that name the series", "Which columns tell the series apart?", columns=("names", "numbers")),
-    "where": Words("Rows to keep", "Which rows should be kept?"),
-    "measure": Words(
+    "by": Phrasing(
+        "Columns that name the series", "Which columns tell the series apart?", columns=("names", "numbers")
+    ),
+    "where": Phrasing("Rows to keep", "Which rows should be kept?"),
+    "measure": Phrasing(
         "Kind of numbers",
         "What are these numbers?",
         {
@@ -56,45 +58,51 @@ WORDS = {
             "percent": "Percentages",
         },
     ),
-    "frequency": Words(
+    "frequency": Phrasing(
         "Count by",
         "What should the cases be counted by?",
         {"daily": "Day", "weekly": "Week", "monthly": "Month", "quarterly": "Quarter", "yearly": "Year"},
     ),
-    "blanks": Words(
+    "blanks": Phrasing(
         "Empty cells",
         "What does an empty cell or an absent period mean?",
         {"zero": "There were no cases", "missing": "The number is not known"},
     ),
-    "missing": Words("Mark for a missing value", "Does some mark stand for a missing value? Type it as it is written."),
-    "weeks": Words("Weeks", "On which day do the weeks begin?", {"iso": "Begin on Monday", "mmwr": "Begin on Sunday"}),
-    "dates": Words(
+    "missing": Phrasing(
+        "Mark for a missing value", "Does some mark stand for a missing value? Type it as it is written."
+    ),
+    "weeks": Phrasing(
+        "Weeks", "On which day do the weeks begin?", {"iso": "Begin on Monday", "mmwr": "Begin on Sunday"}
+    ),
+    "dates": Phrasing(
         "Order of dates",
         "In which order are the dates written?",
         {"day-first": "Day, month, year", "month-first": "Month, day, year", "year-first": "Year, month, day"},
     ),
-    "decimal": Words(
+    "decimal": Phrasing(
         "Decimal mark", "How is one and a half written?", {"point": "With a point: 1.5", "comma": "With a comma: 1,5"}
     ),
-    "year": Words("Year", "Which year does the file cover?"),
-    "encoding": Words("Alphabet", "Which of these shows the file’s words correctly?", _ENCODINGS),
-    "population": Words("Population", "Which column holds the population?", columns=("numbers",)),
-    "until": Words("Last day to use", "What is the last day to use?", control="date"),
-    "as_is": Words("Doubtful values", "Should doubtful values be believed?", {"yes": "Believe every value"}),
-    "reported": Words("Column of report dates", "Does a column say when each case was reported?", columns=_ANY[:1]),
-    "as_of": Words("Column of version dates", "Does a column say when each version was published?", columns=_ANY[:1]),
-    "today": Words("Day of the extract", "On which day was the file extracted?", control="date"),
-    "max_delay": Words("Days until a count is final", "After how many days is a count final?"),
-    "horizon": Words("How far ahead", "How many periods ahead should the forecast go?"),
-    "country": Words("Country", "Which country’s public holidays apply?"),
-    "total": Words("Totals", "Over which columns do the series add up?"),
-    "incomplete": Words("Periods still being reported", "How many of the last periods are still being reported?"),
-    "ignore": Words("Unusual span", "Which span of time was unusual?", control="span"),
-    "title": Words("Heading", "What should the briefing be called?"),
-    "threshold": Words("Threshold", "Which value should the briefing give the chance of passing?"),
-    "model": Words("Model", "Which model should be used?", MODELS),
-    "start": Words("First day affected", "From which day may the counts have been affected?", control="date"),
-    "end": Words("Last day to count", "What is the last day to count?", control="date"),
-    "control": Words("Unaffected series", "Which series were not affected?"),
-    "series": Words("Series", "Which series should be drawn?"),
+    "year": Phrasing("Year", "Which year does the file cover?"),
+    "encoding": Phrasing("Alphabet", "Which of these shows the file’s words correctly?", _ENCODINGS),
+    "population": Phrasing("Population", "Which column holds the population?", columns=("numbers",)),
+    "until": Phrasing("Last day to use", "What is the last day to use?", control="date"),
+    "as_is": Phrasing("Doubtful values", "Should doubtful values be believed?", {"yes": "Believe every value"}),
+    "reported": Phrasing("Column of report dates", "Does a column say when each case was reported?", columns=_ANY[:1]),
+    "as_of": Phrasing(
+        "Column of version dates", "Does a column say when each version was published?", columns=_ANY[:1]
+    ),
+    "today": Phrasing("Day of the extract", "On which day was the file extracted?", control="date"),
+    "max_delay": Phrasing("Days until a count is final", "After how many days is a count final?"),
+    "horizon": Phrasing("How far ahead", "How many periods ahead should the forecast go?"),
+    "country": Phrasing("Country", "Which country’s public holidays apply?"),
+    "total": Phrasing("Totals", "Over which columns do the series add up?"),
+    "incomplete": Phrasing("Periods still being reported", "How many of the last periods are still being reported?"),
+    "ignore": Phrasing("Unusual span", "Which span of time was unusual?", control="span"),
+    "title": Phrasing("Heading", "What should the briefing be called?"),
+    "threshold": Phrasing("Threshold", "Which value should the briefing give the chance of passing?"),
+    "model": Phrasing("Model", "Which model should be used?", MODELS),
+    "start": Phrasing("First day affected", "From which day may the counts have been affected?", control="date"),
+    "end": Phrasing("Last day to count", "What is the last day to count?", control="date"),
+    "control": Phrasing("Unaffected series", "Which series were not affected?"),
+    "series": Phrasing("Series", "Which series should be drawn?"),
 }

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import polars as pl
 
@@ -11,14 +11,18 @@ import epivane
 from epivane import EpivaneError, Note, Preview
 from epivane.web.chart import Chart, draw
 
-MOST_LISTED, _MOST_DRAWN = 500, 6
+if TYPE_CHECKING:
+    from epivane.api.read import ReadResult
+    from epivane.core.calendar import Calendar
+
+MAX_LISTED, _MAX_DRAWN = 500, 6
 _PHONE = "88mm"
 Options = Mapping[str, Any]
 _latest: dict[str, Any] = {}  # the last result, as its downloads usually follow
 
 
 @dataclass(frozen=True)
-class Reading:
+class Account:
     """How an upload was read, or the `error` that stopped it. Rows begin with their series' name."""
 
     preview: Preview
@@ -42,14 +46,14 @@ class Analysis:
     pictures: list[bytes]  # SVG, for a wide screen and a narrow one
 
 
-def read(sources: list[str], options: Options, drawn: list[str], progress: object = None) -> Reading:
+def read(sources: list[str], options: Options, drawn: list[str], progress: object = None) -> Account:
     preview = Preview()
     try:
         preview = epivane.preview(sources, sheet=options.get("sheet"), encoding=options.get("encoding"))
-        result: Any = epivane.result_of(epivane.read, sources, **options, on_note=_ignore)
+        result = cast("ReadResult", epivane.result_of(epivane.read, sources, **options, on_note=_ignore))
         findings = epivane.check(sources, **options, on_note=_ignore)
     except EpivaneError as error:
-        return Reading(preview, error)
+        return Account(preview, error)
     calendar, by = result.calendar, result.by
 
     def label(day: Any) -> str:
@@ -59,8 +63,8 @@ def read(sources: list[str], options: Options, drawn: list[str], progress: objec
     summary = summary.sort(pl.col("periods") == 0, -pl.col("total").fill_null(0), maintain_order=True)
     findings = _named(findings, by, "date", "value", "finding", "action")
     values, filled = _named(result.table, by, "date", "value"), summary.filter(pl.col("periods") > 0)["name"].to_list()
-    shown = [name for name in drawn if name in filled] or filled[:_MOST_DRAWN]
-    return Reading(
+    shown = [name for name in drawn if name in filled] or filled[:_MAX_DRAWN]
+    return Account(
         preview,
         notes=[*result.account, *result.notes],
         by=by,
@@ -69,7 +73,7 @@ def read(sources: list[str], options: Options, drawn: list[str], progress: objec
         unit=calendar.unit,
         horizon=calendar.frequency.default_horizon,
         span=_spell_span(summary["first"].min(), summary["last"].max(), calendar),
-        series=[(name, label(first), label(last), *rest) for name, first, last, *rest in summary[:MOST_LISTED].rows()],
+        series=[(name, label(first), label(last), *rest) for name, first, last, *rest in summary[:MAX_LISTED].rows()],
         findings=[(name, label(day), *rest) for name, day, *rest in findings.sort("date", descending=True).rows()],
         charts=[draw(name, values.filter(name=name), findings.filter(name=name), calendar) for name in shown],
     )
@@ -93,7 +97,7 @@ def analyse(key: str, command: str, sources: list[str], options: Options, progre
         result.plot(series=options.get("series"), path="figure.svg", width=width)
         pictures.append(Path("figure.svg").read_bytes())
     main = result.overall if command == "backtest" else _named(result.table, result.by)
-    return Analysis(main.head(MOST_LISTED).to_dicts(), result.notes, pictures)
+    return Analysis(main.head(MAX_LISTED).to_dicts(), result.notes, pictures)
 
 
 def warm_up(progress: object = None) -> None:
@@ -119,7 +123,7 @@ def _named(table: pl.DataFrame, by: tuple[str, ...], *columns: str) -> pl.DataFr
     return rest.insert_column(0, names.alias("name"))
 
 
-def _spell_span(first: Any, last: Any, calendar: Any) -> tuple[str, ...]:
+def _spell_span(first: Any, last: Any, calendar: "Calendar") -> tuple[str, ...]:
     days = calendar.first_days(calendar.periods(first)).item(), calendar.last_days(calendar.periods(last)).item()
     form = calendar.frequency.date_format
     return tuple(day.strftime(form.replace("%-d", str(day.day))) for day in days)  # Windows has no %-d

@@ -51,7 +51,7 @@ def find_timeline(dated: PeriodTable, days: dict[int, date], roles: Roles, readi
     # Dates that follow no step are days, if each row adds cases or the user asks for them to be summed.
     irregular = not in_months and np.mean(weekdays(distinct) != weekday) > _MOST_MOVED
     summed = (irregular and (roles.continuous or asked is not None)) or (line_list and asked is not None)
-    daily = by_day and (_is_daily(distinct) or summed)
+    daily = by_day and (_is_daily(distinct) or summed or (len(distinct) == 1 and asked == DAILY.name))
     if not (asked or reading.lists_by_day) and line_list and (daily or not roles.as_of):
         raise EpivaneError(
             f"No column holds counts, so this is a line list of {count_noun(dated.cells.height, 'case')}. {_CHOOSE} "
@@ -111,7 +111,7 @@ def _is_monthly(days: Days, asked: str | None) -> bool:
     months = days.astype("datetime64[M]")
     firsts_or_lasts = (days == months) | ((days + np.timedelta64(1, "D")).astype("datetime64[M]") > months)
     if len(days) == 1:
-        return asked == "monthly" if asked else bool(firsts_or_lasts[0])
+        return FREQUENCIES[asked].step == MONTHLY.step if asked else bool(firsts_or_lasts[0])
     if firsts_or_lasts.all() or len(np.unique(days - months)) == 1:
         return True
     steps = np.diff(days).astype(np.int64)

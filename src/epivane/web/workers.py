@@ -15,7 +15,7 @@ from typing import IO, Any, cast
 
 from epivane.web.uploads import Upload
 
-_AT_ONCE, _MOST_KEPT = 2, 60
+_AT_ONCE, _MAX_KEPT = 2, 60
 _ABANDONED = 5  # seconds; a page of progress asks several times a second
 _DIED = "The work stopped unexpectedly, perhaps because the computer ran out of memory."
 
@@ -29,7 +29,7 @@ class Worker:
 
     def __init__(self, warm: bool) -> None:
         self._folders = [tempfile.mkdtemp(prefix="epivane-")] if warm else []  # the one to warm up in
-        command = [sys.executable, "-P", "-m", "epivane.web.worker", *self._folders]
+        command = [sys.executable, "-P", "-m", "epivane.web.worker_main", *self._folders]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def ask(self, folder: str, work: Callable[[], Any], task: "Task") -> bool:
@@ -83,7 +83,7 @@ class Workers:
                 task.cancelled = self._closed
                 threading.Thread(target=self._run, args=(task, upload, work), daemon=True).start()
             self._tasks[key] = task
-            for old in [old for old, one in self._tasks.items() if one.done.is_set()][:-_MOST_KEPT]:
+            for old in [old for old, one in self._tasks.items() if one.done.is_set()][:-_MAX_KEPT]:
                 del self._tasks[old]
             self.find(key)
             return task
