@@ -156,7 +156,7 @@ def test_the_workbook_and_the_figures_can_be_downloaded(visitor):
 def test_models_are_compared_and_one_can_make_the_briefing(visitor):
     visitor = visitor.drop(as_file(MONTHLY)).follow("Make the briefing").follow("Compare models")
     visitor.submit("Compare them", {"Which models": ["The default", "The last value"]})
-    assert "the smallest error was made by The default" in visitor.text
+    assert "“The default” had the smallest error" in visitor.text
     assert visitor.command == "epivane backtest cases.csv --model auto --model naive"
     assert visitor.follow("Workbook").content.startswith(b"PK")
     assert visitor.follow("Use it").command == "epivane report cases.csv --model auto"

@@ -27,7 +27,10 @@ def test_a_new_rule_of_the_reader_needs_no_new_page():
 def test_a_new_option_is_asked_for_in_the_words_of_its_help(monkeypatch):
     monkeypatch.delitem(WORDS, "blanks")
     [field], _ = questions.ask(EpivaneError("It is odd. Use `--blanks`."), READING, {})
-    assert (field.question, [one.words for one in field.choices]) == ("What an empty cell means.", ["Missing", "Zero"])
+    assert (field.phrasing.question, [one.words for one in field.choices]) == (
+        "What an empty cell means.",
+        ["Missing", "Zero"],
+    )
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,7 @@ class Choice(NamedTuple):
 @dataclass(frozen=True)
 class Field:
     name: str
-    label: str
-    question: str
+    phrasing: Phrasing
     control: str  # one, several, text, number, date or span
     choices: list[Choice]
     given: list[str]
@@ -61,7 +60,7 @@ def make_field(name: str, reading: Account, answers: Answers, offered: Mapping[s
     choices = _list_choices(name, reading)
     if choices is None:
         number = parameter.takes(int) or parameter.takes(float)
-        return Field(name, words.label, words.question, words.control or ("number" if number else "text"), [], given)
+        return Field(name, words, words.control or ("number" if number else "text"), [], given)
     known, several = {choice.value: choice for choice in choices}, parameter.item and name not in ("model", "series")
     if offered:
         described = (known.get(value, Choice(value, value)) for value in offered)
@@ -71,7 +70,7 @@ def make_field(name: str, reading: Account, answers: Answers, offered: Mapping[s
         known = first | {header: known[header] for header in keys if several and header not in first}
     known |= {value: Choice(value, words.answers.get(value, value)) for value in given if value not in known}
     given = [*given, *offered] if several and offered else given
-    return Field(name, words.label, words.question, "several" if several else "one", list(known.values()), given)
+    return Field(name, words, "several" if several else "one", list(known.values()), given)
 
 
 def sort_fields(names: Collection[str]) -> list[str]:

@@ -25,7 +25,7 @@ class Example:
 
 EXAMPLES = {
     "campyDE": Example("Campylobacteriosis", "Germany, by week", {"value": "cases", "country": "DE"}),
-    "rotaBB": Example("Rotavirus", "Brandenburg, by month and age group", {"by": "age", "country": "DE"}),
+    "rotaBB": Example("Rotavirus", "Brandenburg, by month and age group", {"by": "age", "total": "age"}),
     "salmAllOnset": Example("Salmonellosis", "Germany, with late reports", {"date": "date", "reported": "reported"}),
 }
 

@@ -11,6 +11,7 @@ class Phrasing:
     answers: Mapping[str, str] = field(default_factory=dict)  # by the option's value
     columns: tuple[str, ...] = ()  # the kinds of column that it may name
     control: str = ""  # where the option's type does not tell
+    unset: str = "As found"  # what no answer means
 
 
 _ANY = ("periods", "names", "numbers")
@@ -84,17 +85,27 @@ WORDS = {
     ),
     "year": Phrasing("Year", "Which year does the file cover?"),
     "encoding": Phrasing("Alphabet", "Which of these shows the file’s words correctly?", _ENCODINGS),
-    "population": Phrasing("Population", "Which column holds the population?", columns=("numbers",)),
+    "population": Phrasing("Population", "Which column holds the population?", columns=("numbers",), unset="None"),
     "until": Phrasing("Last day to use", "What is the last day to use?", control="date"),
-    "as_is": Phrasing("Doubtful values", "Should doubtful values be believed?", {"yes": "Believe every value"}),
-    "reported": Phrasing("Column of report dates", "Does a column say when each case was reported?", columns=_ANY[:1]),
+    "as_is": Phrasing(
+        "Doubtful values",
+        "Should doubtful values be believed?",
+        {"yes": "Believe every value"},
+        unset="Set errors aside",
+    ),
+    "reported": Phrasing(
+        "Column of report dates", "Does a column say when each case was reported?", columns=("periods",), unset="None"
+    ),
     "as_of": Phrasing(
-        "Column of version dates", "Does a column say when each version was published?", columns=_ANY[:1]
+        "Column of version dates",
+        "Does a column say when each version was published?",
+        columns=("periods",),
+        unset="None",
     ),
     "today": Phrasing("Day of the extract", "On which day was the file extracted?", control="date"),
     "max_delay": Phrasing("Days until a count is final", "After how many days is a count final?"),
     "horizon": Phrasing("How far ahead", "How many periods ahead should the forecast go?"),
-    "country": Phrasing("Country", "Which country’s public holidays apply?"),
+    "country": Phrasing("Country", "Which country’s public holidays apply?", unset="None"),
     "total": Phrasing("Totals", "Over which columns do the series add up?"),
     "incomplete": Phrasing("Periods still being reported", "How many of the last periods are still being reported?"),
     "ignore": Phrasing("Unusual span", "Which span of time was unusual?", control="span"),

@@ -63,7 +63,7 @@ def read(sources: list[str], options: Options, drawn: list[str], progress: objec
     summary = summary.sort(pl.col("periods") == 0, -pl.col("total").fill_null(0), maintain_order=True)
     findings = _named(findings, by, "date", "value", "finding", "action")
     values, filled = _named(result.table, by, "date", "value"), summary.filter(pl.col("periods") > 0)["name"].to_list()
-    shown = [name for name in drawn if name in filled] or filled[:_MAX_DRAWN]
+    shown = [name for name in drawn if name in filled] or sorted(filled[:_MAX_DRAWN])
     return Account(
         preview,
         notes=[*result.account, *result.notes],
