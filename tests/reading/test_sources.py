@@ -1,3 +1,4 @@
+import errno
 import gzip
 import io
 import sys
@@ -134,6 +135,14 @@ def test_parquet_and_frames_agree(read, tmp_path):
         pd.DataFrame({"year": 2018, "month": [1, 2, 3], "cases": [5, 7, 6]}).set_index(["year", "month"]),
     ]
     assert [read(source).rows for source in sources] == [ROWS] * len(sources)
+
+
+def test_a_name_that_windows_does_not_allow_is_refused(refusal, monkeypatch):
+    def open_on_windows(path, *arguments):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(Path, "open", open_on_windows)
+    assert refusal(Path("*.csv")).startswith("Cannot read *.csv")
 
 
 def test_keys_of_frames_become_text(read):

@@ -1,5 +1,6 @@
 """Anything a user can point at, as tables with a header."""
 
+import errno
 import gzip
 import io
 import os
@@ -30,6 +31,8 @@ from epivane.reading.table import RawTable
 
 _EXAMPLES = Path(__file__).parents[1] / "examples"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet", ".gz", ".zip")
+# EINVAL is Windows' answer to a name such as *.csv, which its shells do not expand.
+_WRONG_PATH = {errno.ENOENT, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EPERM, errno.EINVAL}
 _OTHER_FORMATS = {
     rb"<\?xml[\s\S]*office:spreadsheet": "Excel 2003 XML (SpreadsheetML)",
     rb"(?i)<(!doctype|html|table|meta)": "a web page (HTML)",
@@ -67,7 +70,9 @@ def open_tables(source: object, reading: Reading) -> list[RawTable]:
     if isinstance(source, str | os.PathLike):
         try:
             tables = _unpack(_load(os.fspath(source)), reading)
-        except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        except OSError as error:
+            if error.errno not in _WRONG_PATH:
+                raise
             raise EpivaneError(f"Cannot read {os.fspath(source)}: {error.strerror}. Give the path of a file.") from None
     else:
         tables = [wrap_frame(as_polars(source), reading)]
