@@ -38,8 +38,6 @@ JOBS = {
     "`forecast`, daily": ("forecast", "daily", "csv", BY),
     "`forecast --total`": ("forecast", "weekly", "csv", {**BY, "total": "region"}),
     "`forecast --covariate`": ("forecast", "rain", "csv", {**BY, "covariate": "rain"}),
-    "`sarima`, daily": ("forecast", "daily", "csv", {**BY, "model": "sarima"}),
-    "`sarima`, an input": ("forecast", "rain", "csv", {**BY, "model": "sarima", "covariate": "rain"}),
     "`nowcast`": ("nowcast", "reports", "csv", {**BY, "date": "date", "reported": "reported"}),
     "`trend`": ("trend", "weekly", "csv", BY),
     "`alert`": ("alert", "weekly", "csv", BY),
@@ -142,7 +140,7 @@ def time_app(folder, sizes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("texts", nargs="*", default=[""])
-    parser.add_argument("--series", type=int, nargs="+", default=[1, 100, 1000])
+    parser.add_argument("--series", type=int, nargs="+", default=[1, 50, 500])
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", epivane.EpivaneWarning)
     # A child's peak memory counts its parent's, so the commands start from a process that stays small.
