@@ -55,6 +55,11 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in list_anchors(target), target.name
 
 
+def test_the_readme_links_to_every_page():
+    linked = {ROOT / name for name, _ in LINK.findall((ROOT / "README.md").read_text("utf-8"))}
+    assert set(PAGES) - linked == {ROOT / "README.md"}
+
+
 def test_the_weekly_tutorial_describes_the_alerts_that_it_raises():
     alerts = epivane.alert("example:campyDE", value="cases", until="2011-06-06", incomplete=1, on_note=lambda _: None)
     assert alerts["alert"].to_list() == [False, False, False, True, None]
