@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
@@ -15,7 +16,9 @@ from visitor import Visitor, serving
 
 import epivane
 from epivane.reading.limits import MAX_BYTES
+from epivane.web.pages import make_site
 from epivane.web.uploads import Upload, Uploads
+from epivane.web.workers import Workers
 
 FILE = ("cases.csv", months(seasonal(72)).write_csv().encode())
 MANY = regions({str(seed): months(seasonal(120, seed=seed)) for seed in range(1000)})
@@ -39,11 +42,11 @@ def wait_until(condition):
 
 
 def list_workers(server):
-    return [
-        int(pid)
-        for task in Path(f"/proc/{server.pid}/task").iterdir()
-        for pid in (task / "children").read_text().split()
-    ]
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):  # it has just ended
+            found += [int(process.name)] * (f"\nPPid:\t{server.pid}\n" in (process / "status").read_text())
+    return found
 
 
 def test_it_listens_on_loopback_only(address):
@@ -148,7 +151,7 @@ def test_cancelled_work_stops_and_a_dead_worker_is_only_a_sentence(tmp_path):
             os.kill(worker, signal.SIGKILL)
         assert "The work stopped unexpectedly" in visitor.go("").text
         assert visitor.drop(FILE).heading == "Is this your data?"
-        assert not list(tmp_path.iterdir())
+        wait_until(lambda: not list(tmp_path.iterdir()))
 
 
 def test_work_that_was_left_behind_does_not_hold_up_new_work(tmp_path):
@@ -158,6 +161,24 @@ def test_work_that_was_left_behind_does_not_hold_up_new_work(tmp_path):
         assert visitor.request("compare?by=region&models=sarima&horizon=3").status == 202
         assert Visitor(address).drop(FILE).heading == "Is this your data?"
         assert b"cancelled" in visitor.request(first).content
+
+
+def test_a_small_files_briefing_is_begun_while_its_chart_is_shown():
+    keys = []
+
+    class Recording(Workers):
+        def submit(self, upload, work):
+            (task := super().submit(upload, work)).done.wait()
+            keys.append(task.key)
+            return task
+
+    with closing(Recording()) as workers:
+        client = make_site(workers, 80).test_client()
+        address = client.post("/", data={"cells": FILE[1].decode()}).location
+        client.get(address)
+        begun = set(keys)
+        assert "Expect about" in client.get(f"{address}briefing").text
+    assert set(keys) == begun
 
 
 def test_a_port_that_is_taken_is_refused():

@@ -4,6 +4,7 @@ import base64
 import io
 import mimetypes
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib.resources import files
 from typing import Any
@@ -27,6 +28,7 @@ from epivane.web.workers import Stopped, Workers
 
 _PATIENCE = 1.0  # seconds that a request waits for its work, before it shows the progress instead
 _MAX_FILES, _FORM_BYTES = 5_000, 2_000_000  # the latter is room for the files' names
+_QUICK = 6  # series, whose briefing is begun before it is asked for
 _COMPARED = ["auto", "sarima", "ets"]
 _PICTURES = ("png", "svg", "pdf", "tiff")
 _TOO_LARGE = f"That is too much. The limit is {MAX_BYTES / 1e9:g} GB, in up to {_MAX_FILES:,} files. Split the data."
@@ -113,6 +115,9 @@ def ask(error: EpivaneError) -> ResponseReturnValue:
 @steps.get("/")
 def check() -> str:
     _read(g.answers.get("series", []))
+    if len(g.reading.series) <= _QUICK:  # it is then ready by the time that the user has looked at the chart
+        with suppress(EpivaneError):
+            current_app.extensions["workers"].submit(g.upload, _plan_download("report", "html"))
     return render_template("check.html")
 
 
@@ -125,14 +130,10 @@ def settings() -> str:
 @steps.get("/briefing")
 def briefing() -> Response:
     """The report itself, below a bar of the app's."""
-    options = _prepare("report", "series")
-    page = _finish(
-        "Making the briefing", work.write, g.upload.key, "report", g.upload.sources, options | _name("report", "html")
-    )
-    css, commands = (
-        (files(__package__) / "static/bar.css").read_text("utf-8"),
-        spell_command("report", g.upload.sources, options),
-    )
+    _read()
+    page = _finish("Making the briefing", _plan_download("report", "html"))
+    css = (files(__package__) / "static/bar.css").read_text("utf-8")
+    commands = spell_command("report", g.upload.sources, _gather_options("report", drawn=False))
     bar = render_template("bar.html", css=css, commands=commands, broad=b'class="broad"' in page)
     whole = page.replace(b"<body>", b"<body>" + bar.encode(), 1)
     return Response(whole, mimetype="text/html", headers={"Content-Security-Policy": LIMITS})
@@ -161,10 +162,8 @@ def impact() -> str:
 
 @steps.get("/<any(report, backtest, impact):command>.<any(html, xlsx, png, svg, pdf, tiff):suffix>")
 def download(command: str, suffix: str) -> Response:
-    named = _name(command, suffix)
-    options = _prepare(command, *["series"] * ("output" in named)) | named
-    content = _finish("Preparing the download", work.write, g.upload.key, command, g.upload.sources, options)
-    return _attach(content, *named.values())
+    _read()
+    return _attach(_finish("Preparing the download", _plan_download(command, suffix)), _name_file(command, suffix))
 
 
 @steps.get(f"/{PASTED}")
@@ -188,28 +187,36 @@ def cancel(task: str) -> Response:
 
 
 def _read(drawn: list[str] | None = None) -> None:
-    g.reading = _finish("Reading the file", work.read, g.upload.sources, as_options(g.answers, READING), drawn or [])
+    """Every page begins with this, so that the file's own questions come first."""
+    options = as_options(g.answers, READING)
+    g.reading = _finish("Reading the file", partial(work.read, g.upload.sources, options, drawn or []))
     if g.reading.error:
         raise g.reading.error.with_traceback(None)
 
 
-def _prepare(command: str, *unwanted: str) -> dict[str, Any]:
-    """The command's options. The file is read first, so that its questions come first."""
-    _read()
-    options = as_options(g.answers, {*COMMANDS[command].parameters, "series"}.difference(unwanted))
-    return options | {"model": g.answers.get("models", _COMPARED)} if command == "backtest" else options
+def _gather_options(command: str, drawn: bool) -> dict[str, Any]:
+    """`series` is only for what is `drawn`."""
+    options = as_options(g.answers, COMMANDS[command].parameters.keys() - {"series"})
+    options |= {"model": g.answers.get("models", _COMPARED)} if command == "backtest" else {}
+    return options | as_options(g.answers, ["series"] * drawn)
 
 
 def _analyse(template: str, heading: str, command: str) -> str:
-    options = _prepare(command)
-    analysis = _finish(heading, work.analyse, g.upload.key, command, g.upload.sources, options)
-    repeated = {name: value for name, value in options.items() if name != "series"}
-    commands = spell_command(command, g.upload.sources, repeated)
+    _read()
+    options = _gather_options(command, drawn=True)
+    analysis = _finish(heading, partial(work.analyse, g.upload.key, command, g.upload.sources, options))
+    commands = spell_command(command, g.upload.sources, _gather_options(command, drawn=False))
     return render_template(template, analysis=analysis, command=command, commands=commands, pictures=_PICTURES)
 
 
-def _name(command: str, suffix: str) -> dict[str, str]:
-    return {"plot" if suffix in _PICTURES else "output": f"{g.upload.stem}-{command}.{suffix}".lstrip("-")}
+def _plan_download(command: str, suffix: str) -> Callable[[], bytes]:
+    drawn = suffix in _PICTURES
+    options = _gather_options(command, drawn) | {"plot" if drawn else "output": _name_file(command, suffix)}
+    return partial(work.write, g.upload.key, command, g.upload.sources, options)
+
+
+def _name_file(command: str, suffix: str) -> str:
+    return f"{g.upload.stem}-{command}.{suffix}".lstrip("-")
 
 
 def _attach(content: bytes, name: str) -> Response:
@@ -218,9 +225,9 @@ def _attach(content: bytes, name: str) -> Response:
     return response
 
 
-def _finish(heading: str, function: Callable[..., Any], *arguments: Any) -> Any:
+def _finish(heading: str, function: Callable[[], Any]) -> Any:
     """What the function gives. If that takes long, the request ends here with a page that shows the progress."""
-    task = current_app.extensions["workers"].submit(g.upload, partial(function, *arguments))
+    task = current_app.extensions["workers"].submit(g.upload, function)
     if not task.done.wait(_PATIENCE):
         abort(Response(render_template("working.html", heading=heading, task=task), 202, mimetype="text/html"))
     if isinstance(task.outcome, Stopped):

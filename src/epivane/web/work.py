@@ -124,7 +124,8 @@ def _named(table: pl.DataFrame, by: tuple[str, ...], *columns: str) -> pl.DataFr
 
 
 def _spell_span(first: Any, last: Any, calendar: "Calendar") -> tuple[str, ...]:
-    days = calendar.first_days(calendar.periods(first)).item(), calendar.last_days(calendar.periods(last)).item()
+    start, end = calendar.periods([first, last])
+    days: list[Any] = [calendar.first_days(start).item(), calendar.last_days(end).item()]
     form = calendar.frequency.date_format
     return tuple(day.strftime(form.replace("%-d", str(day.day))) for day in days)  # Windows has no %-d
 

@@ -19,7 +19,11 @@ _FAULT = "epivane met a fault of its own, so this could not be done. The window 
 
 def serve(requests: BinaryIO, replies: BinaryIO, spare: str | None = None) -> None:
     """With a `spare` folder, it first loads all that a report needs, while the user chooses a file."""
+    from altair.utils.schemapi import disable_debug_mode
+
     from epivane.web.work import warm_up
+
+    disable_debug_mode()  # it checks each part of each chart. Only a process of epivane's own may turn that off.
 
     def reply(kind: str, content: object) -> None:
         pickle.dump((kind, content), replies)
