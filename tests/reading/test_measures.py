@@ -151,3 +151,9 @@ def test_totals_that_only_their_columns_name_may_come_on_irregular_days(read):
 @pytest.mark.parametrize("header", ["ricoverati", "casos activos", "Intensivpatienten", "cases_last_7_days"])
 def test_patients_in_other_languages_and_rolling_sums_are_not_summed_unasked(refusal, header):
     assert "--measure" in refusal(table(1, **{header: NEW[:14]}), frequency="weekly")
+
+
+def test_years_that_keep_rising_are_running_totals_only_if_named_so(read):
+    frame = pl.DataFrame({"year": range(2005, 2021), "cases": NEW[:16].cumsum()})
+    assert read(frame).values == frame["cases"].to_list()
+    assert read(frame.rename({"cases": "cumulative cases"})).values == NEW[:16].tolist()

@@ -3,6 +3,7 @@
 import polars as pl
 
 from epivane.core.cases import keep_latest
+from epivane.core.frequency import YEARLY
 from epivane.core.measure import Measure
 from epivane.reading import words
 from epivane.reading.periods.timeline import Timeline
@@ -63,6 +64,8 @@ def find_measures(rows: pl.DataFrame, subject: str, timeline: Timeline, reading:
 
 def _suspect_totals(rows: pl.DataFrame, keys: pl.DataFrame, settled: set[int], timeline: Timeline) -> set[int]:
     """The evident running totals, and all the series of a table or a key whose evidence adds up to as much as two."""
+    if timeline.own.frequency == YEARLY:  # chronic diseases rise for many years on end, so a rise shows nothing
+        return set()
     rising, falling = totals.screen_totals(rows)
     evidence = totals.judge_series(rows, rising - settled, timeline.own, totals.weigh_evidence)
     evident = {series for series, weight in evidence.items() if weight == 1}
