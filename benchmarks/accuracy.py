@@ -1,9 +1,9 @@
-"""Accuracy of `auto` and other models on the five suites, beside the peers' recorded losses.
+"""Accuracy of `auto` and other models on the suites, beside the peers.
 
-    python benchmarks/accuracy.py BENCH_FOLDER [--model SPEC]... [--peer-python PYTHON]
+    python benchmarks/accuracy.py BENCH_FOLDER [TABLE]... [--model SPEC]... [--peer-python PYTHON]
 
-BENCH_FOLDER holds `score.py` and `suites/`. With `--peer-python`, an interpreter that has chronos-forecasting,
-Chronos-2 is run on the sparse and the short series, for which no losses are recorded.
+BENCH_FOLDER holds `score.py` and `suites/`. The tables are `main`, `daily`, `covariates`, `sums` and `hard`. The last
+two need `--peer-python`, an interpreter that has chronos-forecasting, since no losses are recorded for them.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,9 @@ from measuring import print_table
 import epivane
 
 SUITES = ["china", "china-recent", "vietnam", "japan", "flusight"]
-MODELS = ["auto", "pretrained", "pretrained(related=false)", "pooled"]
+DAILY = ["daily-us-flu", "daily-new-york", "daily-germany"]
+WITH_COVARIATES = ["new-york-deaths", "vietnam-climate"]
+SUMS = {"quarterly": ("1q", 4, 8), "yearly": ("1y", 1, 4)}  # the period, the season and the horizon
 SERIES = ["disease", "region"]
 TASK = [*SERIES, "origin"]
 SHORT_MONTHS = 30
@@ -30,6 +33,7 @@ SHORT_MONTHS = 30
 def forecasts(suite, model, histories):
     """The model's forecasts from (origin, frame) pairs."""
     options = {"by": SERIES, "value": "cases", "country": suite.country, "horizon": suite.horizon}
+    options["covariate"] = list(suite.covariates)
     with warnings.catch_warnings(action="ignore", category=epivane.EpivaneWarning):
         return pl.concat(epivane.forecast(known, model, **options).with_columns(origin=at) for at, known in histories)
 
@@ -83,15 +87,61 @@ def peer_rows(suites):
 
 
 def main_tables(suites, models):
+    names = [suite.folder.name for suite in suites]
     summaries = {model: [suite.summary(forecasts(suite, model, whole(suite))) for suite in suites] for model in models}
     rows = [[f"`{model}`", *with_mean([one["best-chronos2"] for one in made])] for model, made in summaries.items()]
-    print_table(["Loss over the best Chronos-2's", *SUITES, "Geometric mean"], [*rows, *peer_rows(suites)])
+    print_table(["Loss over the best Chronos-2's", *names, "Geometric mean"], [*rows, *peer_rows(suites)])
     model, made = next(iter(summaries.items()))
-    shares = {"50%": [one["cover50"] for one in made], "95%": [one["cover95"] for one in made]}
-    rows = [[name, *(f"{share:.3f}" for share in (*values, np.mean(values)))] for name, values in shares.items()]
-    print_table([f"Coverage of `{model}`", *SUITES, "Mean"], rows)
-    peers = ["hub-ensemble", "flusion", "hub-baseline"]
-    print_table(["On flusight, over", *peers], [[f"`{model}`", *(f"{made[-1][peer]:.3f}" for peer in peers)]])
+    rows = [[f"{level}%", *(f"{one[f'cover{level}']:.3f}" for one in made)] for level in (50, 95)]
+    print_table([f"Coverage of `{model}`", *names], rows)
+
+
+def with_noise(suite):
+    """The suite with two covariates that mean nothing: one of independent values, and one that wanders."""
+    rng = np.random.default_rng(0)
+    noise = suite.data.sort(*SERIES, "date").select(*SERIES, "date")
+    noise = noise.with_columns(white=rng.normal(size=noise.height), walk=rng.normal(size=noise.height))
+    noise = noise.with_columns(pl.col("walk").cum_sum().over(SERIES))
+    tables = {name: getattr(suite, name) for name in ("data", "vintages") if getattr(suite, name) is not None}
+    joined = {name: table.join(noise, on=[*SERIES, "date"], how="left") for name, table in tables.items()}
+    return replace(suite, covariates=("white", "walk"), **joined)
+
+
+def covariate_rows(suites, model):
+    for suite in suites:
+        givens = [replace(suite, covariates=()), with_noise(suite), *[suite] * bool(suite.covariates)]
+        without, *others = (given.summary(forecasts(given, model, whole(given))) for given in givens)
+        ratios = [f"{one['best-chronos2'] / without['best-chronos2']:.3f}" for one in others]
+        own = [f"{others[-1][name]:.3f}" for name in ("best-chronos2", "cover50", "cover95")]
+        yield suite.folder.name, *ratios, *(own if suite.covariates else [""] * 4)
+
+
+def summed_suite(suite, period, season, horizon):
+    """A monthly suite's scored series, summed to whole quarters or years, from the periods of its origins."""
+    start = pl.col("date").dt.truncate(period)
+    data = suite.data.group_by(*SERIES, start).agg(pl.when(pl.count("cases") == 12 // season).then(pl.sum("cases")))
+    data = data.drop_nulls().sort(*SERIES, "date")
+    tasks = suite.tasks.select(*SERIES, pl.col("origin").dt.truncate(period)).unique()
+    end = pl.col("origin").dt.offset_by(f"{horizon}{period[1]}")
+    ahead = tasks.join(data, on=SERIES).filter(pl.col("date").is_between("origin", end))
+    tasks = ahead.group_by(TASK).len().filter(len=horizon + 1).select(TASK).sort(TASK)
+    return replace(suite, data=data, tasks=tasks, season=season, horizon=horizon)
+
+
+def sum_rows(suites, model, python):
+    from peers import forecasts as peer_forecasts
+    from peers import statsforecast_log
+
+    for name, sizes in SUMS.items():
+        for suite in (summed_suite(suite, *sizes) for suite in suites):
+            histories = list(whole(suite))
+            with warnings.catch_warnings(action="ignore"):
+                ets = suite.losses(peer_forecasts(partial(statsforecast_log, "AutoETS"), suite))
+            recorded = replace(suite, tasks=ets.select(*TASK, ets="wis"))
+            over_ets = recorded.summary(forecasts(suite, model, histories))["ets"]
+            ratio, *coverage = against_chronos(suite, histories, model, python, summed=False)
+            figures = (f"{one:.3f}" for one in (ratio, over_ets, *coverage))
+            yield f"{suite.folder.name}, {name}", suite.tasks.height, *figures
 
 
 def against_chronos(suite, histories, model, python, summed):
@@ -127,17 +177,30 @@ def hard_cases(china, japan, model, python):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bench", type=Path)
+    parser.add_argument("table", nargs="*", default=["main", "daily", "covariates"])
     parser.add_argument("--model", action="append", help="repeatable; the first gets the further tables")
     parser.add_argument("--peer-python")
     args = parser.parse_args()
     sys.path.insert(0, str(args.bench))
     from score import Suite
 
-    suites, models = [Suite.load(args.bench / "suites" / name) for name in SUITES], args.model or MODELS
-    main_tables(suites, models)
-    cases = hard_cases(suites[0], suites[3], models[0], args.peer_python)
-    rows = ([name, suite.tasks.height, *(f"{figure:.3f}" for figure in figures)] for name, suite, figures in cases)
-    print_table(["Case", "Tasks", "Loss over Chronos-2's", "50% coverage", "95% coverage"], rows)
+    def load(names):
+        return [Suite.load(args.bench / "suites" / name) for name in names]
+
+    models, coverage = args.model or ["auto"], ["50% coverage", "95% coverage"]
+    for table, names in (("main", SUITES), ("daily", DAILY)):
+        if table in args.table:
+            main_tables(load(names), models)
+    if "covariates" in args.table:
+        header = ["Suite", "With noise, over without", "With its own, over without", "Over Chronos-2's", *coverage]
+        print_table(header, covariate_rows(load([*WITH_COVARIATES, *SUITES, *DAILY]), models[0]))
+    if "sums" in args.table:
+        header = ["Sums", "Tasks", "Loss over Chronos-2's", "Over AutoETS's", *coverage]
+        print_table(header, sum_rows(load(SUITES[:3]), models[0], args.peer_python))
+    if "hard" in args.table:
+        cases = hard_cases(*load(["china", "japan"]), models[0], args.peer_python)
+        rows = ([name, suite.tasks.height, *(f"{one:.3f}" for one in figures)] for name, suite, figures in cases)
+        print_table(["Case", "Tasks", "Loss over Chronos-2's", *coverage], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Write the forecasts of `auto` that the tests hold it to. The committed file was made with release 0.1.
+"""Write the forecasts of `auto` that the tests hold it to.
 
     python scripts/auto_golden.py tests/golden/auto.csv
 

@@ -1,16 +1,23 @@
 """Real and simulated series, stored so that windows can be cut from them quickly."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 import torch
+from corpus import Matrix
 from recipe import Recipe
-from simulate import REGIONS, YEARS, simulate
+from simulate import REGIONS, simulate
 from torch import Tensor
 
+from epivane.core.calendar import Calendar
 from epivane.core.frequency import Frequency
+from epivane.core.holidays import calendar_effects
 from epivane.forecasters.pretrained.layout import layout_of
+
+SIMULATED_COUNTRIES = [None, "CN", "CN", "VN", "JP", "US", "DE", "GB", "BR", "TH", "KR", "TW", "ID", "AU", "ZA", "TR"]
 
 
 @dataclass(frozen=True)
@@ -21,22 +28,39 @@ class Group:
     calendar_of_series: Tensor
 
 
-def real_groups(corpus: dict[str, np.ndarray], season: int) -> list[Group]:
-    names = [
-        name.removesuffix("/values") for name in corpus if name.startswith(f"{season}/") and name.endswith("/values")
-    ]
-    parts = ("values", "calendars", "calendar_of_series")
-    return [Group(name.split("/")[1], *(torch.as_tensor(corpus[f"{name}/{part}"]) for part in parts)) for name in names]
+def real_groups(matrices: Iterable[Matrix]) -> list[Group]:
+    groups = []
+    for source, first, values, calendars in matrices:
+        distinct = list(dict.fromkeys(calendars))
+        effects = np.stack([_effects_around(calendar, first, values.shape[1]) for calendar in distinct])
+        which = [distinct.index(calendar) for calendar in calendars]
+        groups.append(Group(source, *map(torch.as_tensor, (values, effects, which))))
+    return groups
 
 
-def simulated_groups(corpus: dict[str, np.ndarray], recipe: Recipe, count: int) -> list[Group]:
-    layout, countries = layout_of(recipe.frequency), torch.as_tensor(corpus[f"calendars/{recipe.season}"])
-    span = layout.past + YEARS[recipe.frequency] * recipe.season + layout.future
-    start = torch.randint(countries.shape[1] - span, (count, 1))
-    calendars = countries[torch.randint(len(countries), (count, 1)), start + torch.arange(span)]
-    counts = simulate(recipe, calendars[:, layout.past : -layout.future])
+def simulated_groups(recipe: Recipe, weekly: "Bank | None") -> list[Group]:
+    """Daily groups also borrow the curves of real weekly ones, from `weekly`."""
+    layout, countries = layout_of(recipe.frequency), _simulated_calendars(recipe.frequency)
+    span = layout.past + recipe.periods + layout.future
+    start = torch.randint(countries.shape[1] - span, (recipe.groups, 1))
+    calendars = countries[torch.randint(len(countries), (recipe.groups, 1)), start + torch.arange(span)]
+    borrowed = weekly and weekly.windows(weekly.draw(round(recipe.groups * recipe.borrowed_share)), REGIONS - 1)[0]
+    counts = simulate(recipe, calendars[:, layout.past : -layout.future], borrowed)
     same = torch.zeros(REGIONS, dtype=torch.long)
     return [Group("simulated", values, one[None], same) for values, one in zip(counts, calendars, strict=True)]
+
+
+@cache
+def _simulated_calendars(frequency: Frequency) -> Tensor:
+    first, length = 35 * frequency.season, max(20 * frequency.season, 120)
+    calendars = (Calendar(frequency, 0, code) for code in SIMULATED_COUNTRIES)
+    return torch.as_tensor(np.stack([_effects_around(calendar, first, length) for calendar in calendars]))
+
+
+def _effects_around(calendar: Calendar, first: int, length: int) -> np.ndarray:
+    """The effects of every period that a window on these periods can reach."""
+    layout = layout_of(calendar.frequency)
+    return calendar_effects(calendar, first - layout.past, first + length + layout.future - 1)
 
 
 class Bank:
@@ -70,19 +94,22 @@ class Bank:
         ]
         return torch.where(inside, counts, torch.nan), calendar
 
-    def draw(self, count: int, source_weights: dict[str, float]) -> Tensor:
-        """Origins with a value and a next value. Sources and their groups count by the root of their size."""
-        weights = [_usefulness(group.values, self.layout.season) for group in self.groups]
+    def draw(self, count: int) -> Tensor:
+        """Origins with a value and a next value."""
+        return torch.searchsorted(self._chances, torch.rand(count, dtype=torch.double) * self._chances[-1])
+
+    @cached_property
+    def _chances(self) -> Tensor:
+        """Cumulative. Sources, and the groups within them, count by the root of their size."""
+        weights = [_usefulness(group.values, self.layout.sizes.spans[0]) for group in self.groups]
         sizes = [float(weight.sum()) + 1e-9 for weight in weights]
         totals, shares = defaultdict(float), defaultdict(float)
         for group, size in zip(self.groups, sizes, strict=True):
             totals[group.source] += size
             shares[group.source] += size**0.5
         for group, size, weight in zip(self.groups, sizes, weights, strict=True):
-            source = totals[group.source] ** 0.5 * source_weights.get(group.source, 1.0)
-            weight *= source / size**0.5 / shares[group.source]
-        cumulative = torch.cat([weight.flatten() for weight in weights]).double().cumsum(0)
-        return torch.searchsorted(cumulative, torch.rand(count, dtype=torch.double) * cumulative[-1])
+            weight *= totals[group.source] ** 0.5 / size**0.5 / shares[group.source]
+        return torch.cat([weight.flatten() for weight in weights]).double().cumsum(0)
 
 
 def _starts(sizes: Tensor) -> Tensor:
@@ -90,7 +117,7 @@ def _starts(sizes: Tensor) -> Tensor:
 
 
 def _usefulness(values: Tensor, season: int) -> Tensor:
-    """Less weight for origins with under two years of history, and for spells with almost no cases."""
+    """Less weight for origins with little history, and for spells with almost no cases."""
     known = values.isfinite()
     usable = known & torch.nn.functional.pad(known[:, 1:], (0, 1))
     total = values.nan_to_num().double().cumsum(1)

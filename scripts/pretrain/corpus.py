@@ -1,39 +1,44 @@
-"""Gather the real series that pretraining may use, and write them as one file of arrays.
+"""The real series that pretraining may use. A suite's data is cut at its first origin by `permitted`."""
 
-    python scripts/pretrain/corpus.py DATA_FOLDER corpus.npz
-
-DATA_FOLDER holds `training/` and `bench/suites/`. Suite data is cut at the suite's first origin by `permitted`.
-"""
-
-import argparse
+import json
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from holidays.registry import COUNTRIES
 
 from epivane.core.calendar import Calendar
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
-from epivane.core.holidays import calendar_effects
-from epivane.forecasters.pretrained.layout import SIZES, layout_of
+from epivane.core.frequency import DAILY, MONTHLY, WEEKLY, Frequency
 
-SUITE_COUNTRIES = {"china": "CN", "china-recent": "CN", "vietnam": "VN", "japan": "JP", "flusight": "US"}
 # The studies forecast these two diseases from earlier origins.
 CHINA_CUT_OFFS = {"(?i)typhoid": date(2009, 12, 1), "(?i)hepatitis e$": date(2011, 12, 1)}
 CODES = {name.replace("_", " "): entry[1] for name, entry in COUNTRIES.items()} | {
     "brunei darussalam": "BN",
     "czech republic": "CZ",
     "hong kong": "HK",
+    "korea": "KR",
     "lao people's democratic republic": "LA",
     "united states of america": "US",
 }
-SIMULATED_COUNTRIES = [None, "CN", "CN", "VN", "JP", "US", "DE", "GB", "BR", "TH", "KR", "TW", "ID", "AU", "ZA", "TR"]
+_MIN_PERIODS = 6
+_MIN_DAYS_KNOWN = 0.7  # a share of a longer period
+
+
+class Matrix(NamedTuple):
+    """Series that may inform each other."""
+
+    source: str
+    first: int  # the period of the first column
+    values: np.ndarray  # [series, periods]
+    calendars: list[Calendar]  # of each series
 
 
 def first_origin(suites: Path, name: str) -> date:
-    name = "china" if name == "china-recent" else name
+    """Suites that share their data share the earlier origin."""
+    name = {"china-recent": "china", "new-york-deaths": "daily-new-york"}.get(name, name)
     return pl.read_csv(suites / name / "tasks.csv", columns=["origin"], try_parse_dates=True)["origin"].min()
 
 
@@ -44,18 +49,22 @@ def permitted(suites: Path, name: str) -> pl.DataFrame:
         data = pl.read_parquet(vintages).filter(pl.col("origin") == origin).drop("origin")
     else:
         data = pl.read_parquet(suites / name / "data.parquet")
-    if SUITE_COUNTRIES[name] == "CN":
+    country = json.loads((suites / name / "suite.json").read_text())["country"]
+    if country == "CN":
         for pattern, last in CHINA_CUT_OFFS.items():
             data = data.filter(~pl.col("disease").str.contains(pattern) | (pl.col("date") <= last))
-    return data.filter(pl.col("date") <= origin)
+    return data.filter(pl.col("date") <= origin).with_columns(country=pl.lit(country))
 
 
 def sources(folder: Path) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each with a column `country`, for its holidays: the one that ends its region's name, or else its file's."""
     for path in sorted((folder / "training").glob("*.parquet")):
         place = pl.col("region").str.split(", ").list.last().str.to_lowercase()
-        yield path.stem, pl.read_parquet(path).with_columns(country=place.replace_strict(CODES, default=None))
-    for name, country in SUITE_COUNTRIES.items():
-        yield name, permitted(folder / "bench" / "suites", name).with_columns(country=pl.lit(country))
+        whole = next((CODES[word] for word in path.stem.split("_") if word in CODES), None)
+        country = place.replace_strict(CODES, default=whole, return_dtype=pl.String)
+        yield path.stem, pl.read_parquet(path).with_columns(country=country)
+    for suite in sorted((folder / "bench" / "suites").iterdir()):
+        yield suite.name, permitted(suite.parent, suite.name)
 
 
 def groups(data: pl.DataFrame) -> Iterator[pl.DataFrame]:
@@ -65,71 +74,41 @@ def groups(data: pl.DataFrame) -> Iterator[pl.DataFrame]:
     yield from keyed.sort("group", "disease", "region", "date").partition_by("group", maintain_order=True)
 
 
-def as_matrix(group: pl.DataFrame) -> tuple[int, np.ndarray, list[Calendar]]:
-    """The first period, values [series, periods], and each series' calendar."""
+def as_matrix(source: str, group: pl.DataFrame) -> Matrix:
     series = group.partition_by("disease", "region", maintain_order=True)
-    if (group["date"].dt.day() == 1).all():
-        calendars = [Calendar(MONTHLY, 0, one["country"][0]) for one in series]
-    else:
-        calendars = [Calendar(WEEKLY, one["date"][0].weekday(), one["country"][0]) for one in series]
+    frequency = {1: DAILY, 7: WEEKLY}.get(series[0]["date"].diff().min().days, MONTHLY)
+    calendars = [Calendar(frequency, one["date"][0].weekday(), one["country"][0]) for one in series]
     periods = [calendar.periods(one["date"].to_numpy()) for calendar, one in zip(calendars, series, strict=True)]
     first = min(part[0] for part in periods)
     values = np.full((len(series), max(part[-1] for part in periods) - first + 1), np.nan, np.float32)
     for row, one, part in zip(values, series, periods, strict=True):
         row[part - first] = one["cases"].cast(pl.Float32).to_numpy()
-    return int(first), values, calendars
+    return Matrix(source, int(first), values, calendars)
 
 
-def as_months(first: int, weekly: np.ndarray, calendars: list[Calendar]) -> tuple[int, np.ndarray, list[Calendar]]:
-    """Weekly counts shared among their days and summed by month; a month needs most of its days."""
-    months = (calendars[0].first_days(first) + np.arange(7 * weekly.shape[1])).astype("datetime64[M]")
-    starts = np.unique(months, return_index=True)[1]
-    daily = np.repeat(weekly / 7, 7, axis=1)
-    total, days = (np.add.reduceat(part, starts, axis=1) for part in (np.nan_to_num(daily), np.isfinite(daily) * 1.0))
-    whole = np.round(total * np.diff(starts, append=len(months)) / days.clip(min=1))
-    values = np.where(days >= 21, whole, np.nan)[:, 1:-1].astype(np.float32)
-    return int(months[0].astype(int)) + 1, values, [Calendar(MONTHLY, 0, one.country) for one in calendars]
+def summed(matrix: Matrix, frequency: Frequency) -> Matrix:
+    """Counts shared among their days and summed to longer periods, each of which needs most of its days."""
+    fine, coarse = matrix.calendars[0], Calendar(frequency)
+    edges = fine.first_days(matrix.first + np.arange(matrix.values.shape[1] + 1))
+    days = np.diff(edges).astype(int)
+    daily = np.repeat(matrix.values / days, days, axis=1)
+    periods, starts = np.unique(coarse.containing(np.arange(edges[0], edges[-1])), return_index=True)
+    total, known = (np.add.reduceat(part, starts, axis=1) for part in (np.nan_to_num(daily), np.isfinite(daily) * 1.0))
+    length = (coarse.first_days(periods + 1) - coarse.first_days(periods)).astype(int)
+    values = np.where(known >= _MIN_DAYS_KNOWN * length, np.round(total * length / known.clip(min=1)), np.nan)
+    calendars = [Calendar(frequency, 0, one.country) for one in matrix.calendars]
+    return Matrix(f"{matrix.source}-summed", int(periods[0]), values.astype(np.float32), calendars)
 
 
-COARSENINGS = ByFrequency("pretraining", {MONTHLY: [], WEEKLY: [as_months]})
+def read_corpus(folder: Path) -> list[Matrix]:
+    return [as_matrix(source, group) for source, data in sources(folder) for group in groups(data)]
 
 
-def effects_around(calendar: Calendar, first: int, length: int) -> np.ndarray:
-    """The effects of every period that a window on these periods can reach."""
-    layout = layout_of(calendar.frequency)
-    return calendar_effects(calendar, first - layout.past, first + length + layout.future - 1)
-
-
-def arrays(name: str, first: int, values: np.ndarray, calendars: list[Calendar]) -> dict[str, np.ndarray]:
-    distinct, name = list(dict.fromkeys(calendars)), f"{calendars[0].season}/{name}"
-    return {
-        f"{name}/values": values,
-        f"{name}/calendars": np.stack([effects_around(calendar, first, values.shape[1]) for calendar in distinct]),
-        f"{name}/calendar_of_series": np.array([distinct.index(calendar) for calendar in calendars]),
-    }
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("out", type=Path)
-    args = parser.parse_args()
-    corpus = {}
-    for source, data in sources(args.data):
-        print(f"{source}: {data['date'].min()} to {data['date'].max()}")
-        for number, group in enumerate(groups(data)):
-            first, values, calendars = as_matrix(group)
-            corpus |= arrays(f"{source}/{number}", first, values, calendars)
-            for coarsen in COARSENINGS[calendars[0].frequency]:
-                corpus |= arrays(f"{source}-summed/{number}", *coarsen(first, values, calendars))
-    for frequency in SIZES:
-        season = frequency.season
-        effects = [
-            effects_around(Calendar(frequency, 0, code), 35 * season, 20 * season) for code in SIMULATED_COUNTRIES
-        ]
-        corpus[f"calendars/{season}"] = np.stack(effects)
-    np.savez_compressed(args.out, **corpus)
-
-
-if __name__ == "__main__":
-    main()
+def at_frequency(corpus: list[Matrix], frequency: Frequency) -> Iterator[Matrix]:
+    """The series of this frequency, and sums of the finer ones."""
+    for matrix in corpus:
+        own = matrix.calendars[0].frequency
+        if own.days <= frequency.days:
+            matrix = matrix if own == frequency else summed(matrix, frequency)
+            if matrix.values.shape[1] >= _MIN_PERIODS:
+                yield matrix

@@ -20,7 +20,7 @@ def chance(probability: float, *shape: int) -> Tensor:
 
 def wander(memory: Tensor, regions: int, steps: int, smoothing: Tensor | None = None) -> Tensor:
     """Unit-variance noise that forgets over `memory` steps [groups, 1, 1], and is smooth over `smoothing` steps."""
-    length = 2048
+    length = 2 ** math.ceil(math.log2(steps + 100))
     delay = torch.exp(-2j * math.pi * torch.fft.rfftfreq(length))
     response = 1 / (1 - torch.exp(-1 / memory) * delay)
     if smoothing is not None:

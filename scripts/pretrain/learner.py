@@ -9,7 +9,7 @@ from torch import Tensor
 
 from epivane.core import quantiles as hub
 from epivane.forecasters.pretrained.features import Features
-from epivane.forecasters.pretrained.network import hidden, outputs, quantiles
+from epivane.forecasters.pretrained.network import hidden, quantiles
 
 LEVELS = torch.tensor(hub.LEVELS, dtype=torch.float)
 LOWER, UPPER = hub.COLUMNS.index("q0.2"), hub.COLUMNS.index("q0.8")  # their distance measures a forecast's width
@@ -37,6 +37,7 @@ def starting_weights(recipe: Recipe, shown: Features) -> dict[str, Tensor]:
     for name, (inputs, width, gain) in layers.items():
         weights[f"{name}.w"] = torch.randn(inputs, width) * gain / math.sqrt(inputs)
         weights[f"{name}.b"] = torch.zeros(width)
+    del weights["moment.b"]  # the query has one
     normal_steps = torch.special.ndtri(LEVELS[hub.MEDIAN :]).diff()
     weights["out.b"][-2 * hub.MEDIAN :] = (0.6 * normal_steps).log().repeat(2) + 2
     return {name: weight.requires_grad_() for name, weight in weights.items()}
@@ -44,8 +45,8 @@ def starting_weights(recipe: Recipe, shown: Features) -> dict[str, Tensor]:
 
 def pinball(actual: Tensor, predicted: Tensor) -> Tensor:
     """Twice the pinball loss; a quantile below zero costs nothing when there were no cases, as it is floored later."""
-    error = actual - torch.where(actual == 0, predicted.clip(min=0), predicted)
-    return 2 * torch.maximum(LEVELS * error, (LEVELS - 1) * error)
+    error = actual - predicted
+    return error * torch.where(error < 0, 2 * LEVELS - 2, 2 * LEVELS * (actual > 0))
 
 
 def loss(recipe: Recipe, logs: Tensor, batch: Examples) -> Tensor:
@@ -57,7 +58,7 @@ def loss(recipe: Recipe, logs: Tensor, batch: Examples) -> Tensor:
     expected = 0.4 * (counts[..., UPPER] - counts[..., LOWER]).detach() + 0.05
     scores = pinball(batch.actual[..., None], counts).mean(-1) + recipe.caution * expected
     total = 0
-    for part, share in ((slice(0, near // 2), 0.25), (slice(0, near), 0.65), (slice(near, None), 0.1)):
+    for part, share in ((slice(0, near // 2), 0.25), (slice(0, near), 0.6), (slice(near, None), 0.15)):
         known = batch.known[:, part].sum(1)
         mean = (scores * batch.known)[:, part].sum(1) / known.clip(min=1)
         total += share * ((mean + recipe.quiet_discount * batch.usual + 0.05).log() * (known > 0)).mean()
@@ -82,9 +83,8 @@ class Learner:
         ]
 
     def step(self, batch: Examples, progress: float) -> float:
-        with torch.autocast("cpu"):
-            state = hidden(torch, self.weights, batch.shown)
-        value = loss(self.recipe, quantiles(torch, outputs(self.weights, state.float()), batch.shown), batch)
+        state = hidden(torch, {name: weight.bfloat16() for name, weight in self.weights.items()}, batch.shown)
+        value = loss(self.recipe, quantiles(torch, self.weights, state.float(), batch.shown), batch)
         value.backward()
         torch.nn.utils.clip_grad_norm_(self.weights.values(), 1.0, error_if_nonfinite=True)
         for optimiser in self.optimisers:

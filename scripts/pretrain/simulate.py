@@ -1,7 +1,7 @@
 """Simulated surveillance: groups of related regions, as [groups, regions, periods], drawn with torch's generator.
 
-Time runs in steps of about a week. A group is either a sum of trends, seasons and noise on the log scale, or a
-seasonally forced SIRS epidemic of several strains. Either then passes through a reporting system.
+Time runs in steps of about a week. A group is a sum of trends, seasons and noise on the log scale, a seasonally
+forced SIRS epidemic of several strains, or the waves of a new pathogen. Each then passes through a reporting system.
 """
 
 import math
@@ -11,12 +11,9 @@ from draws import chance, log_uniform, uniform, wander
 from recipe import Recipe
 from torch import Tensor
 
-from epivane.core.frequency import MONTHLY, WEEKLY, ByFrequency
 from epivane.core.holidays import EFFECTS
 
-REGIONS = 20
-YEARS = ByFrequency("pretraining", {MONTHLY: 18, WEEKLY: 11})
-STEPS_A_PERIOD = ByFrequency("pretraining", {MONTHLY: 4, WEEKLY: 1})
+REGIONS = 16
 
 
 def shared_wander(memory: Tensor, steps: int, smoothing: Tensor | None = None) -> Tensor:
@@ -41,7 +38,7 @@ def size(low: float, high: float, groups: int, present: float = 1.0) -> Tensor:
 def season(years: Tensor, groups: int) -> Tensor:
     """A yearly shape of unit variance, whose timing differs by region and from year to year."""
     steps = years.shape[-1]
-    late = log_uniform(0.003, 0.07, groups, 1, 1) * shared_wander(
+    late = log_uniform(0.003, 0.09, groups, 1, 1) * shared_wander(
         log_uniform(20, 200, groups, 1, 1), steps, torch.tensor(15.0)
     )
     angle = 2 * math.pi * (years + late + log_uniform(0.005, 0.12, groups, 1, 1) * torch.randn(groups, REGIONS, 1))
@@ -150,7 +147,52 @@ def epidemic(years: Tensor, year_end: Tensor, recipe: Recipe) -> Tensor:
     return (cases / cases.mean(-1, keepdim=True) + background + 1e-4).log() * uniform(0.6, 1, groups, 1, 1) + severity
 
 
-def reported(rate: Tensor, calendar: Tensor) -> Tensor:
+def waves(groups: int, steps: int) -> Tensor:
+    """Log incidence of a new pathogen: smooth rises and falls with no season, which the regions mostly share."""
+    memory = log_uniform(3, 30, groups, 1, 1)
+    smoothing = (memory * uniform(0.25, 1, groups, 1, 1)).clip(max=10)
+    own = size(0.1, 0.9, groups) * shared_wander(memory, steps, smoothing)
+    level = size(0.5, 2.2, groups) * (wander(memory, 1, steps, smoothing) + own)
+    level += size(0.02, 0.15, groups) * shared_wander(log_uniform(1, 4, groups, 1, 1), steps, torch.tensor(0.7))
+    return level + outbreaks(groups, steps).log1p()
+
+
+def smoothed_logs(weekly: Tensor, steps: int) -> Tensor:
+    """Real weekly windows up to half a year past their origin, with part of their noise removed."""
+    logs = (weekly[..., -steps - 82 : -80] + 1).log()
+    # Some of it stays, or the curves would be easier to continue than real ones.
+    return logs[..., 1:-1] + uniform(0.1, 0.25, len(logs), 1, 1) * logs.diff(2)
+
+
+def to_periods(level: Tensor, periods: int) -> Tensor:
+    """Logs [groups, regions, steps] as rates in that many periods."""
+    if periods > level.shape[-1]:
+        return torch.nn.functional.interpolate(level, periods, mode="linear").exp()
+    return level.exp().view(*level.shape[:2], periods, -1).mean(-1)
+
+
+def by_weekday(rate: Tensor, days_off: Tensor) -> Tensor:
+    """Daily rates with a weekday pattern that drifts. A holiday is like the slowest day, and often delays reports."""
+    groups, _, days = rate.shape
+    pattern = torch.randn(groups, 1, 7) + log_uniform(0.05, 0.7, groups, 1, 1) * torch.randn(groups, REGIONS, 7)
+    pattern = (pattern + uniform(0, 1, groups, 1, 1) * pattern.roll(1, -1)) * size(0.02, 0.4, groups, 0.8)
+    drift = (0.3 * wander(log_uniform(30, 300, groups, 1, 1), 1, days, torch.tensor(10.0))).exp()
+    late = days_off.roll(1, -1) * uniform(0, 0.8, groups, 1, 1) * chance(0.35, groups, 1, 1)
+    return rate * (pattern[..., torch.arange(days) % 7] * drift - late).exp()
+
+
+def without_reports(counts: Tensor, days_off: Tensor) -> Tensor:
+    """Some offices report nothing on their days off: a zero or a gap, whose cases may come with the next report."""
+    groups, _, days = counts.shape
+    since = torch.arange(days) > uniform(-2 * days, days, groups, 1, 1)
+    shut = (days_off > 0) & since & chance(0.14, groups, 1, 1) & chance(0.8, groups, REGIONS, 1)
+    total = counts.cumsum(-1)
+    caught_up = (total * ~shut).cummax(-1).values.diff(prepend=0 * total[..., :1])
+    counts = torch.where(chance(0.6, groups, 1, 1), caught_up, counts * ~shut)
+    return torch.where(shut & chance(0.45, groups, 1, 1), torch.nan, counts)
+
+
+def reported(rate: Tensor, calendar: Tensor, recipe: Recipe) -> Tensor:
     """Counts as a reporting system gives them, from relative rates and the calendar's effects."""
     groups, _, periods = rate.shape
     time = torch.arange(periods)
@@ -164,13 +206,18 @@ def reported(rate: Tensor, calendar: Tensor) -> Tensor:
     for regions in (1, REGIONS, REGIONS):  # a new case definition, and local changes in who reports
         changed = time > uniform(0, periods, groups, regions, 1)
         effect = effect + changed * size(0.1, 0.9, groups, 0.2) * torch.randn(groups, regions, 1)
-    rate = rate * effect.exp()
+    rate, has_weekdays = rate * effect.exp(), recipe.frequency.weekdays > 1
+    rate = by_weekday(rate, weekend + holiday) if has_weekdays else rate
     typical = (
-        log_uniform(1, 5000, groups, 1, 1) * (uniform(0.3, 1.4, groups, 1, 1) * torch.randn(groups, REGIONS, 1)).exp()
+        log_uniform(1, 5000, groups, 1, 1)
+        * recipe.steps_a_period**0.5
+        * (uniform(0.3, 1.4, groups, 1, 1) * torch.randn(groups, REGIONS, 1)).exp()
     )
     usual = (rate.mean(-1, keepdim=True) * rate.median(-1, keepdim=True).values).sqrt()
-    noise = size(0.015, 0.25, groups) * (
-        torch.randn_like(rate) + uniform(0, 0.7, groups, 1, 1) * torch.randn(groups, 1, periods)
+    noise = (
+        size(0.015, 0.25, groups)
+        * recipe.noise
+        * (torch.randn_like(rate) + uniform(0, 0.7, groups, 1, 1) * torch.randn(groups, 1, periods))
     )
     noise = noise * torch.where(torch.rand_like(rate) < log_uniform(0.002, 0.08, groups, 1, 1), 3.5, 1)
     cluster = 0.001 + size(0.1, 4, groups, 0.6)
@@ -178,16 +225,20 @@ def reported(rate: Tensor, calendar: Tensor) -> Tensor:
     counts = torch.poisson(torch.distributions.Gamma(mean / cluster, 1 / cluster).sample())
     held = (torch.rand_like(rate) < log_uniform(0.002, 0.04, groups, 1, 1) * chance(0.15, groups, 1, 1)) * counts
     held = (held * uniform(0.4, 1.4, *rate.shape).clip(max=1)).round()
-    return counts - held + held.roll(1, -1) * chance(0.6, groups, 1, 1)
+    counts = counts - held + held.roll(1, -1) * chance(0.6, groups, 1, 1)
+    return without_reports(counts, weekend + holiday) if has_weekdays else counts
 
 
-def simulate(recipe: Recipe, calendar: Tensor) -> Tensor:
+def simulate(recipe: Recipe, calendar: Tensor, borrowed: Tensor | None) -> Tensor:
     """Counts [groups, REGIONS, periods] for the groups' calendars [groups, periods, effects]."""
     groups, periods, _ = calendar.shape
-    steps_a_period = STEPS_A_PERIOD[recipe.frequency]
-    years = (torch.arange(periods * steps_a_period) / (steps_a_period * recipe.frequency.year_length)).view(1, 1, -1)
-    epidemics = round(groups * recipe.epidemic_share)
-    year_end = calendar[:epidemics, :, EFFECTS.index("year_end")].repeat_interleave(steps_a_period, 1)
-    level = torch.cat([epidemic(years, year_end, recipe), endemic(years, groups - epidemics)])
-    rate = (level - level.mean(-1, keepdim=True)).clip(-12, 9).exp()
-    return reported(rate.view(groups, REGIONS, periods, steps_a_period).mean(-1), calendar)
+    steps = round(periods * recipe.steps_a_period)
+    years = (torch.arange(steps) / (recipe.steps_a_period * recipe.frequency.year_length)).view(1, 1, -1)
+    epidemics, new = round(groups * recipe.epidemic_share), round(groups * recipe.waves_share)
+    year_end = calendar[:epidemics, torch.arange(steps) * periods // steps, EFFECTS.index("year_end")]
+    levels = [epidemic(years, year_end, recipe), waves(new, steps)]
+    if borrowed is not None:
+        levels.append(smoothed_logs(borrowed, steps))
+    level = torch.cat([*levels, endemic(years, groups - sum(map(len, levels)))])
+    rate = to_periods((level - level.nanmean(-1, keepdim=True)).clip(-12, 9), periods)
+    return reported(rate.nan_to_num(1.0), calendar, recipe) + 0 * rate

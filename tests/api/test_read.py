@@ -76,14 +76,14 @@ def test_a_chinese_month_may_end_in_fen():
         (["2017-12-31", "2018-12-31", "2019-12-31"], "yearly", ["2017-01-01", "2018-01-01", "2019-01-01"]),
     ],
 )
-def test_quarters_and_years_are_read_but_not_forecast(command, labels, frequency, dates):
+def test_quarters_and_years_are_read_and_forecast(command, labels, frequency, dates):
     pl.DataFrame({"period": labels, "cases": [5, 9, 7]}).write_csv("in.csv")
     status, out, err = command("read in.csv")
     assert (status, [line.split(",")[0] for line in out.splitlines()[1:]]) == (0, dates)
     assert f"1 {frequency} series" in err
     assert command("read in.csv -o tidy.csv")[0] == 0 and command("read tidy.csv")[1] == out
-    status, _, err = command("forecast in.csv")
-    assert (status, frequency in err) == (2, True)
+    assert command("forecast in.csv -o out.csv")[0] == 0
+    assert pl.read_csv("out.csv").height == {"quarterly": 8, "yearly": 5}[frequency]
 
 
 def test_fiscal_years_are_not_taken_for_the_calendars(command):

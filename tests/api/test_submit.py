@@ -251,6 +251,8 @@ def test_another_target_leads_as_it_was_known_at_the_deadline(hub):
     options = {"model": "sarima(0,0,0)(covariate_lags=[1],transform=none)", "target": "hosp"}
     made = submit(hub, covariate="visits", **options).filter(horizon=0, output_type="quantile", output_type_id="0.5")
     assert made["value"].to_list() == pytest.approx(cases.filter(DATE == ROUND)["observation"].to_list(), abs=10)
+    unasked = submit(hub, "auto", target="hosp").filter(horizon=0, output_type="quantile", output_type_id="0.5")
+    assert unasked["value"][0] > 1.5 * unasked["value"][1]  # alone, both series are the same noise
     with pytest.raises(EpivaneError, match="Did you mean 'visits'"):
         submit(hub, covariate="visit", **options)
 

@@ -31,6 +31,6 @@ def test_it_needs_no_compiler_and_no_torch(tmp_path):
     assert subprocess.check_output([sys.executable, "-c", script, path], text=True).strip() == "set()"
 
 
-def test_the_weights_stay_under_ten_megabytes():
+def test_the_weights_stay_under_twenty_megabytes():
     folder = files("epivane.forecasters.pretrained")
-    assert sum(len((folder / f"{name}.npz").read_bytes()) for name in ("monthly", "weekly")) < 10_000_000
+    assert sum(len(one.read_bytes()) for one in folder.iterdir() if one.name.endswith(".npz")) < 20_000_000

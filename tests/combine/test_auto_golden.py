@@ -42,5 +42,5 @@ def test_it_beats_the_seasonal_naive_and_its_intervals_hold(example, most):
 def test_weights_refuse_inputs_in_another_order(monkeypatch):
     burden = features._burden
     monkeypatch.setattr(features, "_burden", lambda *given: dict(reversed(burden(*given).items())))
-    with pytest.raises(epivane.EpivaneError, match=r"expect the input context/yearly_cases \[10\], not context/zeros"):
+    with pytest.raises(epivane.EpivaneError, match=r"expect the input context/cycle_cases \[10\], not context/zeros"):
         epivane.forecast(months(seasonal(48)))

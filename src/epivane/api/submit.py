@@ -178,7 +178,7 @@ def _choose_covariates(job: Job, model: ModelChoice, clone: Clone) -> Sequence[s
     named = as_tuple(job.options.get("covariate"))
     for name in sorted(set(named) - clone.tables.keys()):
         raise EpivaneError(f"`--covariate`: the hub has no data of a target {name!r}. {suggest(name, clone.tables)}")
-    return named or (sorted(clone.tables) if model == "auto" and job.model(model).capabilities.covariates else ())
+    return named or (sorted(clone.tables) if model == "auto" else ())
 
 
 def _open_source(

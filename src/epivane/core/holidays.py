@@ -33,7 +33,7 @@ def calendar_effects(calendar: Calendar, first: int, last: int) -> NDArray[np.fl
     positions = (edges - years[0].astype("datetime64[D]")).astype(int)
     days = np.diff(positions)
     shares = np.add.reduceat(daily[: positions[-1]], positions[:-1]) / days[:, None]
-    length = np.log(days / np.where(days > 7, DAYS_A_YEAR / 12, days))
+    length = np.log(days / calendar.frequency.days)
     angle = 2 * np.pi * (edges[:-1].astype(int) + days / 2) / DAYS_A_YEAR
     return np.column_stack([length, shares[:, :-1], np.sin(angle), np.cos(angle), shares[:, -1] == 1]).astype(
         np.float32

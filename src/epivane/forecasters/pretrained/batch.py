@@ -38,6 +38,7 @@ def batches(families: Iterable[Family]) -> Iterator[list[Family]]:
 
 @dataclass(frozen=True, eq=False)
 class Batch:
+    calendar: Calendar
     rows: Ints
     origins: Ints
     units: Floats  # one case, on each series' scale
@@ -57,7 +58,7 @@ class Batch:
         cases = np.split(in_units(windows, grids, units), ends[:-1])
         pooled = [_pool_relatives(packed, family, own) for family, own in zip(families, cases, strict=True)]
         logs, known, facts = (np.concatenate([one[part][0] for one in pooled]) for part in range(3))
-        return cls(rows, origins, units, grids, logs, known, facts)
+        return cls(packed.calendar, rows, origins, units, grids, logs, known, facts)
 
     def earlier(self, members: Ints, steps: Ints) -> Self:
         """These members as they stood that many steps before their origins."""
@@ -67,13 +68,16 @@ class Batch:
             for part in (self.logs, self.known)
         )
         rows, origins, facts = self.rows[members], self.origins[members] - steps, self.pool_facts[members]
-        return type(self)(rows, origins, self.units[members], self.grids[members], logs, known, facts)
+        return type(self)(self.calendar, rows, origins, self.units[members], self.grids[members], logs, known, facts)
 
-    def shown(self, calendar: Calendar, horizon: int) -> Features:
-        layout, first = layout_of(calendar.frequency), int(self.origins.min())
-        effects = calendar_effects(calendar, first + 1 - layout.past, int(self.origins.max()) + layout.future)
-        around = effects[self.origins[:, None] - first + np.arange(layout.past + layout.future)]
-        return make_features(np, layout, (self.logs, self.known, self.pool_facts), around, np.arange(1, horizon + 1))
+    def shown(self, horizons: Ints) -> Features:
+        """For the periods that follow the origin, each taken as lying that far ahead."""
+        layout, first = layout_of(self.calendar.frequency), int(self.origins.min())
+        ahead = max(layout.future, len(horizons))
+        effects = calendar_effects(self.calendar, first + 1 - layout.past, int(self.origins.max()) + ahead)
+        around = effects[self.origins[:, None] - first + np.arange(layout.past + ahead)]
+        steps = np.arange(1, len(horizons) + 1)
+        return make_features(np, layout, (self.logs, self.known, self.pool_facts), around, horizons, steps)
 
 
 def _pool_relatives(packed: PackedPanel, family: Family, cases: Array) -> tuple[Array, Array, Array]:

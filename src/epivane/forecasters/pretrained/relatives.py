@@ -27,7 +27,13 @@ class Family:
     relatives: Ints
 
 
-def groupings(panel: Panel) -> list[Ints]:
+def find_families(panel: Panel, packed: PackedPanel, related: bool) -> list[list[Family]]:
+    """Those of each period in which a series ends, earliest first."""
+    options = _groupings(panel) if related else [np.arange(len(panel))]
+    return [_families(packed, options, end) for end in np.unique(packed.lasts).tolist()]
+
+
+def _groupings(panel: Panel) -> list[Ints]:
     """Each series' group when one `--by` column varies and the others are held, for each such column."""
     if not panel.by:
         return [np.zeros(len(panel), np.int64)]
@@ -39,10 +45,10 @@ def groupings(panel: Panel) -> list[Ints]:
     return options
 
 
-def families(packed: PackedPanel, options: Sequence[Ints], origin: int, wanted: Ints) -> list[Family]:
-    """The `wanted` series in families, under the grouping whose members have moved most alike."""
-    ranked = largest_first(packed, origin)
-    targets = ranked[np.isin(ranked, wanted)]
+def _families(packed: PackedPanel, options: Sequence[Ints], origin: int) -> list[Family]:
+    """The series that end at `origin`, under the grouping whose members have moved most alike."""
+    ranked = _largest_first(packed, origin)
+    targets = ranked[packed.lasts[ranked] == origin]
     choices = [_Groups.of(option, ranked) for option in options]
     if len(choices) > 1:
         judges = targets[:: -(-len(targets) // _JUDGES)]
@@ -53,14 +59,14 @@ def families(packed: PackedPanel, options: Sequence[Ints], origin: int, wanted: 
     return [Family(origin, np.array(rows), groups.largest(rows[0], MAX_RELATIVES)) for rows in members.values()]
 
 
-def largest_first(packed: PackedPanel, origin: int) -> Ints:
-    """The series with a value in the last year, in an order that their values alone decide."""
-    season = packed.calendar.season
-    rows = np.flatnonzero((packed.starts <= origin) & (packed.lasts > origin - season))
-    recent = packed.cut(rows, origin, season)
+def _largest_first(packed: PackedPanel, origin: int) -> Ints:
+    """The series with a recent value, in an order that their values alone decide."""
+    span = layout_of(packed.calendar.frequency).sizes.spans[0]
+    rows = np.flatnonzero((packed.starts <= origin) & (packed.lasts > origin - span))
+    recent = packed.cut(rows, origin, span)
     reporting = ~np.isnan(recent).all(axis=1)
     rows, recent = rows[reporting], np.nan_to_num(recent[reporting])
-    shape = (recent * np.sqrt(np.arange(2, season + 2))).sum(axis=1)
+    shape = (recent * np.sqrt(np.arange(2, span + 2))).sum(axis=1)
     return rows[np.lexsort((packed.starts[rows], shape, -recent.sum(axis=1)))]
 
 
