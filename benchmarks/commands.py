@@ -119,7 +119,7 @@ def time_app(folder, sizes):
 
     def make_briefing(series):
         page = Visitor(address).drop(*make_inputs(folder, "weekly", series))
-        if "Which columns tell" in page.heading:
+        if series > 1:
             page.submit("Continue", {"Which columns tell": "region"})
         assert b'id="packet-0"' in page.follow("Make the briefing").content
 
