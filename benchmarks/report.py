@@ -1,12 +1,11 @@
-"""The report on the `china` panel against four Chronos-2 forecasts of it.
+"""The report on the `china` panel and, given a peer, four Chronos-2 forecasts of it.
 
-python benchmarks/report.py speed SUITES_FOLDER --peer-python PYTHON_WITH_CHRONOS
+python benchmarks/report.py speed SUITES_FOLDER [--peer-python PYTHON_WITH_CHRONOS]
 """
 
 import argparse
 import json
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -38,6 +37,9 @@ def speed(suites, peer_python, sample):
         options = ["--by", KEYS[0], "--by", KEYS[1], "--country", "CN", "--jobs", 1]
         ours, memory = process([*EPIVANE, "report", data, *options, "-o", page])
         size = page.stat().st_size / 1e6
+    if not peer_python:
+        print(f"{len(series)} series: {duration(ours)}, {size:.1f} MB, and {memory:.0f} MB of memory")
+        return
     given = json.dumps(series.sample(min(sample, len(series)), seed=0).to_list())
     done = subprocess.run([peer_python, "-c", CHRONOS], input=given, text=True, stdout=subprocess.PIPE, check=True)
     theirs = 4 * float(done.stdout) * max(len(series) / sample, 1)
@@ -60,7 +62,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=["speed"])
     parser.add_argument("suites", type=Path, help="the folder that holds china/ and the other suites")
-    parser.add_argument("--peer-python", default=sys.executable)
+    parser.add_argument("--peer-python")
     parser.add_argument("--sample", type=int, default=200, help="series that Chronos-2 is timed on")
     arguments = parser.parse_args()
     speed(arguments.suites, arguments.peer_python, arguments.sample)

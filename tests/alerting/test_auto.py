@@ -81,6 +81,13 @@ def test_a_lasting_outbreak_is_set_against_no_less_than_recent_years_had():
     assert last["expected"] >= 0.99 * values[[-53, -105, -158]].mean()
 
 
+def test_the_end_of_a_lasting_outbreak_is_set_against_its_own_course():
+    fall = np.concatenate([np.ones(300), np.geomspace(1, 8, 8), np.geomspace(8, 1, 16)])
+    table = epivane.alert(weeks(noisy(200 * fall)), last=12).filter(~pl.col("alert"))
+    assert table["value"].max() > 280
+    assert (table["value"] / table["expected"]).median() < 1.05
+
+
 def test_a_steep_fall_is_not_carried_on_below_all_that_was_seen():
     values = noisy(wave(96, 12) * np.append(np.full(60, 100), np.geomspace(100, 0.5, 36)))
     table = epivane.alert(months(values), last=12)

@@ -193,3 +193,9 @@ def test_the_total_of_one_period_is_its_forecast(report):
     summary, _ = report(cases, horizon=1)
     expected = epivane.forecast(cases, "seasonal-naive", horizon=1)["q0.025", "q0.5", "q0.975"].row(0)
     assert [summary[name] for name in ("total_low", "total", "total_high")] == list(map(round, expected))
+
+
+def test_the_latest_figure_is_set_beside_those_of_earlier_years(report):
+    values = seasonal(72)
+    values[[-49, -37, -25, -13]] = 90, 70, 120, 100
+    assert "At this time of the 4 years before, the figure lay between 70 and 120." in report(months(values))[1]

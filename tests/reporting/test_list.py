@@ -7,6 +7,7 @@ from pages import READS_WORDS, as_number, as_words, read_front, read_list, read_
 
 import epivane
 from epivane.reporting.packets import read_report
+from epivane.reporting.rows import SPARK_HEIGHT
 
 pytestmark = READS_WORDS
 
@@ -76,3 +77,10 @@ def test_many_series_get_fewer_origins_and_each_keeps_its_own_rows(tmp_path):
     path = epivane.report(cases, "naive", by="region", output=tmp_path / "out.html").path
     assert "from 4 past dates" in as_words(next(iter(read_pages(path).values())))
     assert pl.read_csv(read_report(path)[0].encode())["region"].value_counts()["count"].to_list() == [12] * 101
+
+
+def test_a_fraction_of_a_case_is_not_drawn_as_an_outbreak(tmp_path):
+    cases = regions({"none": months([1] + [0] * 59), "some": months(seasonal(60))})
+    path = epivane.report(cases, by="region", total="region", origins=1, output=tmp_path / "out.html").path
+    forecast = re.findall(r'<path d="([^"]*)"', read_front(path).partition('data-name="none"')[2])[1]
+    assert min(map(float, re.findall(r" ([\d.]+)", forecast))) > 0.8 * SPARK_HEIGHT

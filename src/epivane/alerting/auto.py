@@ -49,7 +49,7 @@ _DESIGNS = ByFrequency(
     {
         DAILY: _Design(14, (3, 14, 182), (7, 91), 0.3, rise=0.2, fall=0.5, main=0.5, latest=0.8, season=0.4),
         WEEKLY: _Design(12, (1.5, 6, 52), (4, 26), 0.3, rise=0.35, fall=0.55, latest=0.66, noise=0.33, season=0.38),
-        MONTHLY: _Design(12, (1, 4, 18), (4, 9), 0.236, rise=0.28, revert=0.19, main=0.22, years=1.04),
+        MONTHLY: _Design(12, (1, 4, 18), (4, 9), 0.247, rise=0.1, revert=0.25, main=0.12, years=1.3),
         QUARTERLY: _Design(8, (0.7, 2, 8), (2, 4), 0.15, rise=0.4, revert=0.15, main=0.5, years=1.2),
         YEARLY: _Design(6, (0.5, 1.5, 5), (1, 3), 0.1, main=1.8),
     },
@@ -71,9 +71,10 @@ def _batch_limits(span: Ints, columns: Ints, alpha: float, batch: Sequence[Serie
     cases = np.array([one.at(span) for one in batch]) / units
     shares = _find_weekday_shares(cases, calendar.frequency.weekdays)
     adjusted = np.where(shares < _LEAST_SHARE, np.nan, cases / shares.clip(_LEAST_SHARE))
-    usual, highest = _find_limits(Baseline.of(adjusted, calendar, design.half_lives), columns, design, alpha)
+    usual, base, highest = _find_limits(Baseline.of(adjusted, calendar, design.half_lives), columns, design, alpha)
     expected, threshold = usual * shares[:, columns], highest * shares[:, columns].clip(_LEAST_SHARE)
-    threshold = np.maximum(threshold, (np.sqrt(expected) + ndtri(1 - alpha) / 2) ** 2)  # what chance alone can give
+    by_chance = (np.sqrt(base * shares[:, columns]) + ndtri(1 - alpha) / 2) ** 2
+    threshold = np.maximum(threshold, by_chance)
     threshold = np.where([[one.holds_counts] for one in batch], np.floor(threshold), threshold * units)
 
     earlier = (np.cumsum(~np.isnan(cases), axis=1) - ~np.isnan(cases))[:, columns]
@@ -92,8 +93,8 @@ def _find_unit(series: Series, first_checked: int, least: int) -> float:
     return series.until(max(first_checked - 1, int(earliest[-1]))).one_case
 
 
-def _find_limits(baseline: Baseline, columns: Ints, design: _Design, alpha: float) -> tuple[Floats, Floats]:
-    """What is usual, and the threshold, in cases."""
+def _find_limits(baseline: Baseline, columns: Ints, design: _Design, alpha: float) -> Floats:
+    """In cases: what is expected, the level on which the threshold rests, and the threshold."""
     lead, early_lead = design.leads
     latest, latest_deviation = baseline.forecast(columns, 1, lead)
     main, deviation = baseline.forecast(columns, lead, lead)
@@ -113,9 +114,11 @@ def _find_limits(baseline: Baseline, columns: Ints, design: _Design, alpha: floa
     limit = centre + strictness * margin
     early_limit = early + strictness * (_LASTING_MARGIN + doubt) + ndtri(1 - alpha) * early_deviation
     lasting = early_limit < limit
-    centre, limit = np.where(lasting, early, centre), np.where(lasting, early_limit, limit)
-    usual = centre.clip(lowest, highest)
-    return np.expm1(usual), np.expm1(limit + (usual - centre).clip(min=0))
+    base, limit = np.where(lasting, early, centre), np.where(lasting, early_limit, limit)
+    limit += (lowest - base).clip(min=0)
+    # A value below the threshold is set against the recent level, which says why it raises no alert.
+    expected = np.where(np.maximum(baseline.logs[:, columns], centre) < limit, centre, base)
+    return np.expm1([expected.clip(lowest, highest), base.clip(lowest, highest), limit])
 
 
 def _find_weekday_shares(cases: Floats, week: int) -> Floats:

@@ -1,6 +1,7 @@
 """The report as one HTML file, which needs no network. Each kind of chart is in it once, and the data in packets."""
 
 import base64
+import gzip
 import hashlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -135,13 +136,13 @@ def _still(figure: Iterable[Plot]) -> str:
 
 def _libraries() -> str:
     """Bundling Vega takes longer than a small report, so the bundle is kept beside the bytecode, if that is allowed."""
-    kept = Path(__file__).parent / "__pycache__" / f"vega-{version('vl-convert-python')}-{VEGA_LITE}.js"
+    kept = Path(__file__).parent / "__pycache__" / f"vega-{version('vl-convert-python')}-{VEGA_LITE}.js.gz"
     with suppress(OSError):
-        return kept.read_bytes().decode()
+        return gzip.decompress(kept.read_bytes()).decode()
     bundle = vl_convert.javascript_bundle(vl_version=VEGA_LITE)  # type: ignore[call-arg]  # its stub lacks a default
     with suppress(OSError), replacing(kept) as scratch:
         kept.parent.mkdir(exist_ok=True)
-        scratch.write_bytes(bundle.encode())
+        scratch.write_bytes(gzip.compress(bundle.encode(), 1))
     return bundle
 
 

@@ -1,5 +1,7 @@
 """The answers under a series' headline, and those of them that look back: at alerts, and at earlier forecasts."""
 
+import numpy as np
+
 from epivane.alerting.verdicts import MIN_CASES
 from epivane.core.measure import Measure
 from epivane.evaluation.rolling import BASELINE
@@ -9,6 +11,7 @@ from epivane.reporting.sentences import ABOUT_THE_SAME, Point
 from epivane.summaries.wording import Wording, capital, chance, counted, number, percent
 
 _SMALL_COUNT = 5  # a period; a miss is then given in cases
+_YEARS_RECALLED = 4
 _TOO_NARROW = 0.85  # the share of outcomes in 95% ranges
 
 
@@ -25,7 +28,12 @@ def latest(found: Findings) -> Point:
     judged = [check for check in found.recent_checks if check["alert"] is not None]
     if found.alert:
         since = "" if judged[-1]["alert"] else f" {capital(wording.when(judged[-1]['period']))} raised no alert."
-        return Point(label, "Unusually high", against_expected(found, found.alert) + since, warning=True)
+        return Point(
+            label,
+            "Unusually high",
+            against_expected(found, found.alert) + _recall(found, found.alert) + since,
+            warning=True,
+        )
     if found.undecided:
         odds = f" The chance that it will pass the threshold is {chance(found.undecided['chance'])}."
         return Point(label, "Too early to say", against_expected(found, found.undecided) + odds, warning=True)
@@ -36,7 +44,17 @@ def latest(found: Findings) -> Point:
         had = wording.had(wording.exact(found.series.values[-1]), found.series.last)
         return Point(label, "Not checked", f"{had}. It was not checked for an unusual rise ({why_unchecked(found)}).")
     pending = " Later figures are still incomplete." * (found.setting.training.exclusions.incomplete > 0)
-    return Point(label, "No unusual rise", against_expected(found, judged[-1]) + pending)
+    return Point(label, "No unusual rise", against_expected(found, judged[-1]) + _recall(found, judged[-1]) + pending)
+
+
+def _recall(found: Findings, check: Record) -> str:
+    """What earlier years had. The expected value follows the recent level, and so it may lie outside that."""
+    wording, calendar = found.wording, found.series.calendar
+    values = found.believed.at(check["period"] - calendar.years_back(np.arange(1, _YEARS_RECALLED + 1)))
+    if np.isnan(values).any() or calendar.season == 1 or np.ptp(values) == 0:
+        return ""
+    low, high = map(wording.exact, (values.min(), values.max()))
+    return f" At this time of the {_YEARS_RECALLED} years before, the figure lay between {low} and {high}."
 
 
 def why_unchecked(found: Findings) -> str:

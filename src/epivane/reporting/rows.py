@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from epivane.alerting.verdicts import MIN_CASES
 from epivane.core.arrays import Floats
 from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency
 from epivane.core.measure import Measure
@@ -68,7 +69,7 @@ def _change(now: float, before: float, wording: Wording, shown: str) -> Cell:
     note = shown and f"from {shown}"
     if has_percentage(before, wording):
         return Cell(signed(now / before - 1), note, now / before - 1)
-    size = wording.expected(abs(now - before)).replace("%", " points")
+    size = wording.difference(now, before).replace("%", " points")
     sign = "" if float(size.split()[0].replace(",", "")) == 0 else "+" if now > before else "−"
     return Cell(sign + size, note, now - before if wording.measure is Measure.PERCENT else math.nan)
 
@@ -83,7 +84,8 @@ def draw_sparkline(found: Findings) -> list[str]:
         np.append(past[-1], rows[name].to_numpy()) for name in ("q0.25", found.wording.centre, "q0.75")
     )
     x = 1 + step * np.arange(len(past) + rows.height)
-    ahead, top = x[len(past) - 1 :], np.fmax.reduce(np.concatenate([past, middle, high])) or 1.0
+    least = MIN_CASES if found.wording.whole else 0  # or a fraction of a case would look like an outbreak
+    ahead, top = x[len(past) - 1 :], np.fmax.reduce(np.concatenate([past, middle, high, [least]])) or 1.0
     band = _path(np.append(ahead, ahead[::-1]), np.append(high, low[::-1]) / top)
     return [band, _path(ahead, middle / top), _path(x[: len(past)], past / top)]
 

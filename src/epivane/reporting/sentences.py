@@ -92,7 +92,7 @@ def comparison(found: Findings) -> Point:
 
 def describe_change(now: float, before: float, wording: Wording) -> str:
     """`12% more`, or `3 fewer`."""
-    size = wording.expected(abs(now - before))
+    size = wording.difference(now, before)
     if abs(now - before) < ABOUT_THE_SAME * before or size == wording.expected(0):
         return "About the same"
     if wording.measure is Measure.PERCENT:

@@ -83,6 +83,10 @@ class Wording:
     def expected(self, value: float) -> str:
         return f"{round(value, 1):g}" if self.means and self.whole and 0 <= value < _FEW else self.rough(value)
 
+    def difference(self, one: float, other: float) -> str:
+        """With no more decimals than the larger is shown with."""
+        return (self.expected if max(one, other) < _FEW else self.rough)(abs(one - other))
+
     def between(self, low: float, high: float) -> str:
         return f"{self.rough(low)} to {self.rough(high)}"
 
