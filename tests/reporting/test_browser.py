@@ -197,8 +197,8 @@ def test_a_link_goes_by_name_and_so_does_the_download(visit, agency):
         page.get_by_role("button", name="Download as CSV").click()
     assert download.value.suggested_filename == "Mumps-District-3-forecast.csv"
     assert pl.read_csv(download.value.path()).select("disease", "region").unique().rows() == [("Mumps", "District 3")]
-    expect(page.get_by_role("img", name="Year by year").first.get_by_text("no data")).to_have_count(1)
-    expect(page.get_by_role("img", name="Year by month")).to_contain_text("201520162017")
+    expect(page.locator(".chart[aria-label='Year by year']").get_by_text("no data")).to_have_count(1)
+    expect(page.locator(".chart[aria-label='Year by month']")).to_contain_text("201520162017")
     page.goto(f"{agency.as_uri()}#series=Nowhere")
     expect(page.locator("main:visible")).to_have_text("This report has no series called “Nowhere”.")
 

@@ -45,7 +45,8 @@ async function draw(element) {
   chart.drawn?.finalize();
   // `ast` interprets Vega's expressions, so that the page needs no permission to evaluate text as code.
   const options = { actions: false, renderer: "svg", ast: true, defaultStyle: false, logLevel: ERRORS_ONLY };
-  chart.drawn = await vegaEmbed(element, { ...specs[chart.plot.spec], ...size, params, data: { values } }, options);
+  const description = element.getAttribute("aria-label"); // or Vega would put its own in its place
+  chart.drawn = await vegaEmbed(element, { ...specs[chart.plot.spec], ...size, description, params, data: { values } }, options);
   await new Promise((resume) => setTimeout(resume)); // lets the page answer between charts
 }
 
