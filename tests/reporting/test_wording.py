@@ -156,3 +156,12 @@ def test_a_steep_fall_above_last_year_is_not_called_a_rise(tmp_path):
     assert "Falling Above last year" in text
     assert points["Peak"][0] == "Past the peak"
     assert "20,100 cases" in points["Peak"][1]
+
+
+@pytest.mark.parametrize(("end", "turns"), [(12, True), (10, False)])
+def test_growth_is_said_to_turn_where_the_forecast_falls_at_once(tmp_path, end, turns):
+    year = [600, 300, 150, 100, 100, 100, 100, 120, 200, 330, 550, 900]
+    cases = regions(dict.fromkeys("ab", months(year * 4 + year[:end])))
+    given = {"by": "region", "total": "region", "origins": 1, "output": tmp_path / "out.html"}
+    text = as_words(read_front(epivane.report(cases, "seasonal-naive", **given).path))
+    assert ("growing by" in text, "expects this to turn" in text) == (True, turns)

@@ -138,6 +138,14 @@ class Findings:
         """Of the trend, if it is at least likely."""
         return next((one for one in (Status.GROWING, Status.FALLING) if self.trend["status"].endswith(one)), None)
 
+    @property
+    def turns(self) -> bool:
+        """Whether the forecast goes against the trend: as a whole, or clearly so from its first period on."""
+        week, sign = self.series.calendar.frequency.weekdays, 1 if self.direction is Status.GROWING else -1
+        start = self.curve[week : 2 * week].sum() - self.curve[:week].sum() if len(self.curve) >= 2 * week else 0
+        sets_out = -sign * start > (_CLEAR_RISE - 1) * self.curve[:week].sum() and self.ahead.peak.shape != "flat"
+        return self.direction is not None and (sets_out or self.shape == ("falling" if sign > 0 else "rising"))
+
     def rate(self, value: float) -> float:
         return PER * value / self.population if self.population else math.nan
 

@@ -101,6 +101,7 @@ class Overview:
         alerts, growing, falling = (self.filters[one][0] for one in (Status.ALERT, Status.GROWING, Status.FALLING))
         opening = f"Of {len(self.findings):,} series,"
         trends = f"{_some(growing, 'is', 'are')} growing and {_some(falling, 'is', 'are')} falling."
+        trends = trends if growing or falling else "none is clearly growing or falling."
         counts = opening, f"{_some(alerts, 'has', 'have')} an alert.", f"Lately, {trends}"
         counts = counts if self.checked else (opening, trends, "")
         if not (total := self.total):
@@ -108,6 +109,7 @@ class Overview:
         status, forecast = total.trend["status"], " ".join(sentences.headline(total))
         if not total.direction:
             return [sentences.headline(total), counts]
+        forecast = f"{sentences.TURNS} " * total.turns + forecast
         return [("Overall, numbers are", f"{status} by {sentences.pace(total)}.", forecast), counts]
 
     def unchecked(self) -> str:

@@ -11,6 +11,7 @@ from epivane.reporting.findings import Findings, Status
 from epivane.summaries.wording import Wording, capital, chance, number, percent, signed
 
 ABOUT_THE_SAME = 0.03
+TURNS = "The forecast expects this to turn."
 FINE = 0.02  # a slower growth is given with a decimal
 _MIN_FOR_A_PERCENTAGE = 20
 _WIDE_SPAN = 0.75  # of the horizon: so long a span says nothing of the peak's time
@@ -68,8 +69,8 @@ def trend(found: Findings) -> Point:
         return Point(label, "Steady" if status == "steady" else "No clear trend", text)
     growing = found.direction is Status.GROWING
     text = f"{opening} {'grew' if growing else 'fell'} by {pace(found)} (very probably between {bounds})."
-    if found.shape == ("falling" if growing else "rising"):
-        text += " The forecast expects this to turn."
+    if found.turns:
+        text += f" {TURNS}"
     elif not status.startswith("likely") and 1 <= time <= _LONGEST_DOUBLING:
         text += f" At that pace they {'double' if growing else 'halve'} in about {wording.periods(round(time))}."
     return Point(label, capital(status), text, warning=status == "growing")
