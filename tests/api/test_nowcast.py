@@ -87,12 +87,16 @@ def test_an_outbreak_raises_an_alert_before_its_cases_are_in(tmp_path):
 
 
 def test_there_is_no_all_clear_while_the_threshold_may_be_passed(tmp_path):
-    rows = {level: epivane.alert(reports(level), **LATE).row(-1, named=True) for level in range(200, 320, 15)}
+    rows = {level: epivane.alert(reports(level), **LATE).row(-1, named=True) for level in range(300, 900, 40)}
     doubtful = [level for level, row in rows.items() if 0.1 <= row["chance"] < 0.45]
     assert doubtful
     assert {rows[level]["alert"] for level in doubtful} == {None}
     report = epivane.report(reports(doubtful[0]), **LATE, origins=2, output=tmp_path / "page.html")
     assert (report.summary["alert"][0], "Too early to say" in report.path.read_text()) == (None, True)
+
+
+def test_twice_the_usual_reports_get_no_all_clear_whatever_the_nowcast():
+    assert [epivane.alert(reports(level), **LATE)["alert"][-1] for level in (240, 440)] == [False, None]
 
 
 def test_a_week_still_running_raises_an_alert_once_it_is_past_the_threshold():

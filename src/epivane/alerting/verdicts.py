@@ -16,6 +16,8 @@ from epivane.nowcasting.silence import MOSTLY_IN
 
 ALPHA = 0.01  # the usual chance of a false alarm that a method aims at
 ALL_CLEAR = 0.1  # the chance of passing the threshold below which an unfinished period raises no alert
+MAY_PASS = "still being reported, and may pass the threshold"
+_NOISE = 2  # standard deviations of a count
 _DUE = 4  # cases, which chance turns into none once in fifty times
 MIN_CASES, _DAYS_COUNTED = 5, 28  # fewer cases in that time raise no alert
 
@@ -102,16 +104,19 @@ def nowcast_verdicts(panel: Panel, periods: Ints, limits: Limits, made: Nowcast,
         chance=column(chances),
     )
     clear = ~pl.col("alert") & pl.col("reason").is_null()
-    early = clear & (pl.col("chance") >= ALL_CLEAR)
+    # A nowcast leans on earlier periods, so reports that run well ahead of the threshold also bar an all-clear.
+    shares, so_far = made.usual_share[:, columns], made.reported[:, columns]
+    units = np.array([[one.one_case if len(one) else 1] for one in panel])
+    ahead = so_far - _NOISE * np.sqrt(so_far.clip(min=0) * units) > shares * limits.threshold
+    early = clear & ((pl.col("chance") >= ALL_CLEAR) | column(ahead * 1.0).eq_missing(1))
     # A period without any of the cases that were due casts doubt on all that are still coming in.
-    shares, units = made.usual_share[:, columns], np.array([[one.one_case if len(one) else 1] for one in panel])
-    unreported = open_ & (made.reported[:, columns] == 0) & (shares * limits.expected >= _DUE * units)
+    unreported = open_ & (so_far == 0) & (shares * limits.expected >= _DUE * units)
     stopped = unreported | unreported.any(axis=1, keepdims=True) & (shares < MOSTLY_IN)
     silent = clear & column((np.isnan(made.mean[:, columns]) | stopped) * 1.0).eq(1)
     return rows.with_columns(
         alert=pl.when(early | silent).then(None).otherwise("alert"),
         reason=pl.when(early)
-        .then(pl.lit("still being reported, and may pass the threshold"))
+        .then(pl.lit(MAY_PASS))
         .when(silent)
         .then(pl.lit("reports seem to have stopped"))
         .otherwise("reason"),

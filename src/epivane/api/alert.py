@@ -53,8 +53,8 @@ def alert(data: Source, **options: Unpack[AlertOptions]) -> Result:
 
     Examples
     --------
-    >>> epivane.alert("example:campyDE", value="cases", until="2011-06-06", last=2)["alert"].to_list()
-    [True, True]
+    >>> epivane.alert("example:campyDE", value="cases", until="2011-05-30", last=2)["alert"].to_list()
+    [False, True]
     """
     job = Job(data, options)
     method = _choose_method(job)

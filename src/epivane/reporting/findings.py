@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from epivane.alerting.verdicts import ALL_CLEAR
+from epivane.alerting.verdicts import MAY_PASS
 from epivane.checking.findings import HIGH
 from epivane.core.arrays import Columns, Floats
 from epivane.core.cases import Cases
@@ -186,9 +186,8 @@ class Findings:
 
     @cached_property
     def undecided(self) -> Record | None:
-        """The latest recent period whose nowcast may pass the threshold, though it is too early for an alert."""
-        open_ = (check for check in reversed(self.recent_checks) if check["alert"] is None)
-        return next((check for check in open_ if (check.get("chance") or 0) >= ALL_CLEAR), None)
+        """The latest recent period that may yet pass the threshold, though it is too early for an alert."""
+        return next((check for check in reversed(self.recent_checks) if check["reason"] == MAY_PASS), None)
 
     @cached_property
     def spike(self) -> Record | None:

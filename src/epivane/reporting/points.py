@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from epivane.alerting.verdicts import MIN_CASES
+from epivane.alerting.verdicts import ALL_CLEAR, MIN_CASES
 from epivane.core.measure import Measure
 from epivane.evaluation.rolling import BASELINE
 from epivane.reporting import sentences
@@ -36,6 +36,7 @@ def latest(found: Findings) -> Point:
         )
     if found.undecided:
         odds = f" The chance that it will pass the threshold is {chance(found.undecided['chance'])}."
+        odds = odds if found.undecided["chance"] >= ALL_CLEAR else " But far more is reported than is usual by now."
         return Point(label, "Too early to say", against_expected(found, found.undecided) + odds, warning=True)
     if spike := found.spike:
         had = against_expected(found, {**spike, "expected": None})
