@@ -106,7 +106,7 @@ def test_values_of_numpy_pandas_and_r_mean_what_the_plain_ones_do(given, plain):
         ({"output": 3}, "output= must be text or a path, not 3."),
         ({"horizn": 3}, "forecast has no option 'horizn'. Did you mean 'horizon'?"),
         ({"origins": 3}, "forecast has no option 'origins'. It is for backtest, report. Leave it out."),
-        ({"covariate": "cases"}, "Choose model='sarima' or model='narx'."),
+        ({"covariate": "cases"}, "Choose model='auto', model='sarima' or model='narx'."),
     ],
 )
 def test_a_wrong_option_is_refused_in_pythons_words(options, message):

@@ -110,7 +110,9 @@ class Job(Notifier):
         if transform not in (None, "auto") and not any(one.transform for one in able):
             self.warn(f"`--transform` has no effect on {names}, which chooses its own scale.")
         if self.options.get("covariate") and not any(one.covariates for one in able):
-            raise EpivaneError(f"`--covariate` is not used by {names}. Choose `--model auto`, `sarima` or `narx`.")
+            raise EpivaneError(
+                f"`--covariate` is not used by {names}. Choose `--model auto`, `--model sarima` or `--model narx`."
+            )
         return models
 
     def model(self, given: object) -> Model:

@@ -1,4 +1,4 @@
-"""A disease that has gone. Any model's errors from the years with cases would give it a large mean."""
+"""A disease that has gone, or has never come. Errors from years or places with cases would give it a large mean."""
 
 from dataclasses import replace
 
@@ -33,4 +33,4 @@ def _count_zeros_since_elimination(series: Series) -> int:
     known = series.known
     *earlier, closing = (np.diff(np.flatnonzero(known), prepend=-1, append=len(known)) - 1).tolist()
     lasting = closing >= max(_YEARS_TO_ELIMINATION * series.calendar.season, _MIN_ZEROS)
-    return closing if earlier and lasting and closing > 2 * max(earlier[1:], default=0) else 0
+    return closing if lasting and closing > 2 * max(earlier[1:], default=0) else 0

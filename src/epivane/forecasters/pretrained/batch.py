@@ -18,6 +18,7 @@ from epivane.forecasters.pretrained.relatives import Family
 from epivane.forecasters.pretrained.units import in_cases, in_units, network_units
 
 BATCH = 64  # fixed, so that no result depends on the number of cores
+_LEAP = 10  # times the highest recent value
 
 
 def batches(families: Iterable[Family]) -> Iterator[list[Family]]:
@@ -82,6 +83,8 @@ class Batch:
 
 def _pool_relatives(packed: PackedPanel, family: Family, cases: Array) -> tuple[Array, Array, Array]:
     layout = layout_of(packed.calendar.frequency)
-    windows = packed.cut(family.relatives, family.origin, layout.past)
-    others = family.rows[:, None] != family.relatives
-    return pools(np, layout, cases[None], in_cases(windows)[None], others[None])
+    relatives = in_cases(packed.cut(family.relatives, family.origin, layout.past))
+    # A last value that leaps may be a typo. Until the next one confirms it, it moves no other series.
+    highest = np.nan_to_num(relatives[:, -1 - layout.sizes.spans[0] : -1]).max(axis=1)
+    relatives[relatives[:, -1] > _LEAP * (highest + 1), -1] = np.nan
+    return pools(np, layout, cases[None], relatives[None], (family.rows[:, None] != family.relatives)[None])
