@@ -21,7 +21,10 @@ def show_fit(tables: Tables, by: Sequence[str]) -> list[str]:
     """Gives the names of the tables that it showed."""
     if tables["summary"].height > 1:
         show_table(tables["summary"], "Models", [*by, "model", "transform", "loglik", "aicc", "bic"])
-        return ["summary"]
+        if "covariates" not in tables:
+            return ["summary"]
+        show_table(tables["covariates"], "Covariates")
+        return ["summary", "covariates"]
     shown = [name for name, table in tables.items() if 0 < table.height <= _LONGEST_SHOWN and name not in _DETAIL]
     for name in shown:
         show_table(tables[name].drop(by), name.replace("_", " ").capitalize())

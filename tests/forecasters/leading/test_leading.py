@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -90,3 +92,9 @@ def test_later_values_of_other_series_do_not_reach_a_forecast():
         for one in (ragged, altered)
     )
     assert_frame_equal(before, after, check_exact=True)
+
+
+def test_the_fit_of_several_series_shows_what_helped(capsys):
+    table = regions({key: led(weeks, 150, 3, seed)[0] for seed, key in enumerate("ab")})
+    epivane.fit(table, by="region", value="cases", covariate="infections", **QUIET).show()
+    assert re.search(r"b +infections +yes +3 ", capsys.readouterr().out)

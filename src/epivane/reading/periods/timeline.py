@@ -20,6 +20,7 @@ from epivane.reading.table import PeriodTable
 
 _HOLIDAY_SHIFT = {WEEKLY: 3}  # days that a date may be early
 _MOST_MOVED = 0.1  # the share of weekly dates that holidays may have moved
+_MID_MONTH = (14, 15, 16)
 _CHOOSE = "Choose what to count them by: `--frequency weekly`, or daily, monthly, quarterly or yearly."
 _LONGEST_PLAIN_GAP, _FEWEST_DATES = timedelta(10 * 365), 8  # for a date to be a stray
 
@@ -121,6 +122,9 @@ def _is_monthly(days: Days, asked: str | None) -> bool:
 def _find_month_step(days: Days, quarters: bool) -> Calendar:
     """Quarters and years are those of the calendar, each dated in its first month or each in its last."""
     months = Calendar(MONTHLY).periods(days)
+    if len(days) > 1 and (months % QUARTERLY.length == 1).all() and QUARTERLY.length in np.diff(months):
+        # In the middle month, only its middle is sure: other days may begin or end a fiscal quarter.
+        quarters |= bool(np.isin((days - days.astype("datetime64[M]")).astype(np.int64) + 1, _MID_MONTH).all())
     for frequency in (QUARTERLY,) if quarters else (YEARLY, QUARTERLY):
         places = set((months % frequency.length).tolist())
         regular = quarters or (frequency.length in np.diff(months) and places in ({0}, {frequency.length - 1}))
