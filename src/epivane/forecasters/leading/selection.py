@@ -12,7 +12,7 @@ from epivane.forecasters.leading.regression import FOLDS, Regressions
 
 # A gain is the share of the squared errors that a covariate saves. To be chosen, it must pass all three of these.
 _MIN_GAIN = 0.03
-_GAIN_BY_CHANCE = 4.0  # over the number of origins
+_GAIN_BY_CHANCE = 4.0  # over the number of origins, of which a week's days count as one
 _MIN_STANDARD_ERRORS = 1.0  # of the gain, from fold to fold
 # For a series to leave its relatives' regression:
 _CLEAR_CORRELATION = 25.0  # squared, times the number of origins
@@ -41,7 +41,8 @@ def select_covariates(family: tuple[Ints, Sequence[Series]]) -> list[Selection]:
     to_beat = np.full(len(rows), _OWN_ADVANTAGE)
     to_beat[shared.helped] += shared.gains[shared.helped].max(axis=1)
     explained = regressions.correlations[:, :-1].max(axis=(0, 2)) ** 2
-    promising = np.flatnonzero(explained > np.maximum(_CLEAR_CORRELATION / data.known.sum(axis=1), to_beat))
+    origins = data.known.sum(axis=1).clip(min=1) / data.frequency.weekdays
+    promising = np.flatnonzero(explained > np.maximum(_CLEAR_CORRELATION / origins, to_beat))
     alone = {one: _select(rows[[one]], Regressions(data.only(np.array([one])))) for one in promising}
     return [shared, *(own for one, own in alone.items() if own.chosen and own.gains.max() > to_beat[one])]
 
@@ -56,7 +57,7 @@ def _select(rows: Ints, regressions: Regressions) -> Selection:
     savings = losses[0] - losses[1:]
     gains = (savings.sum(axis=2) / (losses[0].sum(axis=1) + 1e-12)).T
     by_fold = savings.sum(axis=1) / (losses[0].sum() + 1e-12)
-    origins = (data.given[..., : data.past] & data.known).any(axis=1).sum(axis=1).clip(min=1)
+    origins = (data.given[..., : data.past] & data.known).any(axis=1).sum(axis=1).clip(min=1) / data.frequency.weekdays
     standard_error = by_fold.std(axis=1, ddof=1) * np.sqrt(FOLDS)
     least = np.maximum(_GAIN_BY_CHANCE / origins, _MIN_STANDARD_ERRORS * standard_error).clip(min=_MIN_GAIN)
     chosen = np.flatnonzero(by_fold.sum(axis=1) > least).tolist()

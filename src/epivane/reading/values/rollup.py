@@ -34,7 +34,7 @@ def sum_periods(rows: pl.DataFrame, running: list[int], timeline: Timeline, read
     if own.frequency == DAILY:  # where no Saturday or Sunday is ever reported, a week of five days is whole
         reported = known.filter(~pl.col("series").is_in(running))["step"].unique().to_numpy()
         required = np.isin(np.arange(7), weekdays(reported)) | (not len(reported) or np.ptp(reported) < 28)
-        needed = np.where(is_running, needed, np.busday_count(starts, ends, weekmask=required))
+        needed = np.where(is_running, needed, np.busday_count(starts, ends, weekmask=required.tolist()))
     first, stop = own.first_days(known.select(a=pl.min("step"), b=pl.max("step") + 1).row(0))
     lenient = (is_averaged & (starts >= first) & (ends <= stop)) | ((ends >= stop) & bool(versions))
     days = pl.col("value days").last().over("series", "step") if versions else pl.col("value days")
