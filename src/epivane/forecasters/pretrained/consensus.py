@@ -16,7 +16,7 @@ LOWER, UPPER = COLUMNS.index("q0.1"), COLUMNS.index("q0.9")
 # The networks are too sure on data they have not seen, and more so the fewer real series they met.
 # These factors widen the spread, and then the tails by a share for each standard deviation.
 _CALIBRATION = ByFrequency(
-    "pretrained", {DAILY: (1, 0), WEEKLY: (1, 0.02), MONTHLY: (1, 0.04), QUARTERLY: (1.17, 0.02), YEARLY: (1.4, 0)}
+    "pretrained", {DAILY: (1, 0), WEEKLY: (1, 0.04), MONTHLY: (1, 0.04), QUARTERLY: (1.17, 0.02), YEARLY: (1.4, 0)}
 )
 _WIDENING = 0.35  # past the networks' reach, the spread grows as this power of the horizon
 _MAX_GROWTH = 9.0  # in logs, over the highest value seen
