@@ -1,6 +1,6 @@
 """SARIMA against the published studies, R's auto.arima and statsforecast's AutoARIMA; ETS against AutoETS.
 
-    python benchmarks/sarima.py DATA --peer-python PATH [--peer-series 60] [--searches 112] [--seed 0]
+    python benchmarks/sarima.py DATA --peer-python PATH [--peer-series 60] [--searches 300] [--seed 0]
 
 DATA holds `studies/`, `training/` and `bench/`. R needs the forecast package.
 """
@@ -154,7 +154,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--peer-python", required=True, help="a Python that has statsforecast")
     parser.add_argument("--peer-series", type=int, default=20, help="how many of the 60 series the peers are timed on")
-    parser.add_argument("--searches", type=int, default=112, help="how many series R searches; about 2 s each")
+    parser.add_argument("--searches", type=int, default=300, help="how many series R searches; about 2 s each")
     parser.add_argument("--seed", type=int, default=0, help="draws those series")
     args = parser.parse_args()
     china = pl.read_parquet(args.data / "bench/suites/china/data.parquet").sort(*KEYS, "date")
