@@ -1,32 +1,23 @@
 """The page in headless Chromium. Every test also requires that it logged nothing and asked the network for nothing."""
 
 import json
-import shutil
 
 import numpy as np
 import polars as pl
 import pytest
 from made import months, regions, seasonal, weeks
 from pages import squares
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import epivane
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 SCRIPT, FORMULA = "<script>alert(1)</script>", "=1+1"
 VALUE = "\\\"'+alert(2)+'</script><img src=x>"
 KEYS = [SCRIPT, FORMULA, "01", "-5", "São Paulo", "北京", "zeros"]
 SCREENS = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 360, "height": 740}}
 PATIENCE = 60_000  # milliseconds
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on the PATH")
 expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture(scope="module")

@@ -1,28 +1,19 @@
 """The app in headless Chromium. Every test also requires that no script failed, and that nothing else was asked for."""
 
-import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from made import months, regions, seasonal
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 ONE = months(seasonal(72))
 TWO = regions({"north": ONE, "south": months(2 * seasonal(72, seed=1))})
 MARKUP = "<img src=x onerror=alert(1)>\"'</template>{{7*7}}"
 PATIENCE = 120_000  # milliseconds
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on the PATH")
 expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """The table of alerts for a panel's last periods."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -61,7 +60,7 @@ def alert_rows(training: TrainingSet, run: Run, last: int | None = None, method:
 
 def _find_limits(training: TrainingSet, periods: Ints, method: Method, run: Run) -> Limits:
     """Later values sway the checks, and so the history. Where they did, a period is judged again without them."""
-    exclusions, quiet = training.exclusions, replace(run, progress=run.serial.progress)
+    exclusions = training.exclusions
 
     def hide(panel: Panel) -> Panel:
         return panel.with_series(exclusions.hide(one, training.complete_until) for one in panel)
@@ -73,7 +72,7 @@ def _find_limits(training: TrainingSet, periods: Ints, method: Method, run: Run)
         if len(rows := _find_differences(then, training.checked, period)):
             rows = np.arange(len(given)) if limits.joint else rows
             known = hide(given.with_series(then.tamed.series[row].until(period - 1) for row in rows))
-            limits.put(rows, column, method(known, periods[[column]], quiet))
+            limits.put(rows, column, method(known, periods[[column]], run.quiet))
     return limits
 
 

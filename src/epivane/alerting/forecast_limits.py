@@ -27,11 +27,10 @@ def forecast_limits(history: Panel, periods: Ints, run: Run, model: Model, alpha
     columns = defaultdict(list)
     for column, period in enumerate(periods.tolist()):
         columns[min(period - lead, latest)].append(column)
-    quiet = replace(run, progress=run.serial.progress)
     with run.progress("Checking", len(columns)) as advance:
         for origin, own in columns.items():
             known = history.with_series(one.until(origin) for one in history)
-            _fill(limits, own, periods[own], known, model, quiet, alpha)
+            _fill(limits, own, periods[own], known, model, run.quiet, alpha)
             advance(1)
     return limits
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -44,6 +44,11 @@ class Run:
     def serial(self) -> "Run":
         """What a task is given if it needs a Run of its own, so that pools never nest."""
         return Run(self.seed, jobs=1)
+
+    @property
+    def quiet(self) -> "Run":
+        """For work within a step that shows its own progress."""
+        return replace(self, progress=_silent)
 
     def rng(self) -> np.random.Generator:
         """A fresh generator. Every series gets the same stream, so no result depends on a name or a position."""

@@ -83,7 +83,7 @@ def measure_impacts(
     histories = {one.key: before.outcomes(at) for at, one in enumerate(before.panel) if one.key in real}
     span = max(len(one.each.observed) for one in real.values())
     starts, length = _plan_placebos([*histories.values()], next(iter(real.values())).start, span, count)
-    run_placebo = partial(_run_placebo, design, histories, length, replace(run, progress=run.serial.progress))
+    run_placebo = partial(_run_placebo, design, histories, length, run.quiet)
     made = replace(run, jobs=1, client=None).map(run_placebo, starts, "Placebos")
     placebos = {key: [found[key] for found in made if key in found] for key in real}
     share = min(starts.step / length, 1.0)  # of a placebo that its neighbour does not repeat

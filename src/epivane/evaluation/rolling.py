@@ -55,7 +55,7 @@ def run_backtest(
     if len(windows) >= len(truth) and run.client is None:
         made = run.map(partial(forecast_from, run.serial), windows, "Backtesting")
     else:
-        inner = replace(run, progress=run.serial.progress)
+        inner = run.quiet
         made = replace(run, jobs=1, client=None).map(partial(forecast_from, inner), windows, "Backtesting")
 
     position_of = {series.key: position for position, series in enumerate(truth)}

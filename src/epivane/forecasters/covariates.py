@@ -140,4 +140,5 @@ def extend(column: Floats, length: int) -> Floats:
 
 def carry_forward(values: Floats) -> Floats:
     """A line across a gap would show a model, among its lags, the very value that ends the gap."""
-    return values[np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(len(values))))]
+    latest = np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(values.shape[-1])), axis=-1)
+    return np.take_along_axis(values, latest, axis=-1)

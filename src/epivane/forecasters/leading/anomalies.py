@@ -10,6 +10,7 @@ from epivane.core.arrays import Bools, Floats, Ints
 from epivane.core.frequency import DAILY, MONTHLY, QUARTERLY, WEEKLY, YEARLY, ByFrequency, Frequency
 from epivane.core.panel import Series
 from epivane.core.units import one_case
+from epivane.forecasters.covariates import carry_forward
 from epivane.forecasters.weekdays import day_effects
 
 _PERIODS_READ = ByFrequency("auto", {DAILY: 730, WEEKLY: 364, MONTHLY: 180, QUARTERLY: 80, YEARLY: 40})
@@ -103,5 +104,4 @@ def _fit_normals(values: Floats, terms: Floats) -> Floats:
 
 
 def _carry(values: Floats) -> Floats:
-    latest = np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(values.shape[-1])), axis=-1)
-    return np.nan_to_num(np.take_along_axis(values, latest, axis=-1))
+    return np.nan_to_num(carry_forward(values))

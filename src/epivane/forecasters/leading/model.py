@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from epivane.core.arrays import Columns, Floats, Ints
+from epivane.core.arrays import Columns, Floats
 from epivane.core.forecast import Forecast
 from epivane.core.model import FittedWrapper
 from epivane.core.panel import Panel, Series
@@ -35,14 +35,14 @@ class LeadingFit(FittedWrapper):
 
     @classmethod
     def of(cls, inner: PretrainedFit, history: Panel, run: Run) -> Self:
-        families = [(family.rows, _take(history, family.rows)) for family in inner.families]
+        families = [(family.rows, history.take(family.rows).series) for family in inner.families]
         made = run.map(select_covariates, families, "Trying covariates")
         return cls(inner, history, [one for selections in made for one in selections])
 
     def forecast(self, horizon: int, run: Run) -> Forecast:
         made = self.inner.forecast(horizon, run)
         useful = [one for one in self.selections if len(one.helped)]
-        work = [(one.chosen, _take(self.history, one.rows), made.quantiles[one.rows]) for one in useful]
+        work = [(one.chosen, self.history.take(one.rows).series, made.quantiles[one.rows]) for one in useful]
         quantiles, mean = made.quantiles.copy(), made.mean.copy()
         for one, moved in zip(useful, run.map(_move, work, "Using covariates"), strict=True):
             rows = one.rows[one.helped]
@@ -66,10 +66,6 @@ class LeadingFit(FittedWrapper):
         for index, name in enumerate(self.history.series[0].covariates):
             if index not in used:
                 yield f"The covariate {name!r} did not clearly improve forecasts of the past, so it is not used."
-
-
-def _take(history: Panel, rows: Ints) -> list[Series]:
-    return [history.series[row] for row in rows]
 
 
 def _move(task: tuple[Sequence[int], Sequence[Series], Floats]) -> tuple[Floats, Floats]:
