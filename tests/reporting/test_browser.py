@@ -171,6 +171,7 @@ def test_the_list_opens_on_the_totals_and_keeps_its_state_through_a_reload(visit
     order = names(page).all_inner_texts()
     assert order[:2] == ["Measles", f"District {by_latest[0]}"]
     names(page).nth(1).click()
+    expect(page.locator("h1:visible")).to_have_text(f"Measles / {order[1]}")
     page.reload()
     expect(page.locator("h1:visible")).to_have_text(f"Measles / {order[1]}")
     expect_to_fit(page)

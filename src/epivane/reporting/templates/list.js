@@ -93,13 +93,13 @@ async function route() {
   const hash = location.hash;
   const asked = new URLSearchParams(hash.slice(1));
   asked.delete("list");
+  if (asked.has("series")) history.replaceState(String(state), ""); // before any wait, in which a reload would lose it
   const entry = named.get(asked.get("series"));
   const packet = entry && (await unpack(entry.packet));
   if (hash !== location.hash) return; // the reader has moved on
   const fromList = !front.hidden;
   if (fromList) scrolled = scrollY;
-  if (asked.has("series")) history.replaceState(String(state), "");
-  else state = asked;
+  if (!asked.has("series")) state = asked;
   showList();
   forget(series);
   series.hidden = document.querySelector("nav").hidden = !asked.has("series");
